@@ -1,0 +1,1 @@
+LIBRARY_SOURCES += kernels/cuda/absent.c

@@ -1,0 +1,14 @@
+#ifndef NCG_BASE_CLOCK_H
+#define NCG_BASE_CLOCK_H
+
+#include <time.h>
+
+/* Seconds since some fixed moment; it never goes back. */
+static inline double ncg_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+#endif

@@ -1,0 +1,70 @@
+#include "neocog/base/module.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <link.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "neocog/base/memory.h"
+
+static char home[PATH_MAX]; /* the folder of the program or library that holds this code */
+
+/* At start-up, because a relative path is only good until the working folder changes. */
+__attribute__((constructor)) static void find_home(void)
+{
+    Dl_info info;
+    struct link_map *map = NULL;
+    bool in_library = dladdr1(home, &info, (void **)&map, RTLD_DL_LINKMAP) && map->l_name[0];
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): how the kernel passes it, where /proc is missing
+    const char *started_as = (const char *)getauxval(AT_EXECFN);
+    if (realpath(in_library ? map->l_name : "/proc/self/exe", home) ||
+        (!in_library && started_as && realpath(started_as, home))) {
+        *strrchr(home, '/') = '\0';
+    } else {
+        home[0] = '\0';
+    }
+}
+
+static bool find_module(const char *name, char path[PATH_MAX])
+{
+    static const char *const near_home[] = {"modules", "neocog-modules", "../lib/neocog-modules"};
+    for (size_t i = 0; home[0] && i < NCG_COUNT(near_home); i++) {
+        if (snprintf(path, PATH_MAX, "%s/%s/neocog-%s.so", home, near_home[i], name) < PATH_MAX &&
+            access(path, F_OK) == 0) {
+            return true;
+        }
+    }
+    return snprintf(path, PATH_MAX, "%s/neocog-%s.so", NCG_MODULE_FOLDER, name) < PATH_MAX &&
+           access(path, F_OK) == 0;
+}
+
+neocog_status ncg_module_load(const char *name, uint32_t version, const char *package,
+                              const void **table, ncg_error *error)
+{
+    char path[PATH_MAX];
+    *table = NULL;
+    if (!find_module(name, path)) {
+        return ncg_fail(error, NEOCOG_ERROR_UNSUPPORTED,
+                        "this build has no %s module; install %s and build neocog again", name,
+                        package);
+    }
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    if (!library) {
+        return ncg_fail(error, NEOCOG_ERROR_UNSUPPORTED,
+                        "the %s module does not load (%s); install %s", name, dlerror(), package);
+    }
+    const ncg_module *module = dlsym(library, "neocog_module");
+    if (!module || module->version != version) {
+        dlclose(library);
+        return ncg_fail(error, NEOCOG_ERROR_UNSUPPORTED,
+                        "%s: made for another version of neocog; build or install both together",
+                        path);
+    }
+    *table = module;
+    return NEOCOG_OK;
+}

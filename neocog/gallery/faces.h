@@ -1,0 +1,47 @@
+/* Crops in memory, each with a person's name. */
+#ifndef NCG_GALLERY_FACES_H
+#define NCG_GALLERY_FACES_H
+
+#include "neocog/base/memory.h"
+
+enum { NCG_MAX_PEOPLE = 20000, NCG_MAX_PICTURES = 500000, NCG_MAX_NAME_BYTES = 1024 };
+
+/* How a set's crops were made, which a model remembers. */
+typedef struct {
+    neocog_face_mode mode; /* AUTO only where the caller brought crops of their own */
+    int min_face;          /* 0 for the default */
+    char detector[4096];   /* an absolute path; "" for the default */
+} ncg_cropping;
+
+struct neocog_faces {
+    ncg_cropping cropping;
+    size_t failures;
+
+    size_t count;
+    int32_t people;
+    ncg_buffer pixels;
+    ncg_buffer persons; /* int32_t for each crop */
+    ncg_buffer sources; /* for each crop, a size_t offset into `text` */
+    ncg_buffer names;   /* for each person, the same */
+    ncg_buffer text;
+    int32_t *slots; /* a hash table of people, from 1 */
+    size_t slot_count;
+};
+
+static inline const uint8_t *ncg_faces_crop(const neocog_faces *faces, size_t index)
+{
+    return faces->pixels.data + index * NEOCOG_CROP_BYTES;
+}
+
+/* The person of that name, or NEOCOG_NOBODY. */
+int32_t ncg_faces_find(const neocog_faces *faces, const char *name);
+/* The same, added if need be: a model can know a person and hold no picture of them. */
+neocog_status ncg_faces_enter(neocog_faces *faces, const char *name, int32_t *person,
+                              ncg_error *error);
+neocog_status ncg_faces_append(neocog_faces *faces, const uint8_t *crop, int32_t person,
+                               const char *source, ncg_error *error);
+
+/* How the model's faces were cropped. */
+const ncg_cropping *ncg_model_cropping(const neocog_model *model);
+
+#endif
