@@ -1,0 +1,36 @@
+/* The pictures that inputs stand for, one at a time and always in the same order.
+ *
+ * An input is a picture, a folder or a list. A folder gives its pictures in natural order (2 before
+ * 10), depth first; a list gives its lines as they stand. Of all this, only the names in the
+ * folders that are open at the moment are held in memory. */
+#ifndef NCG_DATASET_WALK_H
+#define NCG_DATASET_WALK_H
+
+#include <stdbool.h>
+
+#include "neocog/base/error.h"
+
+/* A picture, or something that failed in its place. The text is good until the next entry. */
+typedef struct {
+    const char *path;
+    const char *label;    /* the person, in UTF-8 and not empty; NULL if nothing names one */
+    neocog_status status; /* NEOCOG_OK says nothing of the file: it has not been decoded */
+    const char *error;    /* NULL, or a message that names the file */
+    bool whole_input;     /* the failure is an input's: missing, without pictures, past a limit */
+} ncg_entry;
+
+typedef struct ncg_walk ncg_walk;
+
+/* `inputs` must outlive the walk. `label_pattern` may be NULL. No file is touched yet. */
+neocog_status ncg_walk_new(const char *const *inputs, size_t count, const char *label_pattern,
+                           ncg_walk **walk, ncg_error *error);
+void ncg_walk_free(ncg_walk *walk);
+
+/* False at the end. After a failure the walk goes on with what follows. */
+bool ncg_walk_next(ncg_walk *walk, ncg_entry *entry);
+
+/* About how many entries there are in all, from what has been seen: ask after the first. It costs
+ * no system call, is never below the number given so far, and is exact at the end. */
+size_t ncg_walk_estimate(const ncg_walk *walk);
+
+#endif
