@@ -360,6 +360,7 @@ typedef struct neocog_result {
     int width, height;
     size_t face_count;
     const neocog_face *const *faces; /* the largest first */
+    const void *source;              /* the library's own, for neocog_annotate() */
 } neocog_result;
 
 /* Called for each picture in input order. Return nonzero to end with NEOCOG_CANCELLED. */
@@ -388,6 +389,29 @@ neocog_status neocog_scan_images(neocog_context *context, const neocog_model *mo
 neocog_status neocog_scan_stream(neocog_context *context, const neocog_model *model, int descriptor,
                                  const neocog_scan_options *options, neocog_result_fn callback,
                                  void *user);
+
+/* ---- Drawing ----------------------------------------------------------------------------- */
+
+/* Each file is written whole or not at all, as a JPEG if its name ends in .jpg or .jpeg and
+ * otherwise as a PNG. Its folder must exist. These may be called from a result's callback. */
+
+/* No crop's PNG is longer. */
+#define NEOCOG_CROP_PNG_BYTES 4096
+
+/* Fills png[NEOCOG_CROP_PNG_BYTES] with a crop as a grey PNG, of `*size` bytes. */
+neocog_status neocog_crop_encode(neocog_context *context, const uint8_t *crop, uint8_t *png,
+                                 size_t *size);
+neocog_status neocog_crop_save(neocog_context *context, const uint8_t *crop, const char *path);
+
+/* Writes a result's picture, upright and in colour, with a box and a name on each face. Call it
+ * from the callback that was given the result. With no model, the boxes have no names. */
+neocog_status neocog_annotate(neocog_context *context, const neocog_model *model,
+                              const neocog_result *result, const char *path);
+
+/* Writes a labelled sheet of every layer's answer to a crop, or for NULL of the learned features.
+ */
+neocog_status neocog_inspect(neocog_context *context, const neocog_model *model,
+                             const uint8_t *crop, const char *path);
 
 /* ---- Timing ------------------------------------------------------------------------------ */
 
