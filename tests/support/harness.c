@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "neocog/base/file.h"
@@ -18,6 +19,27 @@ void skip_tests(const char *what, const char *why)
     printf("skipped: %s (%s)\n", what, why);
     fflush(stdout);
     skipped++;
+}
+
+/* Asked in a child, because CUDA would not survive the fork that starts each test. */
+bool backend_runs_here(const char *what, const ncg_backend *backend, const ncg_settings *settings)
+{
+    enum { CANNOT_RUN = 77 };
+    pid_t child = fork();
+    if (child == 0) {
+        char about[256];
+        ncg_error why;
+        if (backend->probe(settings, about, sizeof about, &why) == NEOCOG_OK) {
+            _exit(0);
+        }
+        skip_tests(what, why.text);
+        _exit(CANNOT_RUN);
+    }
+    int status = 0;
+    waitpid(child, &status, 0);
+    bool refused = WIFEXITED(status) && WEXITSTATUS(status) == CANNOT_RUN;
+    skipped += refused;
+    return !refused;
 }
 
 static void make_scratch(void)

@@ -4,13 +4,16 @@
 
 #include <check.h>
 
-#include "neocog/neocog.h"
+#include "kernels/backend.h"
 
 /* Adds the program's tests. Each runs in a process of its own. */
 void add_tests(TCase *tests);
 
 /* Call from add_tests() in place of adding tests that cannot run here. */
 void skip_tests(const char *what, const char *why);
+
+/* Call from add_tests(): whether the back end can run here. If not, `what` is skipped. */
+bool backend_runs_here(const char *what, const ncg_backend *backend, const ncg_settings *settings);
 
 /* A path in a folder that is this test's alone and is removed afterwards. The text is good for the
  * next 15 calls. */
