@@ -1,0 +1,287 @@
+/* A link is followed unless it leads to what is read anyway: a folder of this walk, a folder above
+ * the one being read, or another of the same person's pictures. */
+#include "neocog/dataset/folder.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <search.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "neocog/base/file.h"
+#include "neocog/dataset/entry.h"
+#include "neocog/dataset/kind.h"
+#include "neocog/dataset/label.h"
+
+/* One open folder. */
+typedef struct level {
+    struct level *parent;
+    size_t length;    /* of its path, with the closing slash */
+    bool outside;     /* a link led here */
+    ncg_buffer names; /* for each entry, its d_type and then its name */
+    ncg_buffer order; /* uint32_t offsets into `names`, sorted */
+    size_t count, next;
+    size_t given_before; /* the entries given when it was opened */
+} level;
+
+struct ncg_folder {
+    const char *root;
+    size_t root_length; /* with the closing slash */
+    const regex_t *pattern;
+    level *deepest;
+    void *followed; /* a tsearch() tree of the real paths of folders that links led to */
+    bool started;
+    size_t given;
+    ncg_buffer label, target_label;
+    ncg_error error;
+    char path[PATH_MAX];
+    char real_root[PATH_MAX];
+};
+
+ncg_folder *ncg_folder_new(const char *path, const regex_t *pattern)
+{
+    ncg_folder *folder = calloc(1, sizeof *folder);
+    if (folder) {
+        folder->root = path;
+        folder->pattern = pattern;
+    }
+    return folder;
+}
+
+static void leave(ncg_folder *folder)
+{
+    level *left = folder->deepest;
+    folder->deepest = left->parent;
+    ncg_buffer_release(&left->names);
+    ncg_buffer_release(&left->order);
+    free(left);
+}
+
+void ncg_folder_free(ncg_folder *folder)
+{
+    if (!folder) {
+        return;
+    }
+    while (folder->deepest) {
+        leave(folder);
+    }
+    tdestroy(folder->followed, free);
+    ncg_buffer_release(&folder->label);
+    ncg_buffer_release(&folder->target_label);
+    free(folder);
+}
+
+static int compare_names(const void *first, const void *second, void *names)
+{
+    const char *after_type = (const char *)names + 1;
+    return strverscmp(after_type + *(const uint32_t *)first,
+                      after_type + *(const uint32_t *)second);
+}
+
+/* Returns 0 or an errno value. */
+static int read_names(level *opened, const char *path)
+{
+    DIR *listing = opendir(path);
+    if (!listing) {
+        return errno;
+    }
+    const struct dirent *found;
+    while (errno = 0, (found = readdir(listing)) && opened->names.size < INT32_MAX) {
+        if (!ncg_named_as_clutter(found->d_name)) {
+            uint32_t offset = (uint32_t)opened->names.size;
+            ncg_buffer_add(&opened->order, &offset, sizeof offset);
+            ncg_buffer_add(&opened->names, &found->d_type, 1);
+            ncg_buffer_add(&opened->names, found->d_name, strlen(found->d_name) + 1);
+        }
+    }
+    int code = errno;
+    closedir(listing);
+    if (found || opened->names.failed || opened->order.failed) {
+        return ENOMEM;
+    }
+    opened->count = opened->order.size / sizeof(uint32_t);
+    if (opened->count > 1) {
+        qsort_r(opened->order.data, opened->count, sizeof(uint32_t), compare_names,
+                opened->names.data);
+    }
+    return code;
+}
+
+/* Opens the folder at folder->path. */
+static neocog_status enter(ncg_folder *folder, bool outside)
+{
+    size_t length = strlen(folder->path);
+    if (length + NAME_MAX + 2 > PATH_MAX) {
+        return ncg_fail_system(&folder->error, folder->path, "read the folder", ENAMETOOLONG);
+    }
+    level *opened = calloc(1, sizeof *opened);
+    if (!opened) {
+        return ncg_fail_memory(&folder->error);
+    }
+    *opened = (level){.parent = folder->deepest, .outside = outside, .given_before = folder->given};
+    folder->deepest = opened;
+    int code = read_names(opened, folder->path);
+    if (code != 0) {
+        leave(folder);
+        return ncg_fail_system(&folder->error, folder->path, "read the folder", code);
+    }
+    opened->length = length + (folder->path[length - 1] != '/');
+    folder->path[opened->length - 1] = '/';
+    return NEOCOG_OK;
+}
+
+/* The rest of a real path that is, or lies below, a real folder; else NULL. */
+static const char *below(const char *path, const char *folder)
+{
+    size_t length = folder[1] == '\0' ? 0 : strlen(folder);
+    if (strncmp(path, folder, length) != 0 || (path[length] != '/' && path[length] != '\0')) {
+        return NULL;
+    }
+    return path + length + (path[length] == '/');
+}
+
+/* The same for the root, if the walk comes to that path by itself. */
+static const char *within_walk(const ncg_folder *folder, const char *real)
+{
+    const char *rest = below(real, folder->real_root);
+    return rest && rest[0] != '.' && !strstr(rest, "/.") ? rest : NULL;
+}
+
+static int compare_paths(const void *first, const void *second)
+{
+    return strcmp(first, second);
+}
+
+/* Enters folder->path, to which a link led, unless that would read it again. */
+static neocog_status follow(ncg_folder *folder)
+{
+    char real[PATH_MAX];
+    char parent[PATH_MAX];
+    char real_parent[PATH_MAX];
+    snprintf(parent, sizeof parent, "%.*s", (int)folder->deepest->length, folder->path);
+    if (!realpath(folder->path, real) || !realpath(parent, real_parent)) {
+        return ncg_fail_system(&folder->error, folder->path, "follow the link", errno);
+    }
+    if (within_walk(folder, real) || below(real_parent, real) || below(folder->real_root, real) ||
+        tfind(real, &folder->followed, compare_paths)) {
+        return NEOCOG_OK;
+    }
+    char *kept = strdup(real);
+    if (!kept || !tsearch(kept, &folder->followed, compare_paths)) {
+        free(kept);
+        return ncg_fail_memory(&folder->error);
+    }
+    return enter(folder, true);
+}
+
+/* Does the link at folder->path lead to another picture of the same person? */
+static bool repeats_picture(ncg_folder *folder, const char *label)
+{
+    char real[PATH_MAX];
+    if (!realpath(folder->path, real)) {
+        return false;
+    }
+    const char *rest = within_walk(folder, real);
+    if (rest) {
+        const char *other = ncg_label_of(rest, folder->pattern, &folder->target_label);
+        return label && other ? strcmp(label, other) == 0 : label == other;
+    }
+    *strrchr(real, '/') = '\0';
+    return tfind(real, &folder->followed, compare_paths) != NULL;
+}
+
+static unsigned char type_of(const char *path, bool through_link)
+{
+    struct stat about;
+    int failed = through_link ? stat(path, &about) : lstat(path, &about);
+    return failed ? DT_UNKNOWN : IFTODT(about.st_mode);
+}
+
+/* Looks at folder->path, and returns whether that gave an entry. */
+static bool visit(ncg_folder *folder, unsigned char type, ncg_entry *entry)
+{
+    const char *path = folder->path;
+    type = type == DT_UNKNOWN ? type_of(path, false) : type;
+    bool linked = type == DT_LNK;
+    type = linked ? type_of(path, true) : type;
+    if (type == DT_DIR) {
+        neocog_status status =
+            linked || folder->deepest->outside ? follow(folder) : enter(folder, false);
+        return status != NEOCOG_OK && ncg_picture_failed(entry, path, status, &folder->error);
+    }
+    /* A broken link that is named as a picture goes on, to fail with its cause. */
+    bool picture = ncg_named_as_picture(path)
+                       ? type == DT_REG || type == DT_UNKNOWN
+                       : type == DT_REG && ncg_kind_of_file(path) == NCG_FILE_PICTURE;
+    if (!picture) {
+        return false;
+    }
+    const char *label = ncg_label_of(path + folder->root_length, folder->pattern, &folder->label);
+    if (folder->label.failed) {
+        return ncg_picture_failed(entry, path, ncg_fail_memory(&folder->error), &folder->error);
+    }
+    *entry = (ncg_entry){.path = path, .label = label};
+    return !(linked && repeats_picture(folder, label));
+}
+
+static neocog_status start(ncg_folder *folder)
+{
+    if (!realpath(folder->root, folder->real_root)) {
+        return ncg_fail_system(&folder->error, folder->root, "read the folder", errno);
+    }
+    NCG_TRY(ncg_join_path(folder->path, "", folder->root, &folder->error));
+    NCG_TRY(enter(folder, false));
+    folder->root_length = folder->deepest->length;
+    return NEOCOG_OK;
+}
+
+static bool find_next(ncg_folder *folder, ncg_entry *entry)
+{
+    if (!folder->started) {
+        folder->started = true;
+        neocog_status status = start(folder);
+        if (status != NEOCOG_OK) {
+            return ncg_input_failed(entry, folder->root, status, &folder->error);
+        }
+    }
+    while (folder->deepest) {
+        level *open = folder->deepest;
+        if (open->next == open->count) {
+            leave(folder);
+            continue;
+        }
+        const uint8_t *name = open->names.data + ((uint32_t *)open->order.data)[open->next++];
+        memcpy(folder->path + open->length, name + 1, strlen((const char *)name + 1) + 1);
+        if (visit(folder, name[0], entry)) {
+            return true;
+        }
+    }
+    if (folder->given > 0) {
+        return false;
+    }
+    ncg_set_error(&folder->error, "%s: there is no picture in this folder; check the path",
+                  folder->root);
+    return ncg_input_failed(entry, folder->root, NEOCOG_ERROR_DATA, &folder->error);
+}
+
+bool ncg_folder_next(ncg_folder *folder, ncg_entry *entry)
+{
+    bool found = find_next(folder, entry);
+    folder->given += found;
+    return found;
+}
+
+size_t ncg_folder_remaining(const ncg_folder *folder)
+{
+    /* In each open folder, the names to come are taken to hold as much as those so far. */
+    double remaining = 0;
+    for (const level *open = folder->deepest; open; open = open->parent) {
+        if (open->next > 0) {
+            double so_far = (double)(folder->given - open->given_before) + remaining;
+            remaining += so_far / (double)open->next * (double)(open->count - open->next);
+        }
+    }
+    return (size_t)NCG_MIN(remaining + 0.5, 1e12);
+}

@@ -1,0 +1,17 @@
+/* The person whom a picture's path names. */
+#ifndef NCG_DATASET_LABEL_H
+#define NCG_DATASET_LABEL_H
+
+#include <regex.h>
+
+#include "neocog/base/memory.h"
+
+/* An extended POSIX expression, in which \d and \D mean what they do elsewhere. */
+neocog_status ncg_compile_label_pattern(const char *text, regex_t *pattern, ncg_error *error);
+
+/* For a path inside a set's folder: what the pattern captures in the file's name or else in the
+ * path; without a pattern, the first folder, or the file's name less a trailing number. Returns the
+ * buffer's text, in UTF-8, or NULL for nobody. */
+const char *ncg_label_of(const char *path, const regex_t *pattern, ncg_buffer *label);
+
+#endif

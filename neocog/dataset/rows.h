@@ -1,0 +1,42 @@
+/* A text file as rows of cells, read through a window of fixed size. */
+#ifndef NCG_DATASET_ROWS_H
+#define NCG_DATASET_ROWS_H
+
+#include <stdio.h>
+
+#include "neocog/base/memory.h"
+
+enum { NCG_MAX_LINE_BYTES = 16384, NCG_MAX_CELLS = 256 };
+
+/* Start from all zeros but for the file and its path. */
+typedef struct {
+    FILE *file;
+    const char *path;
+    ncg_buffer window; /* UTF-16 has become UTF-8 here; anything else is as it was */
+    size_t at;
+    size_t lines_passed;
+    size_t bytes_read;
+    const char *utf16_mark; /* NULL for text of single bytes */
+} ncg_rows;
+
+typedef struct {
+    char *cells[NCG_MAX_CELLS]; /* without their quotes and the blanks around them */
+    int count;                  /* up to the last cell that is not empty */
+    size_t length, lines;       /* what it takes of the window, with its line end */
+    char text[NCG_MAX_LINE_BYTES + 1];
+} ncg_row;
+
+/* Brings the next row into the window. `more` is false at the end. */
+neocog_status ncg_rows_load(ncg_rows *rows, bool *more, ncg_error *error);
+/* Splits the row that was loaded, which may be done again with another separator. With '\n' the
+ * row is one cell. */
+void ncg_rows_split(const ncg_rows *rows, char separator, ncg_row *row);
+void ncg_rows_pass(ncg_rows *rows, const ncg_row *row);
+/* Drops blanks from both ends, in place, those that cannot be seen too. */
+char *ncg_trim_cell(char *cell);
+/* About how many bytes of the file have been passed. */
+size_t ncg_rows_position(const ncg_rows *rows);
+/* Closes the file too. */
+void ncg_rows_release(ncg_rows *rows);
+
+#endif

@@ -1,0 +1,133 @@
+#include "neocog/dataset/walk.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "neocog/dataset/entry.h"
+#include "neocog/dataset/folder.h"
+#include "neocog/dataset/kind.h"
+#include "neocog/dataset/label.h"
+#include "neocog/dataset/list.h"
+
+struct ncg_walk {
+    const char *const *inputs;
+    size_t count, next, given;
+    bool has_pattern;
+    regex_t pattern;
+    ncg_folder *folder; /* at most one of these two is open */
+    ncg_list *list;
+    ncg_buffer label;
+    ncg_error error;
+};
+
+neocog_status ncg_walk_new(const char *const *inputs, size_t count, const char *label_pattern,
+                           ncg_walk **walk, ncg_error *error)
+{
+    *walk = NULL;
+    ncg_walk *made = calloc(1, sizeof *made);
+    if (!made) {
+        return ncg_fail_memory(error);
+    }
+    made->inputs = inputs;
+    made->count = count;
+    made->has_pattern = label_pattern && *label_pattern;
+    neocog_status status = made->has_pattern
+                               ? ncg_compile_label_pattern(label_pattern, &made->pattern, error)
+                               : NEOCOG_OK;
+    if (status != NEOCOG_OK) {
+        free(made);
+        return status;
+    }
+    *walk = made;
+    return NEOCOG_OK;
+}
+
+static void close_input(ncg_walk *walk)
+{
+    ncg_folder_free(walk->folder);
+    ncg_list_free(walk->list);
+    walk->folder = NULL;
+    walk->list = NULL;
+}
+
+void ncg_walk_free(ncg_walk *walk)
+{
+    if (!walk) {
+        return;
+    }
+    close_input(walk);
+    if (walk->has_pattern) {
+        regfree(&walk->pattern);
+    }
+    ncg_buffer_release(&walk->label);
+    free(walk);
+}
+
+/* Opens a folder or a list. Anything else is left for the decoders to judge. */
+static neocog_status open_input(ncg_walk *walk, const char *path)
+{
+    struct stat about;
+    if (stat(path, &about) != 0) {
+        return ncg_fail_system(&walk->error, path, "open it", errno);
+    }
+    if (S_ISDIR(about.st_mode)) {
+        walk->folder = ncg_folder_new(path, walk->has_pattern ? &walk->pattern : NULL);
+        return walk->folder ? NEOCOG_OK : ncg_fail_memory(&walk->error);
+    }
+    /* A pipe cannot be looked into and then read again, so it is taken for a list. */
+    if (ncg_named_as_picture(path) ||
+        (S_ISREG(about.st_mode) && about.st_size > 0 && ncg_kind_of_file(path) != NCG_FILE_TEXT)) {
+        return NEOCOG_OK;
+    }
+    FILE *file = fopen(path, "rbe");
+    if (!file) {
+        return ncg_fail_system(&walk->error, path, "open it", errno);
+    }
+    walk->list = ncg_list_new(file, path);
+    return walk->list ? NEOCOG_OK : ncg_fail_memory(&walk->error);
+}
+
+static bool find_next(ncg_walk *walk, ncg_entry *entry)
+{
+    for (;;) {
+        if ((walk->folder && ncg_folder_next(walk->folder, entry)) ||
+            (walk->list && ncg_list_next(walk->list, entry))) {
+            return true;
+        }
+        close_input(walk);
+        if (walk->next == walk->count) {
+            return false;
+        }
+        const char *path = walk->inputs[walk->next++];
+        neocog_status status = open_input(walk, path);
+        if (status != NEOCOG_OK) {
+            return ncg_input_failed(entry, path, status, &walk->error);
+        }
+        if (!walk->folder && !walk->list) {
+            *entry = (ncg_entry){.path = path};
+            return true;
+        }
+    }
+}
+
+bool ncg_walk_next(ncg_walk *walk, ncg_entry *entry)
+{
+    if (!find_next(walk, entry)) {
+        return false;
+    }
+    if (walk->has_pattern && !walk->folder && !entry->label && entry->status == NEOCOG_OK) {
+        entry->label = ncg_label_of(entry->path, &walk->pattern, &walk->label);
+    }
+    walk->given++;
+    return true;
+}
+
+size_t ncg_walk_estimate(const ncg_walk *walk)
+{
+    double opened = (double)(walk->given + (walk->folder ? ncg_folder_remaining(walk->folder) : 0) +
+                             (walk->list ? ncg_list_remaining(walk->list) : 0));
+    /* The inputs to come are taken to be like those so far. */
+    return walk->next == 0 ? walk->count
+                           : (size_t)(opened * (double)walk->count / (double)walk->next + 0.5);
+}

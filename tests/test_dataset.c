@@ -1,0 +1,275 @@
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "neocog/base/memory.h"
+#include "neocog/base/random.h"
+#include "neocog/dataset/list.h"
+#include "neocog/dataset/rows.h"
+#include "neocog/dataset/walk.h"
+#include "tests/support/harness.h"
+
+#define BYTES(literal)                                                                             \
+    {                                                                                              \
+        (literal), sizeof(literal) - 1                                                             \
+    }
+
+typedef struct {
+    const char *data;
+    size_t size;
+} bytes;
+
+/* Makes files that begin as a JPEG does, and works in their folder from here on. */
+static void make_pictures(const char *names)
+{
+    while (*names) {
+        char name[256];
+        int length = (int)strcspn(names, "|");
+        snprintf(name, sizeof name, "%.*s", length, names);
+        scratch_file(name, "\xff\xd8\xff\xe0", 4);
+        names += length + (names[length] == '|');
+    }
+    ck_assert_int_eq(chdir(scratch_path("")), 0);
+}
+
+static void make_text(const char *name, const char *text)
+{
+    scratch_file(name, text, strlen(text));
+}
+
+static void make_link(const char *name, const char *target)
+{
+    ck_assert_int_eq(symlink(target, scratch_path(name)), 0);
+}
+
+/* "path=label|" for each picture, and "!message|" for each failure. */
+static const char *walked(const char *input, const char *pattern)
+{
+    static ncg_buffer text;
+    text.size = 0;
+    ncg_error error;
+    ncg_walk *walk;
+    ck_assert_int_eq(ncg_walk_new(&input, 1, pattern, &walk, &error), NEOCOG_OK);
+    size_t count = 0;
+    for (ncg_entry entry; ncg_walk_next(walk, &entry);) {
+        if (entry.error) {
+            ncg_buffer_printf(&text, "!%s|", entry.error);
+        } else {
+            ncg_buffer_printf(&text, "%s=%s|", entry.path, entry.label ? entry.label : "");
+        }
+        ck_assert_uint_ge(ncg_walk_estimate(walk), ++count);
+    }
+    ck_assert_uint_eq(ncg_walk_estimate(walk), count);
+    ncg_walk_free(walk);
+    return (const char *)text.data;
+}
+
+START_TEST(folders_name_people_in_natural_order)
+{
+    make_pictures("set/s10/1.jpg|set/s2/10.jpg|set/s2/9.JPG|set/s2/trip/day 1/a.png");
+    ck_assert_str_eq(walked("set/", NULL), "set/s2/9.JPG=s2|set/s2/10.jpg=s2|"
+                                           "set/s2/trip/day 1/a.png=s2|set/s10/1.jpg=s10|");
+}
+END_TEST
+
+START_TEST(content_decides_and_clutter_is_passed_over)
+{
+    make_pictures("set/ana/bare|set/ana/wrong.txt|set/ana/._1.jpg|set/.cache/1.jpg|"
+                  "set/__MACOSX/ana/1.jpg|set/ana/Thumbs.db");
+    make_text("set/ana/damaged.jpg", "not a picture");
+    make_text("set/ana/README", "P1 and P2 are the two sittings");
+    make_text("set/ana/BMW.log", "BMW showroom, the second day");
+    make_text("set/.DS_Store", "");
+    ck_assert_int_eq(mkfifo("set/ana/pipe.jpg", 0600), 0);
+    ck_assert_str_eq(walked("set", NULL),
+                     "set/ana/bare=ana|set/ana/damaged.jpg=ana|set/ana/wrong.txt=ana|");
+    ck_assert_str_eq(walked("set/ana/wrong.txt", NULL), "set/ana/wrong.txt=|");
+}
+END_TEST
+
+START_TEST(flat_names_lose_a_trailing_number)
+{
+    static const char *const cases[][2] = {
+        {"ana.jpg", "ana"},         {"person3_12.bmp", "person3"},
+        {"ana2.png", "ana"},        {"ana (2).jpg", "ana"},
+        {"Ana B.-07.jpg", "Ana B"}, {"12.jpg", "12"},
+        {"12_3.jpg", "12"},         {"ana_1", "ana"},
+        {"Jos\xe9 1.jpg", "José"}};
+    make_pictures(cases[_i][0]);
+    char expected[64];
+    snprintf(expected, sizeof expected, "./%s=%s|", cases[_i][0], cases[_i][1]);
+    ck_assert_str_eq(walked(".", NULL), expected);
+}
+END_TEST
+
+START_TEST(a_pattern_captures_the_person)
+{
+    make_pictures("set/01-ana.jpg|set/other.jpg|set/2020/02-bo.jpg");
+    ck_assert_str_eq(walked("set", "^\\d+-([a-z]+)"),
+                     "set/01-ana.jpg=ana|set/2020/02-bo.jpg=bo|set/other.jpg=|");
+    ncg_error error;
+    ncg_walk *walk;
+    ck_assert_int_eq(ncg_walk_new(NULL, 0, "([a", &walk, &error), NEOCOG_ERROR_ARGUMENT);
+    assert_contains(error.text, "([a");
+}
+END_TEST
+
+START_TEST(links_are_read_once)
+{
+    make_pictures("set/ana/1.jpg|away/bo/1.jpg|away/other/1.jpg|away/lone.jpg");
+    make_link("set/ana/loop", "..");
+    make_link("set/ana/above", "../..");
+    make_link("set/ana/self", "self");
+    make_link("set/ana/again.jpg", "1.jpg");
+    make_link("set/ana/lone.jpg", "../../away/lone.jpg");
+    make_link("set/alias", "ana");
+    make_link("set/bo", "../away/bo");
+    make_link("set/bo2", "../away/bo");
+    make_link("away/bo/up", "..");
+    make_link("away/bo/again.jpg", "1.jpg");
+    make_link("away/bo/shared.jpg", "../../set/ana/1.jpg");
+    ck_assert_str_eq(walked("set", NULL), "set/ana/1.jpg=ana|set/ana/lone.jpg=ana|"
+                                          "set/bo/1.jpg=bo|set/bo/shared.jpg=bo|");
+}
+END_TEST
+
+START_TEST(inputs_without_pictures_say_why)
+{
+    make_pictures("set/.hidden.jpg");
+    make_text("notes.txt", "nothing\nof use\n");
+    assert_contains(walked("set", NULL), "!set: there is no picture");
+    assert_contains(walked("missing", NULL), "!missing: cannot open it");
+    assert_contains(walked("notes.txt", NULL), "!notes.txt: neither a picture nor a list");
+}
+END_TEST
+
+static const bytes untidy_lists[] = {
+    BYTES("a/1.jpg;ana\né/2;Zoé\n"),
+    BYTES("a/1.jpg,ana\r\n\r\n,\r\né/2,Zoé"),
+    BYTES("a/1.jpg\tana\ré/2\tZoé\r\x1a"),
+    BYTES("\xef\xbb\xbf\"a/1.jpg\" ; \"ana\"\n  é/2 ;Zoé\xc2\xa0;;\n"),
+    BYTES("Faces, spring\n\nsep=;\npath;person\na\\1.jpg;ana\n# later\npath;person\né\\2;Zoé\n"),
+    BYTES("a/1.jpg;ana\n\xe9/2;Zo\xe9\xa0\n"),
+    BYTES("ana,a/1.jpg\nZoé,é/2\n"),
+    BYTES(",file,age,Person\n0,a/1.jpg,31,ana\n1,é/2,,Zoé\n"),
+    BYTES("a/1.jpg;ana\né/2,Zoé\n"),
+    BYTES("\xff\xfe"
+          "a\0/\0001\0.\0j\0p\0g\0\t\0a\0n\0a\0\r\0\n\0\xe9\0/\0002\0\t\0Z\0o\0\xe9\0"),
+    BYTES("\0a\0/\0001\0.\0j\0p\0g\0;\0a\0n\0a\0\n\0\xe9\0/\0002\0;\0Z\0o\0\xe9"),
+};
+
+START_TEST(untidy_lists_read_as_the_clean_one)
+{
+    make_pictures("set/a/1.jpg|set/é/2");
+    scratch_file("set/list.csv", untidy_lists[_i].data, untidy_lists[_i].size);
+    ck_assert_str_eq(walked("set/list.csv", NULL), "set/a/1.jpg=ana|set/é/2=Zoé|");
+}
+END_TEST
+
+START_TEST(paths_are_beside_the_list_or_else_in_the_working_folder)
+{
+    make_pictures("lists/a/1.jpg|a/1.jpg|a/2.jpg|3.jpg");
+    make_text("lists/all.csv", "a/1.jpg;x\na/2.jpg;x\n3.jpg;x\nb/4.jpg;x\n");
+    ck_assert_str_eq(walked("lists/all.csv", NULL),
+                     "lists/a/1.jpg=x|a/2.jpg=x|3.jpg=x|lists/b/4.jpg=x|");
+}
+END_TEST
+
+START_TEST(names_stay_as_typed)
+{
+    make_pictures("1,2.jpg");
+    make_text("list", "1,2.jpg;Smith, J\n1,2.jpg;\"a;\"\"b\"\"\nc\"\n1,2.jpg;\"Bo\" D\n"
+                      "1,2.jpg;=1+\x1b\n1,2.jpg;\"open\n1,2.jpg\n");
+    ck_assert_str_eq(walked("list", NULL), "1,2.jpg=Smith, J|1,2.jpg=a;\"b\"\nc|1,2.jpg=\"Bo\" D|"
+                                           "1,2.jpg==1+\x1b|1,2.jpg=\"open|1,2.jpg=|");
+}
+END_TEST
+
+START_TEST(a_doubtful_line_costs_only_itself)
+{
+    make_pictures("1.jpg");
+    make_text("list", "1.jpg,ana\n1.jpg,Smith, J\n,bo\n1.jpg,cy\n");
+    const char *text = walked("list", NULL);
+    assert_contains(text, "1.jpg=ana|!list: line 2 has more cells");
+    assert_contains(text, "|!list: line 3 names no picture");
+    assert_contains(text, "|1.jpg=cy|");
+}
+END_TEST
+
+START_TEST(a_line_past_the_limit_is_refused_unread)
+{
+    static char text[100 * NCG_MAX_LINE_BYTES];
+    memset(text, 'x', sizeof text);
+    FILE *file = fmemopen(text, sizeof text, "rb");
+    ncg_list *list = ncg_list_new(file, "long.csv");
+    ncg_entry entry;
+    ck_assert(ncg_list_next(list, &entry) && entry.whole_input);
+    ck_assert_int_eq(entry.status, NEOCOG_ERROR_LIMIT);
+    ck_assert_int_le(ftell(file), 3 * NCG_MAX_LINE_BYTES);
+    ck_assert(!ncg_list_next(list, &entry));
+    ncg_list_free(list);
+}
+END_TEST
+
+/* Long enough that quotes and surrogate pairs fall across the reader's chunks. */
+START_TEST(random_names_come_back_from_utf16)
+{
+    static const char *const spelled[] = {"\"", ";", "\n", "é", "😀", "a"};
+    static const bytes encoded[] = {BYTES("\"\0\"\0"),       BYTES(";\0"),
+                                    BYTES("\n\0"),           BYTES("\xe9\0"),
+                                    BYTES("\x3d\xd8\0\xde"), BYTES("a\0")};
+    static const bytes opening = BYTES("1\0.\0p\0n\0g\0;\0\"\0");
+    ncg_random random = {1};
+    ncg_buffer file = {0};
+    ncg_buffer expected = {0};
+    for (int line = 0; line < 5000; line++) {
+        ncg_buffer_add(&file, opening.data, opening.size);
+        ncg_buffer_printf(&expected, "1.png=");
+        for (size_t left = 1 + ncg_random_below(&random, 20); left > 0; left--) {
+            size_t pick = ncg_random_below(&random, NCG_COUNT(spelled));
+            ncg_buffer_add(&file, encoded[pick].data, encoded[pick].size);
+            ncg_buffer_printf(&expected, "%s", spelled[pick]);
+        }
+        ncg_buffer_add(&file, "\"\0\n\0", 4);
+        ncg_buffer_printf(&expected, "|");
+    }
+    make_pictures("1.png");
+    scratch_file("list", file.data, file.size);
+    ck_assert(strcmp(walked("list", NULL), (char *)expected.data) == 0);
+    ncg_buffer_release(&file);
+    ncg_buffer_release(&expected);
+}
+END_TEST
+
+START_TEST(the_first_entry_gives_an_estimate)
+{
+    make_pictures("set/a/1.jpg|set/a/2.jpg|set/b/1.jpg|set/b/2.jpg|set/c/1.jpg|set/c/2.jpg");
+    make_text("list", "1.jpg;a\n2.jpg;a\n3.jpg;b\n4.jpg;b\n5.jpg;c\n6.jpg;c\n");
+    const char *input = _i == 0 ? "set" : "list";
+    ncg_error error;
+    ncg_walk *walk;
+    ncg_entry entry;
+    ck_assert_int_eq(ncg_walk_new(&input, 1, NULL, &walk, &error), NEOCOG_OK);
+    ck_assert(ncg_walk_next(walk, &entry));
+    ck_assert_uint_eq(ncg_walk_estimate(walk), 6);
+    ncg_walk_free(walk);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_test(tests, folders_name_people_in_natural_order);
+    tcase_add_test(tests, content_decides_and_clutter_is_passed_over);
+    tcase_add_loop_test(tests, flat_names_lose_a_trailing_number, 0, 9);
+    tcase_add_test(tests, a_pattern_captures_the_person);
+    tcase_add_test(tests, links_are_read_once);
+    tcase_add_test(tests, inputs_without_pictures_say_why);
+    tcase_add_loop_test(tests, untidy_lists_read_as_the_clean_one, 0, NCG_COUNT(untidy_lists));
+    tcase_add_test(tests, paths_are_beside_the_list_or_else_in_the_working_folder);
+    tcase_add_test(tests, names_stay_as_typed);
+    tcase_add_test(tests, a_doubtful_line_costs_only_itself);
+    tcase_add_test(tests, a_line_past_the_limit_is_refused_unread);
+    tcase_add_test(tests, random_names_come_back_from_utf16);
+    tcase_add_loop_test(tests, the_first_entry_gives_an_estimate, 0, 2);
+}
