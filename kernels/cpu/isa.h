@@ -1,0 +1,86 @@
+/* The inner loops, once for each instruction set. They are written once, in vector/, over the few
+ * operations that avx512.c, avx2.c and portable.c define.
+ *
+ * A `width` or `pitch` is a multiple of `lanes`. Each sum is taken in one fixed order, so no result
+ * depends on what else is in the call. */
+#ifndef NCG_KERNELS_CPU_ISA_H
+#define NCG_KERNELS_CPU_ISA_H
+
+#include "kernels/backend.h"
+
+enum { NCG_MAX_LANES = 16 };
+
+/* sums[cell][p] (+)= Σ_row Σ_k x[offsets[cell] + row·row_stride + k] · a[row·run + k][p] */
+typedef struct {
+    const float *x;
+    const int *offsets;
+    int cells;
+    int rows, run, row_stride;
+    const float *a;
+    int width, a_stride;
+    float *sums;
+    int sums_stride;
+    bool add; /* to what `sums` holds */
+} ncg_product;
+
+/* sums[p] = Σ_row Σ_column weights[row][column] · x[row·row_stride + column·column_stride + p] */
+typedef struct {
+    const float *x;
+    int rows, row_stride, columns, column_stride;
+    const float *weights;
+    int weight_stride;
+    int width;
+    float *sums;
+} ncg_blend;
+
+/* What turns a filter's sums e = Σ a·x into its cells:
+ *
+ *   s = gain · φ(e − threshold·v) / (base + slope·v)
+ *
+ * Both of plan.h's outputs have this form. The arrays are [pitch]. */
+typedef struct {
+    const float *gain, *threshold, *slope;
+    float base;
+    int pitch;
+    bool squared; /* leave s², for a root-mean-square pool */
+} ncg_response;
+
+/* dots[face][row] = halves[row]·faces[face] */
+typedef struct {
+    const uint16_t *halves; /* [rows][length], fp16 */
+    int rows, length;
+    const float *faces; /* [count][face_stride], zeros from `length` to a whole vector */
+    int count, face_stride;
+    float *dots;
+    size_t dot_stride;
+} ncg_dots;
+
+typedef struct {
+    const char *name;
+    int lanes;
+    void (*product)(const ncg_product *product);
+    void (*blend)(const ncg_blend *blend);
+    void (*dots)(const ncg_dots *dots);
+    /* In place, on sums[cells][pitch] with v[cells]. */
+    void (*respond)(const ncg_response *response, float *sums, const float *v, int cells);
+    /* energy[cell] = Σ_p x[cell][p]² */
+    void (*energy)(const float *x, int cells, int pitch, float *energy);
+    /* In place: z/(1+z), and sqrt(z). */
+    void (*saturate)(float *z, int width);
+    void (*root)(float *z, int width);
+} ncg_cpu_isa;
+
+#if defined(__x86_64__)
+extern const ncg_cpu_isa ncg_cpu_avx512, ncg_cpu_avx2;
+#endif
+extern const ncg_cpu_isa ncg_cpu_portable;
+
+/* NULL if this processor lacks it, which NCG_ISA_AUTO never gives. */
+const ncg_cpu_isa *ncg_cpu_isa_find(ncg_isa isa);
+
+static inline int ncg_round_up(int value, int step)
+{
+    return (value + step - 1) / step * step;
+}
+
+#endif

@@ -1,0 +1,96 @@
+/* The general steps for C-cells. A filter leaves s² for a root-mean-square pool, so every pool is a
+ * weighted sum and then a function of it. */
+#include "kernels/cpu/program.h"
+
+typedef struct {
+    const ncg_layer *layer;
+    ncg_grid input;
+    const ncg_held_layer *output;
+} pool_step;
+
+/* The taps of cell i's window that fall on the input. */
+static ncg_span taps_inside(const pool_step *step, int i)
+{
+    int start = step->layer->start[i];
+    ncg_span input = step->input.span;
+    int first = NCG_MAX(input.first - start, 0);
+    int end = NCG_MIN(input.first + input.count - start, step->layer->window);
+    return (ncg_span){first, end - first};
+}
+
+static void pool_by_table(const pool_step *step, const ncg_workspace *work, int row, float *u)
+{
+    const ncg_layer *layer = step->layer;
+    ncg_span span = step->output->cells.span;
+    ncg_span rows = taps_inside(step, row);
+    ncg_blend blend = {
+        .rows = rows.count,
+        .row_stride = step->input.row_stride,
+        .column_stride = step->input.pitch,
+        .weight_stride = layer->window,
+        .width = step->input.pitch,
+    };
+    for (int i = span.first; i < span.first + span.count; i++) {
+        ncg_span columns = taps_inside(step, i);
+        blend.x = work->face + ncg_grid_at(&step->input, layer->start[row] + rows.first,
+                                           layer->start[i] + columns.first);
+        blend.columns = columns.count;
+        blend.weights = layer->pool.d + rows.first * layer->window + columns.first;
+        blend.sums = u + (i - span.first) * blend.width;
+        work->isa->blend(&blend);
+    }
+}
+
+/* Pools along one axis: `lines` holds the input's span, each `width` long. */
+static void pool_along(const pool_step *step, const ncg_cpu_isa *isa, int i, const float *lines,
+                       int width, float *sums)
+{
+    const ncg_layer *layer = step->layer;
+    ncg_span taps = taps_inside(step, i);
+    isa->blend(&(ncg_blend){
+        .x = lines + (ptrdiff_t)(layer->start[i] + taps.first - step->input.span.first) * width,
+        .rows = 1,
+        .columns = taps.count,
+        .column_stride = width,
+        .weights = layer->pool.axis + i * layer->window + taps.first,
+        .width = width,
+        .sums = sums,
+    });
+}
+
+static void pool_by_axes(const pool_step *step, const ncg_workspace *work, int row, float *u)
+{
+    const ncg_grid *input = &step->input;
+    ncg_span span = step->output->cells.span;
+    pool_along(step, work->isa, row,
+               work->face + ncg_grid_at(input, input->span.first, input->span.first),
+               input->row_stride, work->spare);
+    for (int i = 0; i < span.count; i++) {
+        pool_along(step, work->isa, span.first + i, work->spare, input->pitch,
+                   u + i * input->pitch);
+    }
+}
+
+static void run_pool(const void *setup, const ncg_workspace *work, ncg_span rows)
+{
+    const pool_step *step = setup;
+    const ncg_pool *pool = &step->layer->pool;
+    const ncg_grid *output = &step->output->cells;
+    for (int i = rows.first; i < rows.first + rows.count; i++) {
+        int row = output->span.first + i;
+        float *u = work->face + ncg_grid_at(output, row, output->span.first);
+        (pool->axis ? pool_by_axes : pool_by_table)(step, work, row, u);
+        (pool->output == NCG_POOL_RMS ? work->isa->root
+                                      : work->isa->saturate)(u, output->span.count * output->pitch);
+        ncg_finish_row(step->output, work, row);
+    }
+}
+
+void ncg_add_pool(ncg_program *program, int layer)
+{
+    const ncg_layer *shape = &program->plan->layers[layer];
+    pool_step step = {shape, program->layers[shape->input].cells, ncg_program_hold(program, layer)};
+    ncg_program_spare(program, step.input.row_stride);
+    ncg_program_add(program, run_pool, ncg_arena_copy(&program->arena, &step, 1, sizeof step),
+                    step.output->cells.span.count);
+}
