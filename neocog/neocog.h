@@ -366,6 +366,9 @@ typedef struct neocog_result {
 /* Called for each picture in input order. Return nonzero to end with NEOCOG_CANCELLED. */
 typedef int (*neocog_result_fn)(void *user, const neocog_result *result);
 
+/* Picture i belongs to share (i / NEOCOG_SHARE_RUN) % shares. */
+#define NEOCOG_SHARE_RUN 64
+
 typedef struct neocog_scan_options {
     size_t size;
     const neocog_read_options *read; /* `like` defaults to the model */

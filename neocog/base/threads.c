@@ -120,29 +120,35 @@ static void *work(void *argument)
     }
 }
 
-/* Signals are the application's business, so workers block them all. */
-static void start(ncg_threads *pool)
+/* Signals are the application's business, so our threads block them all. */
+bool ncg_thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
 {
-    pool->owner = getpid();
     pthread_attr_t attributes;
     if (pthread_attr_init(&attributes) != 0) {
-        return;
+        return false;
     }
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
+    bool started = pthread_create(thread, &attributes, run, argument) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
+    return started;
+}
+
+static void start(ncg_threads *pool)
+{
+    pool->owner = getpid();
     for (; pool->running < pool->count - 1; pool->running++) {
         worker *next = &pool->workers[pool->running];
         next->pool = pool;
         next->index = pool->running + 1;
-        if (pthread_create(&next->thread, &attributes, work, next) != 0) {
+        if (!ncg_thread_start(&next->thread, work, next)) {
             break;
         }
     }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_attr_destroy(&attributes);
 }
 
 ncg_threads *ncg_threads_new(int count)

@@ -2,6 +2,8 @@
 #ifndef NCG_BASE_THREADS_H
 #define NCG_BASE_THREADS_H
 
+#include <pthread.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 #ifdef __cplusplus
@@ -17,6 +19,9 @@ typedef void (*ncg_task)(void *shared, size_t index, int worker);
 
 /* The processors that this process may use. */
 int ncg_processors(void);
+
+/* One thread outside any pool, for the caller to join. */
+bool ncg_thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
 
 /* `count` includes the calling thread; 0 means ncg_processors(). NULL only without memory. */
 ncg_threads *ncg_threads_new(int count);

@@ -1,0 +1,120 @@
+#include "neocog/picture/cropper.h"
+
+#include <stdlib.h>
+
+/* A picture that is taken whole keeps this much on its shorter side until it is averaged. */
+enum { WHOLE_SIDE = 8 * NEOCOG_SIDE };
+
+static int reduction_for(const void *user, int width, int height)
+{
+    (void)user;
+    return NCG_MIN(width, height) / WHOLE_SIDE;
+}
+
+/* Where the new face's crop goes, or NULL. */
+static uint8_t *add_face(ncg_cuttings *cuttings, neocog_box box)
+{
+    uint8_t *crop = ncg_buffer_reserve(&cuttings->crops, NEOCOG_CROP_BYTES);
+    ncg_buffer_add(&cuttings->boxes, &box, sizeof box);
+    if (!crop || cuttings->boxes.failed) {
+        return NULL;
+    }
+    cuttings->crops.size += NEOCOG_CROP_BYTES;
+    return crop;
+}
+
+/* `box` is what is reported, and `part` the same in the loaded picture. */
+static neocog_status cut_box(ncg_loader *loader, neocog_box box, neocog_box part,
+                             ncg_cuttings *cuttings, ncg_error *error)
+{
+    ncg_picture crop = {add_face(cuttings, box), NEOCOG_SIDE, NEOCOG_SIDE, .channels = 1};
+    return crop.pixels && ncg_resize(&loader->resizer, &loader->picture, part, &crop)
+               ? NEOCOG_OK
+               : ncg_fail_memory(error);
+}
+
+static neocog_status cut_whole(ncg_loader *loader, ncg_cuttings *cuttings, ncg_error *error)
+{
+    return cut_box(loader, (neocog_box){0, 0, loader->width, loader->height},
+                   (neocog_box){0, 0, loader->picture.width, loader->picture.height}, cuttings,
+                   error);
+}
+
+/* Of pointers into one array, so that equal boxes keep their order. */
+static int by_falling_area(const void *first, const void *second)
+{
+    const neocog_box *a = *(const neocog_box *const *)first;
+    const neocog_box *b = *(const neocog_box *const *)second;
+    int64_t more = (int64_t)b->width * b->height - (int64_t)a->width * a->height;
+    return more != 0 ? (more > 0) - (more < 0) : (a > b) - (a < b);
+}
+
+static neocog_status cut_given_box(ncg_loader *loader, neocog_box box, ncg_cuttings *cuttings,
+                                   ncg_error *error)
+{
+    neocog_box part = {.x = NCG_MAX(box.x, 0), .y = NCG_MAX(box.y, 0)};
+    int64_t width = NCG_MIN((int64_t)box.x + box.width, loader->width) - part.x;
+    int64_t height = NCG_MIN((int64_t)box.y + box.height, loader->height) - part.y;
+    if (width < 1 || height < 1) {
+        return ncg_fail(error, NEOCOG_ERROR_ARGUMENT,
+                        "the box (%d, %d, %d, %d) holds none of its pixels; give x, y, width and "
+                        "height inside the picture",
+                        box.x, box.y, box.width, box.height);
+    }
+    part.width = (int32_t)width;
+    part.height = (int32_t)height;
+    return cut_box(loader, box, part, cuttings, error);
+}
+
+static neocog_status cut_given_boxes(ncg_loader *loader, const neocog_image *image,
+                                     ncg_cuttings *cuttings, ncg_error *error)
+{
+    const void **order = calloc(image->box_count + 1, sizeof *order);
+    if (!order) {
+        return ncg_fail_memory(error);
+    }
+    for (size_t i = 0; i < image->box_count; i++) {
+        order[i] = &image->boxes[i];
+    }
+    qsort(order, image->box_count, sizeof *order, by_falling_area);
+    neocog_status status = NEOCOG_OK;
+    for (size_t i = 0; status == NEOCOG_OK && i < image->box_count; i++) {
+        status = cut_given_box(loader, *(const neocog_box *)order[i], cuttings, error);
+    }
+    free(order);
+    return status;
+}
+
+static neocog_status load_and_cut(ncg_cropper *cropper, const ncg_source *source,
+                                  ncg_cuttings *cuttings, ncg_error *error)
+{
+    ncg_loader *loader = &cropper->loader;
+    bool has_boxes = source->image && source->image->boxes;
+    loader->reduction = has_boxes ? NULL : reduction_for;
+    loader->user = cropper->rule;
+    loader->claim.budget = &cropper->rule->budget;
+    NCG_TRY(ncg_load(loader, source, error));
+    if (has_boxes) {
+        return cut_given_boxes(loader, source->image, cuttings, error);
+    }
+    return cut_whole(loader, cuttings, error);
+}
+
+neocog_status ncg_crop(ncg_cropper *cropper, const ncg_source *source, ncg_cuttings *cuttings,
+                       ncg_error *error)
+{
+    size_t before = ncg_cuttings_count(cuttings);
+    neocog_status status = load_and_cut(cropper, source, cuttings, error);
+    ncg_loader_rest(&cropper->loader);
+    if (status != NEOCOG_OK) {
+        cuttings->boxes.size = before * sizeof(neocog_box);
+        cuttings->crops.size = before * NEOCOG_CROP_BYTES;
+        cuttings->boxes.failed = cuttings->crops.failed = false;
+    }
+    return status;
+}
+
+void ncg_cropper_release(ncg_cropper *cropper)
+{
+    ncg_loader_release(&cropper->loader);
+}

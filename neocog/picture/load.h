@@ -1,0 +1,43 @@
+/* From a file, a file's bytes or a caller's pixels to an upright picture, no larger than needed. */
+#ifndef NCG_PICTURE_LOAD_H
+#define NCG_PICTURE_LOAD_H
+
+#include "neocog/picture/budget.h"
+#include "neocog/picture/decoder.h"
+#include "neocog/picture/picture.h"
+
+/* One of: a path; bytes; an image. */
+typedef struct {
+    const char *path;
+    const uint8_t *bytes;
+    size_t size;
+    const neocog_image *image; /* in our own version of the structure */
+    int device;                /* the GPU that an image may lie on */
+} ncg_source;
+
+/* How many times smaller a picture of that size may be made. It is asked before the picture is
+ * upright, so the sides may have changed places. */
+typedef int ncg_reduction_fn(const void *user, int width, int height);
+
+/* One thread's means of loading. Start from all zeros, and set what you need of the first four. */
+typedef struct {
+    bool colour;
+    ncg_reduction_fn *reduction; /* NULL for full size */
+    const void *user;
+    ncg_claim claim;
+
+    ncg_picture picture;
+    int width, height; /* of the upright picture before it was reduced */
+
+    ncg_sink sink;
+    ncg_resizer resizer;
+    ncg_buffer file;
+} ncg_loader;
+
+/* The message does not name the source. */
+neocog_status ncg_load(ncg_loader *loader, const ncg_source *source, ncg_error *error);
+/* Call when done with the picture: if it was large, its memory is given back. */
+void ncg_loader_rest(ncg_loader *loader);
+void ncg_loader_release(ncg_loader *loader);
+
+#endif

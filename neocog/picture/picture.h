@@ -1,0 +1,48 @@
+/* Pixels in memory, and changing their size. */
+#ifndef NCG_PICTURE_PICTURE_H
+#define NCG_PICTURE_PICTURE_H
+
+#include "neocog/base/memory.h"
+
+enum { NCG_MAX_PIXELS = 250000000, NCG_MAX_PICTURE_SIDE = 1000000 };
+
+/* Packed rows of grey (1 channel) or RGB (3). Start from all zeros; the memory is used again. */
+typedef struct {
+    uint8_t *pixels;
+    int width, height, channels;
+    size_t capacity;
+} ncg_picture;
+
+/* Makes room, and leaves the pixels undefined. False without memory. */
+bool ncg_picture_shape(ncg_picture *picture, int width, int height, int channels);
+void ncg_picture_release(ncg_picture *picture);
+
+static inline uint8_t *ncg_picture_at(const ncg_picture *picture, int x, int y)
+{
+    return picture->pixels + ((size_t)y * picture->width + x) * picture->channels;
+}
+
+/* The bytes in a pixel. */
+int ncg_format_bytes(neocog_pixel_format format);
+
+/* Averages rows, as they come, into a picture of another size. Start from all zeros. */
+typedef struct {
+    ncg_picture *target;
+    int width, height; /* of the source */
+    int rows_in, rows_out;
+    ncg_buffer memory;
+} ncg_resizer;
+
+/* `target` has its shape already. False without memory. */
+bool ncg_resizer_start(ncg_resizer *resizer, int width, int height, ncg_picture *target);
+void ncg_resizer_add(ncg_resizer *resizer, const uint8_t *row, neocog_pixel_format format);
+void ncg_resizer_release(ncg_resizer *resizer);
+
+/* All at once: a box that lies inside `source` into the whole of `target`. */
+bool ncg_resize(ncg_resizer *resizer, const ncg_picture *source, neocog_box box,
+                ncg_picture *target);
+
+/* Turns a picture that was stored in an EXIF orientation upright. False without memory. */
+bool ncg_turn_upright(ncg_picture *picture, int orientation);
+
+#endif

@@ -1,0 +1,129 @@
+#include "neocog/picture/write.h"
+
+#include <png.h>
+#include <setjmp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include <jpeglib.h>
+
+#include "neocog/base/file.h"
+#include "neocog/context.h"
+
+enum { JPEG_QUALITY = 92, LARGE_PIXELS = 1 << 22 };
+
+static png_image describe_png(const ncg_picture *picture)
+{
+    bool large = (size_t)picture->width * picture->height > LARGE_PIXELS;
+    return (png_image){.version = PNG_IMAGE_VERSION,
+                       .width = (png_uint_32)picture->width,
+                       .height = (png_uint_32)picture->height,
+                       .format = picture->channels == 3 ? PNG_FORMAT_RGB : PNG_FORMAT_GRAY,
+                       .flags = large ? PNG_IMAGE_FLAG_FAST : 0};
+}
+
+static ssize_t write_to_output(void *output, const char *bytes, size_t count)
+{
+    ncg_output_write(output, bytes, count);
+    return (ssize_t)count;
+}
+
+typedef struct {
+    struct jpeg_compress_struct jpeg;
+    struct jpeg_error_mgr errors;
+    jmp_buf escape;
+} jpeg_writer;
+
+static void escape(j_common_ptr jpeg)
+{
+    longjmp(*(jmp_buf *)jpeg->client_data, 1);
+}
+
+static bool compress(jpeg_writer *self, const ncg_picture *picture, FILE *file)
+{
+    struct jpeg_compress_struct *jpeg = &self->jpeg;
+    if (setjmp(self->escape) != 0) {
+        return false;
+    }
+    jpeg_create_compress(jpeg);
+    jpeg_stdio_dest(jpeg, file);
+    jpeg->image_width = (JDIMENSION)picture->width;
+    jpeg->image_height = (JDIMENSION)picture->height;
+    jpeg->input_components = picture->channels;
+    jpeg->in_color_space = picture->channels == 3 ? JCS_RGB : JCS_GRAYSCALE;
+    jpeg_set_defaults(jpeg);
+    jpeg_set_quality(jpeg, JPEG_QUALITY, TRUE);
+    jpeg_start_compress(jpeg, TRUE);
+    while (jpeg->next_scanline < jpeg->image_height) {
+        JSAMPROW row = ncg_picture_at(picture, 0, (int)jpeg->next_scanline);
+        jpeg_write_scanlines(jpeg, &row, 1);
+    }
+    jpeg_finish_compress(jpeg);
+    return true;
+}
+
+static bool write_jpeg(const ncg_picture *picture, FILE *file)
+{
+    jpeg_writer self = {.jpeg.client_data = &self.escape};
+    self.jpeg.err = jpeg_std_error(&self.errors);
+    self.errors.error_exit = escape;
+    bool written = compress(&self, picture, file);
+    jpeg_destroy_compress(&self.jpeg);
+    return written;
+}
+
+static bool write_png(const ncg_picture *picture, FILE *file)
+{
+    png_image png = describe_png(picture);
+    return png_image_write_to_stdio(&png, file, 0, picture->pixels, 0, NULL) != 0;
+}
+
+neocog_status ncg_write_picture(const ncg_picture *picture, const char *path, ncg_error *error)
+{
+    const char *dot = strrchr(path, '.');
+    bool jpeg = dot && (strcasecmp(dot, ".jpg") == 0 || strcasecmp(dot, ".jpeg") == 0);
+    if (jpeg && NCG_MAX(picture->width, picture->height) > JPEG_MAX_DIMENSION) {
+        return ncg_fail(error, NEOCOG_ERROR_LIMIT, "%s: too large for JPEG; name it .png", path);
+    }
+    ncg_output output;
+    NCG_TRY(ncg_output_open(&output, path, error));
+    /* The output keeps a failed write for the commit, so an encoder can lack only memory. */
+    FILE *file = fopencookie(&output, "w", (cookie_io_functions_t){.write = write_to_output});
+    bool encoded = file && (jpeg ? write_jpeg(picture, file) : write_png(picture, file));
+    if (file) {
+        fclose(file);
+    }
+    if (!encoded) {
+        ncg_output_discard(&output);
+        return ncg_fail(error, NEOCOG_ERROR_MEMORY, "%s: out of memory; free some", path);
+    }
+    return ncg_output_commit(&output, error);
+}
+
+neocog_status neocog_crop_encode(neocog_context *context, const uint8_t *crop, uint8_t *png,
+                                 size_t *size)
+{
+    if (!crop || !png || !size) {
+        return ncg_fail(&context->error, NEOCOG_ERROR_ARGUMENT,
+                        "neocog_crop_encode needs a crop, and room for the PNG and its size");
+    }
+    png_image image = describe_png(&(ncg_picture){NULL, NEOCOG_SIDE, NEOCOG_SIDE, .channels = 1});
+    *size = NEOCOG_CROP_PNG_BYTES;
+    if (!png_image_write_to_memory(&image, png, size, 0, crop, 0, NULL)) {
+        *size = 0;
+        return ncg_fail_memory(&context->error);
+    }
+    return NEOCOG_OK;
+}
+
+neocog_status neocog_crop_save(neocog_context *context, const uint8_t *crop, const char *path)
+{
+    if (!crop || !path) {
+        return ncg_fail(&context->error, NEOCOG_ERROR_ARGUMENT,
+                        "neocog_crop_save needs a crop and a path");
+    }
+    ncg_picture picture = {(uint8_t *)crop, NEOCOG_SIDE, NEOCOG_SIDE, .channels = 1};
+    return ncg_write_picture(&picture, path, &context->error);
+}

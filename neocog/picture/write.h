@@ -1,0 +1,9 @@
+#ifndef NCG_PICTURE_WRITE_H
+#define NCG_PICTURE_WRITE_H
+
+#include "neocog/picture/picture.h"
+
+/* As a JPEG if the name ends in .jpg or .jpeg, and otherwise as a PNG. */
+neocog_status ncg_write_picture(const ncg_picture *picture, const char *path, ncg_error *error);
+
+#endif

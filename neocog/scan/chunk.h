@@ -1,0 +1,44 @@
+/* A few inputs in a row, which one thread crops. */
+#ifndef NCG_SCAN_CHUNK_H
+#define NCG_SCAN_CHUNK_H
+
+#include "neocog/picture/cropper.h"
+#include "neocog/scan/feed.h"
+
+enum { NCG_CHUNK_ITEMS = 32 };
+
+typedef struct {
+    ncg_input input; /* its entry takes the picture's own failure too */
+    int width, height;
+    size_t first_face, face_count; /* in the chunk's cuttings */
+} ncg_item;
+
+/* Start from all zeros; the memory is used again. */
+typedef struct {
+    ncg_item items[NCG_CHUNK_ITEMS];
+    size_t count;
+    ncg_cuttings cuttings;
+    ncg_buffer copies;  /* the inputs' text and frames */
+    ncg_arena messages; /* of the pictures that failed */
+    /* What ends the whole call, after the items before it; the message is NULL for memory. */
+    neocog_status status;
+    const char *error;
+} ncg_chunk;
+
+/* One share of several; all zeros takes everything. */
+typedef struct {
+    size_t share, shares;
+} ncg_share;
+
+static inline bool ncg_in_share(ncg_share share, size_t index)
+{
+    return share.shares < 2 || index / NEOCOG_SHARE_RUN % share.shares == share.share;
+}
+
+/* Replaces the chunk's items with up to `wanted` inputs. False if nothing can follow them. */
+bool ncg_chunk_fill(ncg_chunk *chunk, ncg_feed *feed, ncg_share share, size_t wanted);
+/* Crops item `index`, after those before it. */
+void ncg_chunk_crop(ncg_chunk *chunk, size_t index, ncg_cropper *cropper, int device);
+void ncg_chunk_release(ncg_chunk *chunk);
+
+#endif

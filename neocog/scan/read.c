@@ -1,0 +1,122 @@
+/* Sets of faces from labelled pictures. */
+#include "neocog/context.h"
+#include "neocog/scan/pipeline.h"
+
+typedef struct {
+    neocog_context *context;
+    neocog_faces *faces;
+} collector;
+
+static neocog_status collect_item(collector *self, const ncg_chunk *chunk, const ncg_item *item)
+{
+    neocog_context *context = self->context;
+    const ncg_entry *entry = &item->input.entry;
+    char room[NCG_INPUT_NAME_BYTES];
+    const char *name = ncg_input_name(&item->input, room);
+    if (entry->whole_input || entry->status == NEOCOG_ERROR_ARGUMENT) {
+        return ncg_fail(&context->error, entry->status, "%s", entry->error);
+    }
+    if (entry->status != NEOCOG_OK) {
+        ncg_warn(context, "%s", entry->error);
+    } else if (!entry->label) {
+        ncg_warn(context, "%s: no person; give it one in the list, or check --label", name);
+    } else if (item->face_count == 0) {
+        ncg_warn(context,
+                 "%s: no face found; try a smaller --min-face or another --detector, or "
+                 "--faces whole if it is a crop",
+                 name);
+    } else {
+        if (item->face_count > 1) {
+            ncg_warn(context,
+                     "%s: %zu faces, of which the largest is taken; crop the picture if "
+                     "that is not %s",
+                     name, item->face_count, entry->label);
+        }
+        const uint8_t *crop = chunk->cuttings.crops.data + item->first_face * NEOCOG_CROP_BYTES;
+        neocog_status status = neocog_faces_add(context, self->faces, crop, entry->label, name);
+        return status == NEOCOG_OK
+                   ? status
+                   : ncg_fail(&context->error, status, "%s: %s", name, context->error.text);
+    }
+    self->faces->failures++;
+    return NEOCOG_OK;
+}
+
+static neocog_status collect(void *user, const ncg_chunk *chunks, size_t count, size_t remaining)
+{
+    (void)remaining;
+    for (const ncg_chunk *chunk = chunks; chunk < chunks + count; chunk++) {
+        for (size_t i = 0; i < chunk->count; i++) {
+            NCG_TRY(collect_item(user, chunk, &chunk->items[i]));
+        }
+    }
+    return NEOCOG_OK;
+}
+
+static neocog_status read_feed(neocog_context *context, ncg_feed *feed,
+                               const neocog_read_options *options, neocog_faces **faces)
+{
+    collector self = {context, neocog_faces_new()};
+    if (!self.faces) {
+        return ncg_fail_memory(&context->error);
+    }
+    ncg_pipeline_job job = {.feed = feed,
+                            .task = "reading",
+                            .consume = collect,
+                            .user = &self,
+                            .cropping = &self.faces->cropping};
+    ncg_read_options(&job.read, sizeof job.read, options);
+    neocog_status status = ncg_run_pipeline(context, &job);
+    if (status == NEOCOG_OK) {
+        *faces = self.faces;
+    } else {
+        neocog_faces_free(self.faces);
+    }
+    return status;
+}
+
+static neocog_status check_call(neocog_context *context, bool complete, neocog_faces **faces)
+{
+    if (faces) {
+        *faces = NULL;
+    }
+    if (!faces || !complete) {
+        return ncg_fail(&context->error, NEOCOG_ERROR_ARGUMENT,
+                        "a path, a person or the place for the faces is NULL; give each");
+    }
+    return NEOCOG_OK;
+}
+
+neocog_status neocog_faces_read(neocog_context *context, const char *data,
+                                const neocog_read_options *options, neocog_faces **faces)
+{
+    NCG_TRY(check_call(context, data != NULL, faces));
+    neocog_read_options read;
+    ncg_read_options(&read, sizeof read, options);
+    ncg_walk *walk;
+    NCG_TRY(ncg_walk_new(&data, 1, read.label_pattern, &walk, &context->error));
+    ncg_walk_feed files = ncg_feed_walk(walk);
+    neocog_status status = read_feed(context, &files.feed, &read, faces);
+    ncg_walk_free(walk);
+    return status;
+}
+
+neocog_status neocog_faces_from_files(neocog_context *context, const char *const *paths,
+                                      const char *const *people, size_t count,
+                                      const neocog_read_options *options, neocog_faces **faces)
+{
+    NCG_TRY(
+        check_call(context, ncg_all_given(paths, count) && ncg_all_given(people, count), faces));
+    ncg_array_feed files = ncg_feed_array(paths, NULL, people, count);
+    return read_feed(context, &files.feed, options, faces);
+}
+
+neocog_status neocog_faces_from_images(neocog_context *context, const neocog_image *images,
+                                       const char *const *people, size_t count,
+                                       const neocog_read_options *options, neocog_faces **faces)
+{
+    NCG_TRY(check_call(context, ncg_all_given(people, count), faces));
+    NCG_TRY(ncg_check_images(images, count, &context->error));
+    ncg_array_feed pictures = ncg_feed_array(NULL, images, people, count);
+    return read_feed(context, &pictures.feed, options, faces);
+}
