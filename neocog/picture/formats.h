@@ -4,9 +4,6 @@
 
 #include "neocog/picture/decoder.h"
 
-/* This many bytes tell every format. */
-enum { NCG_SIGNATURE_BYTES = 32 };
-
 typedef struct {
     const char *name;
     bool (*matches)(const uint8_t *head, size_t size);
