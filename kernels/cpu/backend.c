@@ -11,7 +11,7 @@ struct ncg_engine {
     ncg_settings settings;
     ncg_runner to_last, to_other; /* the last layer, and the latest other one asked for */
     ncg_cpu_readout readout;
-    char kernels[128];
+    char kernels[384];
 };
 
 static neocog_status check_isa(const ncg_settings *settings, ncg_error *error)
@@ -71,7 +71,7 @@ static neocog_status prepare(const ncg_plan *plan, const ncg_settings *settings,
     engine->plan = plan;
     engine->settings = *settings;
     ncg_cpu_readout_start(&engine->readout, plan, settings);
-    snprintf(engine->kernels, sizeof engine->kernels, "%s, general", engine->readout.isa->name);
+    ncg_program_describe(plan, settings, engine->kernels, sizeof engine->kernels);
     *result = engine;
     return NEOCOG_OK;
 }

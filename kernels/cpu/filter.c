@@ -19,14 +19,15 @@ typedef struct {
 
 typedef struct {
     const ncg_layer *layer;
-    const ncg_grid *energy;
+    const ncg_held_layer *input;
     ncg_grid output;
 } inhibition_step;
 
 /* Computes a V-cell at every start from the first to the last, as vectors, then picks. */
-static void inhibit(const ncg_layer *layer, const ncg_grid *energy, ncg_span span,
-                    const ncg_workspace *work, int row, float *v)
+void ncg_inhibition_row(const ncg_layer *layer, const ncg_held_layer *input, ncg_span span,
+                        const ncg_workspace *work, int row, float *v)
 {
+    const ncg_grid *energy = &input->energy;
     const int *start = layer->start + span.first;
     _Alignas(64) float everywhere[MAX_STARTS];
     ncg_blend blend = {
@@ -45,12 +46,6 @@ static void inhibit(const ncg_layer *layer, const ncg_grid *energy, ncg_span spa
     for (int i = 0; i < span.count; i++) {
         v[i] = everywhere[start[i] - start[0]];
     }
-}
-
-void ncg_inhibition_row(const ncg_cpu_filter *filter, const ncg_workspace *work, int row, float *v)
-{
-    const ncg_connections *c = &filter->connections;
-    inhibit(c->layer - 1, &c->input->energy, c->span, work, row, v);
 }
 
 void ncg_connected_sums(const ncg_connections *connections, const ncg_workspace *work,
@@ -156,15 +151,15 @@ static void run_inhibition(const void *setup, const ncg_workspace *work, ncg_spa
 {
     const inhibition_step *step = setup;
     for (int row = rows.first; row < rows.first + rows.count; row++) {
-        inhibit(step->layer, step->energy, step->output.span, work, row,
-                work->face + ncg_grid_at(&step->output, row, 0));
+        ncg_inhibition_row(step->layer, step->input, step->output.span, work, row,
+                           work->face + ncg_grid_at(&step->output, row, 0));
     }
 }
 
 void ncg_add_inhibition(ncg_program *program, int layer)
 {
     const ncg_layer *shape = &program->plan->layers[layer];
-    inhibition_step step = {shape, &program->layers[shape->input].energy,
+    inhibition_step step = {shape, &program->layers[shape->input],
                             ncg_program_hold(program, layer)->cells};
     ncg_program_add(program, run_inhibition, ncg_arena_copy(&program->arena, &step, 1, sizeof step),
                     shape->side);
@@ -173,17 +168,18 @@ void ncg_add_inhibition(ncg_program *program, int layer)
 static void run_filter(const void *setup, const ncg_workspace *work, ncg_span rows)
 {
     const filter_step *step = setup;
-    ncg_span span = step->output.span;
+    const ncg_connections *c = &step->filter->connections;
+    ncg_span span = c->span;
     int at_once = CELLS_AT_ONCE / span.count;
     for (int row = rows.first; row < rows.first + rows.count; row += at_once) {
         int count = NCG_MIN(at_once, rows.first + rows.count - row);
         float v[CELLS_AT_ONCE];
         for (int i = 0; i < count; i++) {
-            ncg_inhibition_row(step->filter, work, row + i, v + i * span.count);
+            ncg_inhibition_row(c->layer - 1, c->input, span, work, row + i, v + i * span.count);
         }
         ncg_span cells = {row * span.count, count * span.count};
         float *s = work->face + ncg_grid_at(&step->output, span.first + row, span.first);
-        ncg_connected_sums(&step->filter->connections, work, cells, s);
+        ncg_connected_sums(c, work, cells, s);
         work->isa->respond(&step->filter->response, s, v, cells.count);
     }
 }

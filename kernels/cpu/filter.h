@@ -27,7 +27,8 @@ const ncg_cpu_filter *ncg_cpu_filter_new(ncg_program *program, int layer);
 void ncg_connected_sums(const ncg_connections *connections, const ncg_workspace *work,
                         ncg_span cells, float *sums);
 
-/* v[span.count] for one row of a filter's needed cells, counted from the first. */
-void ncg_inhibition_row(const ncg_cpu_filter *filter, const ncg_workspace *work, int row, float *v);
+/* v[span.count] for one row of the V-layer's cells in `span`, counted from the first. */
+void ncg_inhibition_row(const ncg_layer *layer, const ncg_held_layer *input, ncg_span span,
+                        const ncg_workspace *work, int row, float *v);
 
 #endif

@@ -55,12 +55,35 @@ typedef struct {
     size_t dot_stride;
 } ncg_dots;
 
+/* Four rows of subtractive S-cells from ten points of Toom-Cook's method (see bands.c), squared and
+ * pooled along the rows. Points 0 and 1 are 0 and ∞, and pairs ±NCG_BAND_POINT(i) follow. */
+enum { NCG_BAND_ROWS = 4, NCG_BAND_WINDOW = 7, NCG_BAND_POINTS = 10, NCG_BAND_STRIDE = 80 };
+
+/* Near tan(kπ/10): evenly spread on the circle of directions, where rounding grows least. */
+#define NCG_BAND_POINT(i) ((const float[]){0.3125F, 0.75F, 1.375F, 3.0F}[i])
+
+typedef struct {
+    const float *x; /* [point][NCG_BAND_STRIDE] */
+    const float *a; /* [vector of planes][point][NCG_BAND_WINDOW][lane] */
+    int columns, pitch;
+    const float *bias, *scale; /* [row][NCG_BAND_STRIDE]: s = φ(Σ a·x + bias)·scale */
+    int pooled_columns;
+    const ncg_span *reach;    /* [pooled column]: its columns */
+    const float *const *taps; /* [pooled column]: their weights */
+    float *pooled;            /* [row][pooled column][pitch] */
+} ncg_band;
+
 typedef struct {
     const char *name;
     int lanes;
     void (*product)(const ncg_product *product);
     void (*blend)(const ncg_blend *blend);
     void (*dots)(const ncg_dots *dots);
+    void (*band)(const ncg_band *band);
+    /* In place: (p + q, p − q). */
+    void (*butterfly)(float *p, float *q, int width);
+    /* sum = p + sign·q */
+    void (*add)(float *sum, const float *p, float sign, const float *q, int width);
     /* In place, on sums[cells][pitch] with v[cells]. */
     void (*respond)(const ncg_response *response, float *sums, const float *v, int cells);
     /* energy[cell] = Σ_p x[cell][p]² */

@@ -1,20 +1,22 @@
 /* The general steps for C-cells. A filter leaves s² for a root-mean-square pool, so every pool is a
  * weighted sum and then a function of it. */
-#include "kernels/cpu/program.h"
+#include "kernels/cpu/pool.h"
 
-typedef struct {
+typedef struct pool_step pool_step;
+typedef void (*row_sums)(const pool_step *step, const ncg_workspace *work, int row, float *u);
+
+struct pool_step {
     const ncg_layer *layer;
+    row_sums sum;
     ncg_grid input;
     const ncg_held_layer *output;
-} pool_step;
+};
 
-/* The taps of cell i's window that fall on the input. */
-static ncg_span taps_inside(const pool_step *step, int i)
+ncg_span ncg_taps_inside(const ncg_layer *layer, int i, ncg_span input)
 {
-    int start = step->layer->start[i];
-    ncg_span input = step->input.span;
+    int start = layer->start[i];
     int first = NCG_MAX(input.first - start, 0);
-    int end = NCG_MIN(input.first + input.count - start, step->layer->window);
+    int end = NCG_MIN(input.first + input.count - start, layer->window);
     return (ncg_span){first, end - first};
 }
 
@@ -22,7 +24,7 @@ static void pool_by_table(const pool_step *step, const ncg_workspace *work, int 
 {
     const ncg_layer *layer = step->layer;
     ncg_span span = step->output->cells.span;
-    ncg_span rows = taps_inside(step, row);
+    ncg_span rows = ncg_taps_inside(layer, row, step->input.span);
     ncg_blend blend = {
         .rows = rows.count,
         .row_stride = step->input.row_stride,
@@ -31,7 +33,7 @@ static void pool_by_table(const pool_step *step, const ncg_workspace *work, int 
         .width = step->input.pitch,
     };
     for (int i = span.first; i < span.first + span.count; i++) {
-        ncg_span columns = taps_inside(step, i);
+        ncg_span columns = ncg_taps_inside(layer, i, step->input.span);
         blend.x = work->face + ncg_grid_at(&step->input, layer->start[row] + rows.first,
                                            layer->start[i] + columns.first);
         blend.columns = columns.count;
@@ -46,7 +48,7 @@ static void pool_along(const pool_step *step, const ncg_cpu_isa *isa, int i, con
                        int width, float *sums)
 {
     const ncg_layer *layer = step->layer;
-    ncg_span taps = taps_inside(step, i);
+    ncg_span taps = ncg_taps_inside(layer, i, step->input.span);
     isa->blend(&(ncg_blend){
         .x = lines + (ptrdiff_t)(layer->start[i] + taps.first - step->input.span.first) * width,
         .rows = 1,
@@ -58,13 +60,19 @@ static void pool_along(const pool_step *step, const ncg_cpu_isa *isa, int i, con
     });
 }
 
+static void pool_down(const pool_step *step, const ncg_workspace *work, int row, float *u)
+{
+    const ncg_grid *input = &step->input;
+    pool_along(step, work->isa, row,
+               work->face + ncg_grid_at(input, input->span.first, input->span.first),
+               input->row_stride, u);
+}
+
 static void pool_by_axes(const pool_step *step, const ncg_workspace *work, int row, float *u)
 {
     const ncg_grid *input = &step->input;
     ncg_span span = step->output->cells.span;
-    pool_along(step, work->isa, row,
-               work->face + ncg_grid_at(input, input->span.first, input->span.first),
-               input->row_stride, work->spare);
+    pool_down(step, work, row, work->spare);
     for (int i = 0; i < span.count; i++) {
         pool_along(step, work->isa, span.first + i, work->spare, input->pitch,
                    u + i * input->pitch);
@@ -79,18 +87,29 @@ static void run_pool(const void *setup, const ncg_workspace *work, ncg_span rows
     for (int i = rows.first; i < rows.first + rows.count; i++) {
         int row = output->span.first + i;
         float *u = work->face + ncg_grid_at(output, row, output->span.first);
-        (pool->axis ? pool_by_axes : pool_by_table)(step, work, row, u);
+        step->sum(step, work, row, u);
         (pool->output == NCG_POOL_RMS ? work->isa->root
                                       : work->isa->saturate)(u, output->span.count * output->pitch);
         ncg_finish_row(step->output, work, row);
     }
 }
 
+static void add_step(ncg_program *program, int layer, row_sums sum, ncg_grid input)
+{
+    pool_step step = {&program->plan->layers[layer], sum, input, ncg_program_hold(program, layer)};
+    ncg_program_spare(program, input.row_stride);
+    ncg_program_add(program, run_pool, ncg_arena_copy(&program->arena, &step, 1, sizeof step),
+                    step.output->cells.span.count);
+}
+
 void ncg_add_pool(ncg_program *program, int layer)
 {
     const ncg_layer *shape = &program->plan->layers[layer];
-    pool_step step = {shape, program->layers[shape->input].cells, ncg_program_hold(program, layer)};
-    ncg_program_spare(program, step.input.row_stride);
-    ncg_program_add(program, run_pool, ncg_arena_copy(&program->arena, &step, 1, sizeof step),
-                    step.output->cells.span.count);
+    add_step(program, layer, shape->pool.axis ? pool_by_axes : pool_by_table,
+             program->layers[shape->input].cells);
+}
+
+void ncg_add_pool_down(ncg_program *program, int layer, ncg_grid rows)
+{
+    add_step(program, layer, pool_down, rows);
 }

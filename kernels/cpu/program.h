@@ -50,6 +50,7 @@ typedef struct {
     const ncg_plan *plan;
     const ncg_cpu_isa *isa;
     int target;
+    bool general;
     ncg_span needed[NCG_MAX_LAYERS];
     ncg_held_layer layers[NCG_MAX_LAYERS];
     ncg_step steps[NCG_MAX_STEPS];
@@ -61,8 +62,12 @@ typedef struct {
 } ncg_program;
 
 /* False without memory. Either way, release the arena afterwards. */
-bool ncg_program_build(ncg_program *program, const ncg_plan *plan, const ncg_cpu_isa *isa,
+bool ncg_program_build(ncg_program *program, const ncg_plan *plan, const ncg_settings *settings,
                        int target);
+
+/* Which kernels a program to the last layer would use, in a few words. */
+void ncg_program_describe(const ncg_plan *plan, const ncg_settings *settings, char *text,
+                          size_t size);
 
 /* Copies the target layer from a face's block to cells[plane][row][column]. */
 void ncg_program_result(const ncg_program *program, const float *face, float *cells);
@@ -87,5 +92,11 @@ void ncg_add_inhibition(ncg_program *program, int layer);
 void ncg_add_filter(ncg_program *program, int layer);
 void ncg_add_pool(ncg_program *program, int layer);
 void ncg_add_mix(ncg_program *program, int layer);
+
+/* The fused kernels. Each says whether it suits the filter at `layer`; bands also make its pool. */
+bool ncg_bands_suit(const ncg_plan *plan, int layer, int target);
+void ncg_add_bands(ncg_program *program, int layer);
+bool ncg_fourier_suits(const ncg_plan *plan, int layer, ncg_span cells);
+void ncg_add_fourier(ncg_program *program, int layer);
 
 #endif

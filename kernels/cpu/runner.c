@@ -26,7 +26,7 @@ bool ncg_runner_prepare(ncg_runner *runner, const ncg_plan *plan, const ncg_sett
 {
     ncg_runner_release(runner);
     runner->threads = settings->threads;
-    if (ncg_program_build(&runner->program, plan, ncg_cpu_isa_find(settings->isa), target)) {
+    if (ncg_program_build(&runner->program, plan, settings, target)) {
         runner->workers =
             NCG_TAKE(&runner->program.arena, worker, ncg_threads_count(runner->threads));
     }

@@ -35,6 +35,22 @@ KERNEL void energy(const float *x, int cells, int pitch, float *energies)
     }
 }
 
+KERNEL void butterfly(float *p, float *q, int width)
+{
+    for (int i = 0; i < width; i += LANES) {
+        vector difference = load(p + i) - load(q + i);
+        store(p + i, load(p + i) + load(q + i));
+        store(q + i, difference);
+    }
+}
+
+KERNEL void add(float *sum, const float *p, float sign, const float *q, int width)
+{
+    for (int i = 0; i < width; i += LANES) {
+        store(sum + i, multiply_add(splat(sign), load(q + i), load(p + i)));
+    }
+}
+
 KERNEL void saturate(float *z, int width)
 {
     for (int i = 0; i < width; i += LANES) {

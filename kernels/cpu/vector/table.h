@@ -2,6 +2,7 @@
 #ifndef NCG_KERNELS_CPU_VECTOR_TABLE_H
 #define NCG_KERNELS_CPU_VECTOR_TABLE_H
 
+#include "kernels/cpu/vector/band.h"
 #include "kernels/cpu/vector/blend.h"
 #include "kernels/cpu/vector/cells.h"
 #include "kernels/cpu/vector/dots.h"
@@ -10,7 +11,8 @@
 #define KERNEL_TABLE(title)                                                                        \
     {                                                                                              \
         .name = (title), .lanes = LANES, .product = product, .blend = blend, .dots = dots,         \
-        .respond = respond, .energy = energy, .saturate = saturate, .root = root,                  \
+        .band = band, .butterfly = butterfly, .add = add, .respond = respond, .energy = energy,    \
+        .saturate = saturate, .root = root,                                                        \
     }
 
 #endif

@@ -38,4 +38,12 @@ INLINE vector splat(float value)
     return value - (vector){0};
 }
 
+/* Hides that a pointer is the same at each turn of a loop. The compiler would otherwise load what
+ * it points to beforehand, run out of registers, and copy it all to the stack. */
+INLINE const float *opaque(const float *pointer)
+{
+    __asm__ volatile("" : "+r"(pointer));
+    return pointer;
+}
+
 #endif
