@@ -7,7 +7,7 @@ CHECK_CFLAGS ?= $(shell pkg-config --cflags check 2>/dev/null)
 CHECK_LIBS ?= $(shell pkg-config --libs check 2>/dev/null || echo -lcheck -lsubunit)
 
 TEST_SOURCES := $(wildcard tests/test_*.c)
-TESTS := $(patsubst %.c,$(BUILD)/%,$(TEST_SOURCES))
+TESTS += $(patsubst %.c,$(BUILD)/%,$(TEST_SOURCES))
 SUPPORT_OBJECTS := $(call objects,$(wildcard tests/support/*.c))
 
 .PHONY: tests check

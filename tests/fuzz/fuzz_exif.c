@@ -1,0 +1,9 @@
+#include "neocog/picture/exif.h"
+#include "tests/fuzz/fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    int orientation = ncg_exif_orientation(bytes, size);
+    REQUIRE(orientation >= 0 && orientation <= 8);
+    return 0;
+}
