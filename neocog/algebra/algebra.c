@@ -1,0 +1,168 @@
+/* OpenBLAS gives different bits on one thread and on two, so it runs on one, over tiles of a fixed
+ * size that our own threads share out. */
+#include "neocog/algebra/algebra.h"
+
+#include <math.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+
+#include "neocog/algebra/library.h"
+
+enum { TILE = 384, MAX_LANES = 16 };
+
+float ncg_dot(const float *one, const float *other, size_t count)
+{
+    enum { WIDTH = 16 }; /* independent sums, which the compiler keeps in vectors */
+    float sums[WIDTH] = {0};
+    size_t i = 0;
+    for (; i + WIDTH <= count; i += WIDTH) {
+        for (size_t k = 0; k < WIDTH; k++) {
+            sums[k] += one[i + k] * other[i + k];
+        }
+    }
+    float sum = 0;
+    for (; i < count; i++) {
+        sum += one[i] * other[i];
+    }
+    for (size_t k = 0; k < WIDTH; k++) {
+        sum += sums[k];
+    }
+    return sum;
+}
+
+void ncg_add_scaled(float *to, float factor, const float *from, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        to[i] += factor * from[i];
+    }
+}
+
+void ncg_scale(float *values, float factor, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        values[i] *= factor;
+    }
+}
+
+float ncg_normalise(float *values, size_t count)
+{
+    float length = sqrtf(ncg_dot(values, values, count));
+    ncg_scale(values, length > 1e-15F ? 1 / length : 0, count);
+    return length;
+}
+
+/* OpenBLAS reserves about 130 MB of addresses for each thread inside it, and waits for ever if it
+ * cannot. Under a cap, a quarter of the addresses may go to that. */
+static size_t lanes_allowed(void)
+{
+    struct rlimit cap;
+    if (getrlimit(RLIMIT_AS, &cap) != 0 || cap.rlim_cur == RLIM_INFINITY) {
+        return MAX_LANES;
+    }
+    return NCG_MAX(1, NCG_MIN(cap.rlim_cur / 4 / (136 << 20), MAX_LANES));
+}
+
+neocog_status ncg_algebra_open(ncg_algebra *algebra, ncg_threads *threads, ncg_error *error)
+{
+    *algebra = (ncg_algebra){.threads = threads, .lanes = lanes_allowed(), .error = error};
+    const void *table;
+    NCG_TRY(ncg_module_load("linalg", NCG_LINALG_VERSION, "libopenblas-dev and liblapacke-dev",
+                            &table, error));
+    algebra->library = table;
+    algebra->library->enter();
+    return NEOCOG_OK;
+}
+
+void ncg_algebra_close(ncg_algebra *algebra)
+{
+    if (algebra->library) {
+        algebra->library->leave();
+        algebra->library = NULL;
+    }
+}
+
+const char *ncg_algebra_library(const ncg_algebra *algebra)
+{
+    return algebra->library->version();
+}
+
+typedef struct {
+    const struct ncg_linalg *library;
+    ncg_matrix c, a, b;
+    float alpha, beta;
+    size_t across, tiles;
+    atomic_size_t next;
+} product;
+
+static size_t tiles_in(size_t count)
+{
+    return (count + TILE - 1) / TILE;
+}
+
+static void multiply_tiles(void *shared, size_t lane, int worker)
+{
+    (void)lane, (void)worker;
+    product *p = shared;
+    for (size_t tile; (tile = atomic_fetch_add(&p->next, 1)) < p->tiles;) {
+        size_t top = tile / p->across * TILE;
+        size_t left = tile % p->across * TILE;
+        size_t rows = NCG_MIN(TILE, p->c.rows - top);
+        size_t columns = NCG_MIN(TILE, p->c.columns - left);
+        p->library->multiply(ncg_columns(ncg_rows(p->c, top, rows), left, columns), p->beta,
+                             p->alpha, ncg_rows(p->a, top, rows), ncg_columns(p->b, left, columns));
+    }
+}
+
+static void multiply(const ncg_algebra *algebra, ncg_matrix c, float beta, float alpha,
+                     ncg_matrix a, ncg_matrix b)
+{
+    size_t across = tiles_in(c.columns);
+    product p = {algebra->library, c, a, b, alpha, beta, across, across * tiles_in(c.rows), 0};
+    ncg_parallel(algebra->threads, NCG_MIN(p.tiles, algebra->lanes), multiply_tiles, &p);
+}
+
+void ncg_multiply(const ncg_algebra *algebra, ncg_matrix c, ncg_matrix a, ncg_matrix b)
+{
+    multiply(algebra, c, 0, 1, a, b);
+}
+
+void ncg_multiply_add(const ncg_algebra *algebra, ncg_matrix c, float factor, ncg_matrix a,
+                      ncg_matrix b)
+{
+    multiply(algebra, c, 1, factor, a, b);
+}
+
+static neocog_status judge(const ncg_algebra *algebra, int info)
+{
+    enum { LAPACKE_OUT_OF_MEMORY = -1010 };
+    if (info <= LAPACKE_OUT_OF_MEMORY) {
+        return ncg_fail_memory(algebra->error);
+    }
+    if (info != 0) {
+        return ncg_fail(algebra->error, NEOCOG_ERROR_DATA,
+                        "LAPACK could not factorise a matrix made from these pictures (code %d); "
+                        "try another seed, or more varied pictures",
+                        info);
+    }
+    return NEOCOG_OK;
+}
+
+neocog_status ncg_eigen(const ncg_algebra *algebra, ncg_matrix symmetric, float *values)
+{
+    return judge(algebra, algebra->library->eigen(symmetric, values));
+}
+
+neocog_status ncg_orthonormalise(const ncg_algebra *algebra, ncg_matrix rows)
+{
+    float *scratch = malloc(rows.rows * sizeof *scratch);
+    neocog_status status = scratch ? judge(algebra, algebra->library->orthonormalise(rows, scratch))
+                                   : ncg_fail_memory(algebra->error);
+    free(scratch);
+    return status;
+}
+
+neocog_status ncg_solve(const ncg_algebra *algebra, ncg_matrix positive, ncg_matrix rows)
+{
+    return judge(algebra, algebra->library->solve(positive, rows));
+}

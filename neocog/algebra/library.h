@@ -1,0 +1,23 @@
+/* The table of the `linalg` module, which wraps OpenBLAS and LAPACKE. */
+#ifndef NCG_ALGEBRA_LIBRARY_H
+#define NCG_ALGEBRA_LIBRARY_H
+
+#include "neocog/algebra/algebra.h"
+#include "neocog/base/module.h"
+
+enum { NCG_LINALG_VERSION = 1 };
+
+/* Each works on the calling thread between `enter` and `leave`. Those that return a number return
+ * LAPACK's `info`, which is 0 for success. algebra.h says what they do. */
+struct ncg_linalg {
+    ncg_module module;
+    void (*enter)(void);
+    void (*leave)(void);
+    const char *(*version)(void);
+    void (*multiply)(ncg_matrix c, float beta, float alpha, ncg_matrix a, ncg_matrix b);
+    int (*eigen)(ncg_matrix symmetric, float *values);
+    int (*orthonormalise)(ncg_matrix rows, float *scratch);
+    int (*solve)(ncg_matrix positive, ncg_matrix rows);
+};
+
+#endif

@@ -1,0 +1,74 @@
+/* The `linalg` module. LAPACK is column-major, so it sees our rows as its columns. */
+#include <cblas.h>
+#include <lapacke.h>
+#include <pthread.h>
+
+#include "neocog/algebra/library.h"
+
+/* The thread count is the whole process's, so the application gets its own back. */
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static int users;
+static int threads_before;
+
+static void enter(void)
+{
+    pthread_mutex_lock(&mutex);
+    if (users++ == 0) {
+        threads_before = openblas_get_num_threads();
+        openblas_set_num_threads(1);
+    }
+    pthread_mutex_unlock(&mutex);
+}
+
+static void leave(void)
+{
+    pthread_mutex_lock(&mutex);
+    if (--users == 0) {
+        openblas_set_num_threads(threads_before);
+    }
+    pthread_mutex_unlock(&mutex);
+}
+
+static const char *version(void)
+{
+    return openblas_get_config();
+}
+
+static void multiply(ncg_matrix c, float beta, float alpha, ncg_matrix a, ncg_matrix b)
+{
+    cblas_sgemm(CblasRowMajor, a.transposed ? CblasTrans : CblasNoTrans,
+                b.transposed ? CblasTrans : CblasNoTrans, (int)c.rows, (int)c.columns,
+                (int)a.columns, alpha, a.at, (int)NCG_MAX(a.stride, 1), b.at,
+                (int)NCG_MAX(b.stride, 1), beta, c.at, (int)c.stride);
+}
+
+static int eigen(ncg_matrix symmetric, float *values)
+{
+    return LAPACKE_ssyevd(LAPACK_COL_MAJOR, 'V', 'L', (int)symmetric.rows, symmetric.at,
+                          (int)symmetric.stride, values);
+}
+
+static int orthonormalise(ncg_matrix rows, float *scratch)
+{
+    int length = (int)rows.columns;
+    int count = (int)rows.rows;
+    int info = LAPACKE_sgeqrf(LAPACK_COL_MAJOR, length, count, rows.at, (int)rows.stride, scratch);
+    return info != 0 ? info
+                     : LAPACKE_sorgqr(LAPACK_COL_MAJOR, length, count, count, rows.at,
+                                      (int)rows.stride, scratch);
+}
+
+static int solve(ncg_matrix positive, ncg_matrix rows)
+{
+    return LAPACKE_sposv(LAPACK_COL_MAJOR, 'L', (int)positive.rows, (int)rows.rows, positive.at,
+                         (int)positive.stride, rows.at, (int)rows.stride);
+}
+
+NCG_MODULE_TABLE struct ncg_linalg neocog_module = {{NCG_LINALG_VERSION, "OpenBLAS"},
+                                                    enter,
+                                                    leave,
+                                                    version,
+                                                    multiply,
+                                                    eigen,
+                                                    orthonormalise,
+                                                    solve};
