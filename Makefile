@@ -22,7 +22,7 @@ LINK = $(CC) $(SANITIZERS) -pthread $(LDFLAGS)
 
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
 
-LIBRARY_SOURCES := $(wildcard neocog/*.c kernels/*.c $(patsubst %,neocog/%/*.c,base network train \
+LIBRARY_SOURCES := $(wildcard neocog/*.c kernels/*.c $(patsubst %,neocog/%/*.c,base algebra network train \
 	gallery store picture dataset) kernels/reference/*.c)
 LIBRARY_LIBS := -ljpeg -lpng -lz -ldl -lm
 PROGRAM_SOURCES := $(wildcard neocog/cli/*.c)
@@ -55,7 +55,8 @@ $(BUILD)/obj/%.o: %.c $(COMPILER_CHOICE)
 
 $(BUILD)/obj/neocog/base/module.o: OBJECT_FLAGS = -DNCG_MODULE_FOLDER='"$(LIBDIR)/neocog-modules"'
 $(BUILD)/obj/neocog/base/module.o: $(call remember,.libdir,$(LIBDIR))
-$(call objects,kernels/verdict.c $(wildcard neocog/train/*.c neocog/gallery/*.c)): OBJECT_FLAGS = -O3
+$(call objects,kernels/verdict.c $(wildcard neocog/algebra/*.c neocog/train/*.c \
+	neocog/gallery/*.c)): OBJECT_FLAGS = -O3
 $(call objects,$(wildcard neocog/*/builtin.c)): $(shell find weights -type f)
 
 $(BUILD)/libneocog.a: $(LIBRARY_OBJECTS) $(SOURCE_CHOICE)

@@ -318,8 +318,8 @@ neocog_status neocog_recognize(neocog_context *context, const neocog_model *mode
 /* Fills scores[count][people]. */
 neocog_status neocog_scores(neocog_context *context, const neocog_model *model, neocog_crops crops,
                             float *scores);
-/* Fills features[count][neocog_model_features()]. The dot product of two is what neocog_verify()
- * calls their score: each has length 1, after the read-out's whitening if it has one. */
+/* Fills features[count][neocog_model_features()] with the last layer's cells, whitened if the
+ * read-out whitens, and scaled to length 1: their dot products are cosines. */
 neocog_status neocog_features(neocog_context *context, const neocog_model *model,
                               neocog_crops crops, float *features);
 /* Fills cells[count][planes][side][side]. */

@@ -132,6 +132,18 @@ neocog_status ncg_faces_append(neocog_faces *faces, const uint8_t *crop, int32_t
     return NEOCOG_OK;
 }
 
+neocog_status ncg_faces_keep(neocog_faces *faces, const neocog_faces *other, size_t index,
+                             ncg_error *error)
+{
+    int32_t person;
+    NCG_TRY(ncg_faces_enter(faces, neocog_faces_name(other, neocog_faces_person(other, index)),
+                            &person, error));
+    const char *source = text_at(other, &other->sources, index);
+    const char *slash = strrchr(source, '/');
+    return ncg_faces_append(faces, ncg_faces_crop(other, index), person, slash ? slash + 1 : source,
+                            error);
+}
+
 neocog_status neocog_faces_add(neocog_context *context, neocog_faces *faces, const uint8_t *crop,
                                const char *person, const char *source)
 {

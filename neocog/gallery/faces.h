@@ -42,6 +42,11 @@ neocog_status ncg_faces_enter(neocog_faces *faces, const char *name, int32_t *pe
 neocog_status ncg_faces_append(neocog_faces *faces, const uint8_t *crop, int32_t person,
                                const char *source, ncg_error *error);
 
+/* Adds one of another set's crops under the same name. Of its source only the file's name is kept:
+ * a model is not to depend on, or tell, where its pictures lay. */
+neocog_status ncg_faces_keep(neocog_faces *faces, const neocog_faces *other, size_t index,
+                             ncg_error *error);
+
 /* How the model's faces were cropped. */
 const ncg_cropping *ncg_model_cropping(const neocog_model *model);
 

@@ -250,6 +250,30 @@ static void compile_mix(compiler *self)
         layer->start[i] = i;
     }
     layer->mix.m = self->network->mix = take_weights(self, layer);
+    self->network->mix_ridge =
+        (float)ncg_description_number(&self->description, "ridge", 0.001, 1000);
+}
+
+static void compile_enrolment(ncg_description *description, ncg_enrolment *enrolment)
+{
+    enum { COLUMNS = sizeof(ncg_move) / sizeof(float) };
+    enrolment->rank = ncg_description_count(description, "rank", 0, NCG_MAX_RANK);
+    enrolment->lambda = (float)ncg_description_number(description, "lambda", 0.001, 1000);
+    enrolment->ridge = (float)ncg_description_number(description, "ridge", 0.01, 1e6);
+    enrolment->mirror = ncg_description_choice(description, "mirror", "no, yes") == 1;
+    float table[NCG_MAX_MOVES * COLUMNS] = {0};
+    int count = ncg_description_numbers(description, "moves", -28, 28, table, NCG_COUNT(table));
+    memcpy(enrolment->moves, table, sizeof table);
+    bool sound = count % COLUMNS == 0 && count <= (int)NCG_COUNT(table);
+    for (; sound && enrolment->move_count < count / COLUMNS; enrolment->move_count++) {
+        sound = enrolment->moves[enrolment->move_count].zoom >= 0.1F;
+    }
+    if (!sound) {
+        ncg_description_fault(description, NEOCOG_ERROR_FORMAT, "moves",
+                              "`moves` takes up to %d rows of dx, dy, zoom (0.1 or more), angle, "
+                              "yaw and pitch",
+                              NCG_MAX_MOVES);
+    }
 }
 
 static void compile_readout(compiler *self)
@@ -260,6 +284,9 @@ static void compile_readout(compiler *self)
                                          network->mix ? "whitened-cosine"
                                                       : "whitened-cosine, strongest-plane") == 0;
     network->readout = cosine ? NCG_READOUT_COSINE : NCG_READOUT_STRONGEST;
+    if (cosine) {
+        compile_enrolment(description, &network->enrolment);
+    }
     if (ncg_layer_cells(last_layer(self)) > NCG_MAX_FEATURES) {
         ncg_description_fault(description, NEOCOG_ERROR_LIMIT, NULL,
                               "the last layer has %zu cells and the limit is %d; use fewer planes "

@@ -33,6 +33,23 @@ typedef struct {
     };
 } ncg_stage;
 
+/* One of the small changes of pose under which each picture is enrolled. */
+typedef struct {
+    float dx, dy, zoom, angle, yaw, pitch;
+} ncg_move;
+
+enum { NCG_MAX_MOVES = 12, NCG_MAX_RANK = 1024 };
+
+/* How the cosine read-out is fitted. */
+typedef struct {
+    int rank;     /* the most directions to whiten */
+    float lambda; /* as a share of a view's mean squared distance from its person's mean */
+    float ridge;  /* the smaller, the further a template turns from the other people */
+    bool mirror;
+    int move_count;
+    ncg_move moves[NCG_MAX_MOVES];
+} ncg_enrolment;
+
 typedef struct {
     ncg_arena arena; /* holds all that is pointed to */
     const char *text;
@@ -41,7 +58,9 @@ typedef struct {
     int stage_count;
     ncg_stage stages[NCG_MAX_STAGES];
     float *mix; /* the plan's, writable; NULL without that layer */
+    float mix_ridge;
     ncg_readout_kind readout;
+    ncg_enrolment enrolment; /* for the cosine read-out; else zeros */
 } ncg_network;
 
 /* Compiles a description. The weights start at zero, each θ at ½, and the plan has no read-out.

@@ -20,7 +20,7 @@
     "[pool]\nside=" #side "\nwindow=" #window "\noutput=" #output "\nd=" d "\n"
 #define CONTRAST "[contrast]\ngamma=0.7\nsurround=2\nspread=4.5\nfloor=0.3\n"
 #define STRONGEST "[readout]\nkind=strongest-plane\n"
-#define COSINE "[readout]\nkind=whitened-cosine\n"
+#define COSINE "[readout]\nkind=whitened-cosine\nrank=8\nlambda=1\nridge=1\nmirror=no\nmoves=\n"
 
 // clang-format off
 static const char *const edited[SAMPLE_NETWORKS - 2] = {
@@ -36,7 +36,7 @@ static const char *const edited[SAMPLE_NETWORKS - 2] = {
 
     "name=narrow\n" CONTRAST
     SUBTRACTIVE(21, 29, 5, zeros, ones) POOL(7, 9, rms, "gaussian\nsigma=0.5")
-    "[mix]\nplanes=11\n" COSINE,
+    "[mix]\nplanes=11\nridge=1\n" COSINE,
 
     "name=two-wide\n" CONTRAST
     SUBTRACTIVE(8, 26, 3, inside, 1 .5 .2 .9 1 .4 .1 .3 .8) POOL(13, 3, rms, "mean")

@@ -1,0 +1,161 @@
+/* The chapter's read-out: each last C-cell stands for the person whose faces it wins most often. */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "neocog/gallery/readout.h"
+
+enum { BATCH = 256, NAMES_SHOWN = 10 };
+
+typedef struct {
+    int32_t cell, person;
+} win;
+
+typedef struct {
+    neocog_context *context;
+    neocog_model *model;
+    ncg_runner runner;
+    ncg_arena arena;
+    ncg_matrix cells; /* the last layer, for every picture and then every background picture */
+} labeller;
+
+static neocog_status run_faces(labeller *self, const neocog_faces *faces, size_t row)
+{
+    int layer = self->model->network.plan.layer_count - 1;
+    for (size_t first = 0; first < faces->count; first += BATCH) {
+        size_t count = NCG_MIN(BATCH, faces->count - first);
+        NCG_TRY(ncg_runner_cells(self->context, &self->runner, ncg_faces_crop(faces, first), count,
+                                 layer, ncg_row(self->cells, row + first)));
+        NCG_TRY(ncg_progress(self->context, "enrolling", row + first + count, self->cells.rows));
+    }
+    return NEOCOG_OK;
+}
+
+static int compare_wins(const void *one, const void *other)
+{
+    const win *a = one;
+    const win *b = other;
+    return a->cell != b->cell ? a->cell - b->cell : a->person - b->person;
+}
+
+static void assign_owners(labeller *self, win *wins)
+{
+    const neocog_faces *faces = self->model->pictures;
+    size_t count = 0;
+    for (size_t face = 0; face < faces->count; face++) {
+        const float *u = ncg_row(self->cells, face);
+        size_t winner = 0;
+        for (size_t cell = 1; cell < self->cells.columns; cell++) {
+            winner = u[cell] > u[winner] ? cell : winner;
+        }
+        if (u[winner] > 0) {
+            wins[count++] = (win){(int32_t)winner, neocog_faces_person(faces, face)};
+        }
+    }
+    qsort(wins, count, sizeof *wins, compare_wins);
+    for (size_t i = 0, run = 0, most = 0; i < count; i++) {
+        bool same_cell = i > 0 && wins[i].cell == wins[i - 1].cell;
+        run = same_cell && wins[i].person == wins[i - 1].person ? run + 1 : 1;
+        most = same_cell ? most : 0;
+        if (run > most) {
+            most = run;
+            self->model->gallery.owner[wins[i].cell] = wins[i].person;
+        }
+    }
+}
+
+static void warn_of_people_left_out(const labeller *self, bool *has_plane)
+{
+    const neocog_model *model = self->model;
+    for (size_t cell = 0; cell < self->cells.columns; cell++) {
+        if (model->gallery.owner[cell] != NEOCOG_NOBODY) {
+            has_plane[model->gallery.owner[cell]] = true;
+        }
+    }
+    ncg_buffer names = {0};
+    int missing = 0;
+    for (int32_t person = 0; person < model->pictures->people; person++) {
+        if (!has_plane[person] && ++missing <= NAMES_SHOWN) {
+            ncg_buffer_printf(&names, "%s%s", missing > 1 ? ", " : "",
+                              neocog_model_name(model, person));
+        }
+    }
+    if (missing > 0) {
+        ncg_warn(self->context,
+                 "%d of %d people won no plane of the last stage and will never be named (%s%s); "
+                 "use --network robust, or fewer people",
+                 missing, model->pictures->people, names.data ? (const char *)names.data : "",
+                 missing > NAMES_SHOWN ? ", ..." : "");
+    }
+    ncg_buffer_release(&names);
+}
+
+/* The strongest cell that stands for `person`, or with `others` for anybody else. */
+static float strongest(const labeller *self, size_t row, int32_t person, bool others)
+{
+    const int32_t *owner = self->model->gallery.owner;
+    float best = 0;
+    for (size_t cell = 0; cell < self->cells.columns; cell++) {
+        if (owner[cell] != NEOCOG_NOBODY && (owner[cell] != person) == others) {
+            best = fmaxf(best, ncg_row(self->cells, row)[cell]);
+        }
+    }
+    return best;
+}
+
+/* To the other people's planes, a training face is a stranger. */
+static void set_threshold(const labeller *self, float *scores)
+{
+    const neocog_faces *faces = self->model->pictures;
+    ncg_thresholds *thresholds = &self->model->thresholds;
+    size_t first = faces->people > 1 ? 0 : faces->count;
+    for (size_t row = 0; row < self->cells.rows; row++) {
+        scores[row] = strongest(self, row, neocog_faces_person(faces, row), row >= first);
+    }
+    size_t background = self->cells.rows - faces->count;
+    if (first == self->cells.rows) {
+        thresholds->naming = ncg_threshold_for(scores, faces->count, 0.5F) / 2;
+        snprintf(thresholds->method, NCG_METHOD_BYTES,
+                 "half the middle score of the one person's own pictures; it is a guess, and "
+                 "--strangers would replace it");
+        return;
+    }
+    float rate = thresholds->false_accept;
+    thresholds->naming = fmaxf(ncg_threshold_for(scores + first, faces->count - first, rate),
+                               ncg_threshold_for(scores + faces->count, background, rate));
+    snprintf(thresholds->method, NCG_METHOD_BYTES,
+             "the score that %.3g%% of %zu pictures pass on other people's planes; it is rough, "
+             "because this network tells strangers apart poorly",
+             100.0 * rate, self->cells.rows - first);
+}
+
+static neocog_status label(labeller *self)
+{
+    neocog_model *model = self->model;
+    size_t rows = model->pictures->count + model->background->count;
+    self->cells = ncg_matrix_take(&self->arena, rows, neocog_model_features(model));
+    win *wins = NCG_TAKE(&self->arena, win, rows);
+    float *scores = NCG_TAKE(&self->arena, float, rows);
+    bool *has_plane = NCG_TAKE(&self->arena, bool, model->pictures->people);
+    if (self->arena.failed) {
+        return ncg_fail_memory(&self->context->error);
+    }
+    NCG_TRY(ncg_runner_start(self->context, &model->network.plan, rows, &self->runner));
+    NCG_TRY(run_faces(self, model->pictures, 0));
+    NCG_TRY(run_faces(self, model->background, model->pictures->count));
+    ncg_runner_stop(&self->runner);
+    NCG_TRY(ncg_model_allocate_gallery(model, 0, &self->context->error));
+    assign_owners(self, wins);
+    warn_of_people_left_out(self, has_plane);
+    set_threshold(self, scores);
+    return NEOCOG_OK;
+}
+
+neocog_status ncg_fit_strongest(neocog_context *context, neocog_model *model)
+{
+    labeller self = {.context = context, .model = model};
+    neocog_status status = label(&self);
+    ncg_runner_stop(&self.runner);
+    ncg_arena_release(&self.arena);
+    return status;
+}

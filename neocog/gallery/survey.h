@@ -1,0 +1,50 @@
+/* The features that a cosine read-out is fitted to: everyone's mean, and the views of a sample. */
+#ifndef NCG_GALLERY_SURVEY_H
+#define NCG_GALLERY_SURVEY_H
+
+#include "neocog/algebra/algebra.h"
+#include "neocog/context.h"
+#include "neocog/model.h"
+
+enum {
+    NCG_FOLDS = 5,
+    NCG_NO_FOLD = -1,
+    NCG_FEW_PEOPLE = 16, /* fewer than this are joined by decoys */
+    NCG_PAIR_DISTORTIONS = 8,
+};
+
+typedef struct {
+    const uint8_t *crop;
+    int32_t person;
+} ncg_portrait;
+
+typedef struct {
+    int fold;        /* in which they are held out */
+    size_t pictures; /* all that they have */
+    size_t sampled;
+} ncg_subject;
+
+/* People are numbered: the enrolled, then the background, then the decoys. After any failure too,
+ * release `arena`. */
+typedef struct {
+    ncg_arena arena;
+    size_t enrolled, real, everyone;
+    ncg_subject *subjects; /* [everyone] */
+    ncg_matrix means;      /* [everyone][features] */
+    size_t views;          /* of each picture */
+    size_t sampled;
+    ncg_portrait *portraits; /* the sample first, one person after another */
+    ncg_matrix residuals;    /* [sampled × views][features]: each view less its person's mean */
+    size_t paired;           /* the first so many portraits also have a row below */
+    ncg_matrix distorted;    /* the mean features of each under NCG_PAIR_DISTORTIONS distortions */
+} ncg_survey;
+
+/* Of the model's people and background, through its network. */
+neocog_status ncg_survey_take(neocog_context *context, const neocog_model *model,
+                              ncg_survey *survey);
+
+/* The mean features of the views of one of the model's people. */
+neocog_status ncg_survey_person(neocog_context *context, const neocog_model *model,
+                                const ncg_runner *runner, int32_t person, float *mean);
+
+#endif

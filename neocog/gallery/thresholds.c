@@ -1,0 +1,233 @@
+/* Thresholds for the cosine read-out. Each fold's people are held out of a fresh fit and scored as
+ * strangers, and the threshold is the score that the wanted share of them exceed. A few people say
+ * little about strangers at large, so it never falls below a floor. */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "neocog/gallery/readout.h"
+
+static const float FLOOR_RATE = 0.01F; /* the floors below were chosen for this rate */
+
+typedef struct {
+    float *scores;
+    size_t count, people;
+} sample;
+
+typedef struct {
+    const ncg_survey *survey;
+    ncg_arena arena;
+    ncg_matrix probes;    /* one fold's views */
+    size_t *portraits;    /* whose they are, picture by picture */
+    ncg_matrix distorted; /* for those pictures that have it */
+    ncg_matrix templates, scores;
+    float *best;
+    sample enrolled, background, pairs;
+} examiner;
+
+static int compare_floats(const void *one, const void *other)
+{
+    return (*(const float *)one > *(const float *)other) -
+           (*(const float *)one < *(const float *)other);
+}
+
+float ncg_threshold_for(float *scores, size_t count, float rate)
+{
+    if (count == 0) {
+        return 0;
+    }
+    qsort(scores, count, sizeof *scores, compare_floats);
+    return scores[count - 1 - NCG_MIN((size_t)((double)rate * (double)count), count - 1)];
+}
+
+/* How many deviations a normal variable exceeds with that probability; 0 from one half up. */
+static double deviations(double rate)
+{
+    double z = 0;
+    for (int halving = 0; halving < 30; halving++) {
+        double step = ldexp(8, -halving);
+        z += erfc((z + step) / sqrt(2)) / 2 > rate ? step : 0;
+    }
+    return z;
+}
+
+static float naming_floor(size_t people)
+{
+    if (people >= NCG_FEW_PEOPLE) {
+        return 0.20F;
+    }
+    return people > NCG_FOLDS ? 0.23F : 0.25F;
+}
+
+static float pair_floor(size_t people)
+{
+    return fmaxf(0.36F * powf((float)people, -0.15F), 0.2F);
+}
+
+/* Returns how many pictures the fold has. */
+static size_t gather_probes(examiner *self, int fold)
+{
+    const ncg_survey *survey = self->survey;
+    size_t features = survey->means.columns;
+    size_t count = 0;
+    self->distorted.rows = 0;
+    for (size_t i = 0; i < survey->sampled; i++) {
+        size_t person = (size_t)survey->portraits[i].person;
+        if (person >= survey->real || survey->subjects[person].fold != fold) {
+            continue;
+        }
+        for (size_t view = 0; view < survey->views; view++) {
+            float *probe = ncg_row(self->probes, count * survey->views + view);
+            memcpy(probe, ncg_row(survey->residuals, i * survey->views + view),
+                   features * sizeof *probe);
+            ncg_add_scaled(probe, 1, ncg_row(survey->means, person), features);
+        }
+        if (i < survey->paired) {
+            memcpy(ncg_row(self->distorted, self->distorted.rows++), ncg_row(survey->distorted, i),
+                   features * sizeof(float));
+        }
+        self->portraits[count++] = i;
+    }
+    self->probes.rows = count * survey->views;
+    return count;
+}
+
+static size_t person_of(const examiner *self, size_t picture)
+{
+    return (size_t)self->survey->portraits[self->portraits[picture]].person;
+}
+
+static void score_block(examiner *self, const ncg_whitening *whitening, size_t people)
+{
+    ncg_matrix templates = ncg_rows(self->templates, 0, people);
+    ncg_matrix scores = ncg_matrix_at(self->scores.at, self->probes.rows, people);
+    ncg_make_templates(whitening, templates);
+    ncg_multiply(whitening->algebra, scores, self->probes, ncg_transpose(templates));
+    for (size_t probe = 0; probe < scores.rows; probe++) {
+        for (size_t i = 0; i < people; i++) {
+            self->best[probe] = NCG_MAX(self->best[probe], ncg_row(scores, probe)[i]);
+        }
+    }
+}
+
+static void score_strangers(examiner *self, const ncg_whitening *whitening, int fold)
+{
+    const ncg_survey *survey = self->survey;
+    memset(self->best, 0, self->probes.rows * sizeof *self->best);
+    size_t held = 0;
+    for (size_t person = 0; person < survey->enrolled; person++) {
+        if (survey->subjects[person].fold != fold) {
+            memcpy(ncg_row(self->templates, held++), ncg_row(survey->means, person),
+                   survey->means.columns * sizeof(float));
+        }
+        if (held == self->templates.rows || person + 1 == survey->enrolled) {
+            score_block(self, whitening, held);
+            held = 0;
+        }
+    }
+    for (size_t probe = 0, last = SIZE_MAX; probe < self->probes.rows; probe++) {
+        size_t person = person_of(self, probe / survey->views);
+        sample *among = person < survey->enrolled ? &self->enrolled : &self->background;
+        among->scores[among->count++] = self->best[probe];
+        among->people += person != last;
+        last = person;
+    }
+}
+
+static void score_pairs(examiner *self)
+{
+    size_t views = self->survey->views;
+    for (size_t one = 0; one < self->distorted.rows; one++) {
+        for (size_t other = 0; other < one; other++) {
+            if (person_of(self, one) != person_of(self, other)) {
+                self->pairs.scores[self->pairs.count++] = ncg_pair_score(
+                    ncg_row(self->probes, one * views), ncg_row(self->distorted, one),
+                    ncg_row(self->probes, other * views), ncg_row(self->distorted, other),
+                    self->probes.columns);
+            }
+        }
+    }
+}
+
+static neocog_status examine(neocog_context *context, const ncg_algebra *algebra,
+                             const neocog_model *model, examiner *self)
+{
+    const ncg_survey *survey = self->survey;
+    size_t features = survey->means.columns;
+    size_t rows = survey->residuals.rows; /* a fold touches only its share of these */
+    self->probes = ncg_matrix_take(&self->arena, rows, features);
+    self->portraits = NCG_TAKE(&self->arena, size_t, survey->sampled);
+    self->distorted = ncg_matrix_take(&self->arena, survey->paired, features);
+    self->templates = ncg_matrix_take(&self->arena, NCG_WHITENING_BLOCK, features);
+    self->scores = ncg_matrix_take(&self->arena, rows, NCG_WHITENING_BLOCK);
+    self->best = NCG_TAKE(&self->arena, float, rows);
+    self->enrolled.scores = NCG_TAKE(&self->arena, float, rows);
+    self->background.scores = NCG_TAKE(&self->arena, float, rows);
+    self->pairs.scores = NCG_TAKE(&self->arena, float, survey->paired * survey->paired);
+    if (self->arena.failed) {
+        return ncg_fail_memory(&context->error);
+    }
+    for (int fold = 0; fold < NCG_FOLDS && gather_probes(self, fold) > 0; fold++) {
+        NCG_TRY(ncg_progress(context, "setting the threshold", (size_t)fold, NCG_FOLDS));
+        ncg_whitening whitening;
+        neocog_status status = ncg_fit_without(&whitening, algebra, model, survey, fold);
+        if (status == NEOCOG_OK) {
+            ncg_whiten(&whitening, self->probes);
+            ncg_whiten(&whitening, self->distorted);
+            score_strangers(self, &whitening, fold);
+            score_pairs(self);
+        }
+        ncg_arena_release(&whitening.arena);
+        NCG_TRY(status);
+    }
+    return ncg_progress(context, "setting the threshold", NCG_FOLDS, NCG_FOLDS);
+}
+
+static void explain(ncg_thresholds *thresholds, const examiner *self, float measured)
+{
+    size_t people = self->enrolled.people + self->background.people;
+    size_t views = self->enrolled.count + self->background.count;
+    char found[256];
+    snprintf(
+        found, sizeof found,
+        "the score that %.3g%% of strangers pass, judged from %zu views of %zu people held out "
+        "in turn",
+        100.0 * thresholds->false_accept, views, people);
+    const char *sureness = people < NCG_FEW_PEOPLE
+                               ? "so few people make it rough, and --strangers would make it surer"
+                               : "real strangers may pass two or three times as often";
+    if (people == 0) {
+        snprintf(thresholds->method, NCG_METHOD_BYTES,
+                 "the floor for a gallery of one, who cannot be held out as a stranger; it is "
+                 "rough, and --strangers would make it surer");
+    } else if (measured < thresholds->naming) {
+        snprintf(thresholds->method, NCG_METHOD_BYTES,
+                 "the floor for a gallery of this size, which is above %.3f, %s; %s", measured,
+                 found, sureness);
+    } else {
+        snprintf(thresholds->method, NCG_METHOD_BYTES, "%s; %s", found, sureness);
+    }
+}
+
+neocog_status ncg_hold_out(neocog_context *context, const ncg_algebra *algebra, neocog_model *model,
+                           const ncg_survey *survey)
+{
+    examiner self = {.survey = survey};
+    neocog_status status = examine(context, algebra, model, &self);
+    if (status == NEOCOG_OK) {
+        ncg_thresholds *thresholds = &model->thresholds;
+        float rate = thresholds->false_accept;
+        float scale = (float)(deviations(rate) / deviations(FLOOR_RATE));
+        /* Background people may be of another kind than the enrolled, and easier to tell apart. */
+        float measured =
+            fmaxf(ncg_threshold_for(self.enrolled.scores, self.enrolled.count, rate),
+                  ncg_threshold_for(self.background.scores, self.background.count, rate));
+        thresholds->naming = fmaxf(measured, scale * naming_floor(survey->enrolled));
+        thresholds->pairs = fmaxf(ncg_threshold_for(self.pairs.scores, self.pairs.count, rate),
+                                  scale * pair_floor(survey->real));
+        explain(thresholds, &self, measured);
+    }
+    ncg_arena_release(&self.arena);
+    return status;
+}

@@ -1,0 +1,62 @@
+/* What this build can do on this machine. */
+#include <stdio.h>
+#include <string.h>
+
+#include "kernels/cuda/device.h"
+#include "neocog/algebra/algebra.h"
+#include "neocog/context.h"
+#include "neocog/picture/parts.h"
+
+static void report_probe(neocog_part part, const ncg_backend *backend, int device,
+                         neocog_part_fn callback, void *user)
+{
+    char about[256];
+    ncg_error error;
+    part.available =
+        backend->probe(&(ncg_settings){.device = device}, about, sizeof about, &error) == NEOCOG_OK;
+    part.detail = part.available ? about : error.text;
+    callback(user, &part);
+}
+
+static void list_devices(neocog_part_fn callback, void *user)
+{
+    int count;
+    ncg_error error;
+    if (ncg_device_count(&count, &error) != NEOCOG_OK) {
+        return;
+    }
+    for (int device = 0; device < count; device++) {
+        char name[16];
+        snprintf(name, sizeof name, "%d", device);
+        report_probe((neocog_part){.kind = "device", .name = name}, &ncg_backend_cuda, device,
+                     callback, user);
+    }
+}
+
+static void list_algebra(neocog_part_fn callback, void *user)
+{
+    ncg_algebra algebra;
+    ncg_error error;
+    neocog_part part = {.kind = "library", .name = "openblas", .detail = error.text};
+    if (ncg_algebra_open(&algebra, NULL, &error) == NEOCOG_OK) {
+        part.available = 1;
+        part.detail = ncg_algebra_library(&algebra);
+    }
+    callback(user, &part);
+    ncg_algebra_close(&algebra);
+}
+
+void neocog_list_parts(const char *kind, neocog_part_fn callback, void *user)
+{
+    for (int i = 0; i < NCG_BACKENDS && (!kind || strcmp(kind, "backend") == 0); i++) {
+        report_probe((neocog_part){.kind = "backend", .name = ncg_backends[i]->name},
+                     ncg_backends[i], 0, callback, user);
+    }
+    if (!kind || strcmp(kind, "device") == 0) {
+        list_devices(callback, user);
+    }
+    ncg_list_picture_parts(kind, callback, user);
+    if (!kind || strcmp(kind, "library") == 0) {
+        list_algebra(callback, user);
+    }
+}
