@@ -416,6 +416,62 @@ neocog_status neocog_annotate(neocog_context *context, const neocog_model *model
 neocog_status neocog_inspect(neocog_context *context, const neocog_model *model,
                              const uint8_t *crop, const char *path);
 
+/* ---- Evaluation -------------------------------------------------------------------------- */
+
+/* A tally of a model's answers against the people whom the pictures show. Its memory does not grow
+ * with the pictures. It belongs to one thread at a time, and the model must outlive it. */
+typedef struct neocog_evaluation neocog_evaluation;
+
+typedef struct neocog_evaluation_options {
+    size_t size;
+    const neocog_match_options *match; /* those with which the faces are named */
+    int keep_mistakes; /* nonzero: keep the first 5,000 mistaken faces, for the report */
+} neocog_evaluation_options;
+
+/* Counts of pictures, each judged by its largest face. */
+typedef struct neocog_tally {
+    size_t pictures;  /* of people whom the model knows */
+    size_t first;     /* of those: the best candidate is right */
+    size_t named;     /* of those: and above the threshold */
+    size_t misnamed;  /* of `pictures`: given another person's name */
+    size_t strangers; /* pictures of other people */
+    size_t accepted;  /* of those: given a name */
+    size_t faceless;  /* pictures of anyone that showed no face */
+    size_t failures;  /* pictures that failed, or for which no person was given */
+} neocog_tally;
+
+/* Pictures of `person` (NEOCOG_NOBODY: of strangers, if they got a name) whose best candidate was
+ * `taken_for`. */
+typedef struct neocog_confusion {
+    int32_t person, taken_for;
+    size_t pictures;
+    size_t named; /* of those: above the threshold */
+} neocog_confusion;
+
+neocog_status neocog_evaluation_new(neocog_context *context, const neocog_model *model,
+                                    const neocog_evaluation_options *options,
+                                    neocog_evaluation **evaluation);
+void neocog_evaluation_free(neocog_evaluation *evaluation);
+
+/* Counts one result of a scan with that model; call it from the callback. */
+neocog_status neocog_evaluation_add(neocog_context *context, neocog_evaluation *evaluation,
+                                    const neocog_result *result);
+/* Recognises crops and counts them. */
+neocog_status neocog_evaluation_add_faces(neocog_context *context, neocog_evaluation *evaluation,
+                                          const neocog_faces *faces);
+
+const neocog_tally *neocog_evaluation_total(const neocog_evaluation *evaluation);
+/* One of the model's people's share of the total; NULL for nobody. */
+const neocog_tally *neocog_evaluation_person(const neocog_evaluation *evaluation, int32_t person);
+/* Writes the commonest confusions, at most `capacity`, and returns how many there are in all. */
+size_t neocog_evaluation_confusions(neocog_evaluation *evaluation, neocog_confusion *confusions,
+                                    size_t capacity);
+
+/* Writes one self-contained HTML page, whole or not at all: the rates, the scores against the
+ * threshold, the confusion matrix and the mistaken faces. `title` may be NULL. */
+neocog_status neocog_evaluation_report(neocog_context *context, neocog_evaluation *evaluation,
+                                       const char *title, const char *path);
+
 /* ---- Timing ------------------------------------------------------------------------------ */
 
 /* One stage's share of a run. Stages that share a fused kernel are timed under the last. */
