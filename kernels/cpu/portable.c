@@ -1,7 +1,8 @@
 /* The kernels on the compiler's own vectors of 4 lanes: NEON on aarch64, SSE2 on x86-64, and
  * whatever there is elsewhere. */
+#include <math.h>
+
 #include "kernels/cpu/isa.h"
-#include "neocog/base/half.h"
 
 #define LANES 4
 #define TARGET
@@ -44,12 +45,16 @@ INLINE vector load_halves(const uint16_t *halves)
 #if defined(__aarch64__)
     return vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(halves)));
 #else
-    float values[LANES];
-#pragma GCC unroll 1 /* left as a loop, it is vectorised whole */
-    for (int i = 0; i < LANES; i++) {
-        values[i] = ncg_half_to_float(halves[i]);
-    }
-    return load(values);
+    typedef uint16_t narrow __attribute__((vector_size(LANES * sizeof *halves)));
+    narrow packed;
+    memcpy(&packed, halves, sizeof packed);
+    integers half = __builtin_convertvector(packed, integers);
+    /* Below the least exponent a half counts steps of 2⁻²⁴; above, its exponent is biased anew. */
+    integers magnitude = half & 0x7fff;
+    integers tiny = magnitude < 0x400;
+    integers counted = (integers)(__builtin_convertvector(magnitude, vector) * 0x1p-24F);
+    integers biased = (magnitude << 13) + (112 << 23);
+    return (vector)((tiny & counted) | (~tiny & biased) | ((half > 0x7fff) & INT32_MIN));
 #endif
 }
 

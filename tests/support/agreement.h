@@ -12,6 +12,8 @@ enum { SAMPLE_CHAPTER, SAMPLE_ROBUST, SAMPLE_NETWORKS = 7 };
 /* A sample network with seeded weights, taken from sample_crops() so that its cells answer, and a
  * read-out with `outputs` outputs. Release it with ncg_network_release(). */
 void sample_network(int which, int outputs, ncg_network *network);
+/* The same weights and read-out for any compiled network. */
+void sample_weights(ncg_network *network, int outputs, uint64_t seed);
 
 /* Seeded crops of soft blobs and edges. Of every 16, the last three are noise, black and flat. */
 void sample_crops(uint8_t *crops, size_t count, uint64_t seed);

@@ -210,17 +210,10 @@ static void seed_readout(ncg_network *network, int outputs, const float *u, ncg_
     }
 }
 
-void sample_network(int which, int outputs, ncg_network *network)
+void sample_weights(ncg_network *network, int outputs, uint64_t seed)
 {
-    ncg_error error;
-    neocog_status status =
-        which > SAMPLE_ROBUST
-            ? ncg_network_compile(network, edited[which - 2], "sample", &error)
-            : ncg_network_load(network, which == SAMPLE_CHAPTER ? "chapter" : "robust", &error);
-    need(status == NEOCOG_OK, error.text);
-
     const ncg_plan *plan = &network->plan;
-    ncg_random random = {(uint64_t)which};
+    ncg_random random = {seed};
     uint8_t crop[NEOCOG_CROP_BYTES];
     draw_shapes(crop, &random);
     ncg_arena scratch = {0};
@@ -238,4 +231,15 @@ void sample_network(int which, int outputs, ncg_network *network)
     }
     seed_readout(network, outputs, cells[plan->layer_count - 1], &random);
     ncg_arena_release(&scratch);
+}
+
+void sample_network(int which, int outputs, ncg_network *network)
+{
+    ncg_error error;
+    neocog_status status =
+        which > SAMPLE_ROBUST
+            ? ncg_network_compile(network, edited[which - 2], "sample", &error)
+            : ncg_network_load(network, which == SAMPLE_CHAPTER ? "chapter" : "robust", &error);
+    need(status == NEOCOG_OK, error.text);
+    sample_weights(network, outputs, (uint64_t)which);
 }
