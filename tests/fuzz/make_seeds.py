@@ -20,7 +20,12 @@ def pnm() -> Iterator[bytes]:
 
 def bitmap(header: bytes, table: bytes, pixels: bytes) -> bytes:
     start = 14 + len(header) + len(table)
-    return struct.pack("<2sI4xI", b"BM", start + len(pixels), start) + header + table + pixels
+    return (
+        struct.pack("<2sI4xI", b"BM", start + len(pixels), start)
+        + header
+        + table
+        + pixels
+    )
 
 
 def bmp() -> Iterator[bytes]:
@@ -33,7 +38,9 @@ def bmp() -> Iterator[bytes]:
     for depth in (16, 24, 32):
         yield bitmap(info(depth, height=-2), b"", pixels)
     yield bitmap(info(16, 3), struct.pack("<3I", 0xF800, 0x7E0, 0x1F), pixels)
-    yield bitmap(info(8, 1), palette, bytes([0, 3, 1, 2, 3, 0, 0, 0, 0, 2, 1, 0, 2, 1, 0, 1]))
+    yield bitmap(
+        info(8, 1), palette, bytes([0, 3, 1, 2, 3, 0, 0, 0, 0, 2, 1, 0, 2, 1, 0, 1])
+    )
     yield bitmap(info(4, 2), palette, bytes([3, 0x12, 0, 0, 0, 3, 0x12, 0x30, 0, 1]))
     yield bitmap(struct.pack("<IHHHH", 12, 3, 2, 1, 8), palette, pixels)
 
@@ -45,7 +52,11 @@ def exif() -> Iterator[bytes]:
 
 def frames() -> Iterator[bytes]:
     def chunk(body: bytes) -> bytes:
-        return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
+        return (
+            struct.pack(">I", len(body) - 4)
+            + body
+            + struct.pack(">I", zlib.crc32(body))
+        )
 
     jpeg = b"\xff\xd8\xff\xe1\0\x06\xff\xd8\xff\xd9\xff\xda\0\x02\x01\xff\0\xff\xd0\x02\xff\xd9"
     png = b"\x89PNG\r\n\x1a\n" + chunk(b"IDATabc") + chunk(b"IEND")
@@ -63,12 +74,93 @@ def lists() -> Iterator[bytes]:
     yield b"s1/1.png\ns1/2.png\n"
 
 
+TINY_STAGE = """name = tiny
+[filter]
+planes = 2
+side = 3
+window = 2
+edge = zeros
+c = 1 2
+    3 4
+{rule}
+[pool]
+side = 1
+window = 3
+{pool}
+"""
+TINY_CHAPTER = (
+    TINY_STAGE.format(
+        rule="output = divisive\nlearning = seed-cells\nrate = 10\ncolumns = all\nactive = 0.5",
+        pool="output = saturating\nd = mean",
+    )
+    + "[readout]\nkind = strongest-plane\n"
+)
+TINY_ROBUST = (
+    TINY_STAGE.format(
+        rule="output = subtractive\ninhibition = 0\nsoftness = 1\nlearning = whitened-windows\n"
+        "samples = 9\nrounds = 1\nridge = 1",
+        pool="output = rms\nd = gaussian\nsigma = 1",
+    )
+    + "[mix]\nplanes = 2\nridge = 1\n[readout]\nkind = whitened-cosine\nrank = 1\nlambda = 1\n"
+    "ridge = 1\nmirror = no\nmoves = 1 0 1 0 0 0\n"
+)
+
+
+def descriptions() -> Iterator[bytes]:
+    yield from (path.read_bytes() for path in sorted(Path("weights").glob("*.txt")))
+    yield TINY_CHAPTER.encode()
+    yield TINY_ROBUST.replace("\n", "\r\n").encode("utf-16")
+
+
+def reals(count: int, code: str = "f") -> bytes:
+    return struct.pack(f"<{count}{code}", *[0.5] * count)
+
+
+def models() -> Iterator[bytes]:
+    settings = (
+        bytes(8) + reals(3) + b"method\0" + struct.pack("<4I", 1, 0, 92, 112) + b"\0"
+    )
+    ana, nobody = struct.pack("<I", 1) + b"ana\0", bytes(8)
+    people = ana + bytes(4) + nobody
+    yield (
+        TINY_CHAPTER.encode()
+        + b"\0"
+        + reals(12)
+        + settings
+        + people
+        + struct.pack("<2i", 0, -1)
+    )
+    people = ana + struct.pack("<Ii", 1, 0) + bytes(57 * 57) + b"1.png\0" + nobody
+    whitening = struct.pack("<2I", 1, 1) + reals(3) + reals(6, "e")
+    yield TINY_ROBUST.encode() + b"\0" + reals(12) + settings + people + whitening
+
+
+def repositories() -> Iterator[bytes]:
+    texts = [
+        b"Zo\xeb\r\n\r\nbo\r\n",
+        b"# note\nthreshold = 0.5\nfaces = whole\nwidth = 9\ndetector = x\n",
+    ]
+    for half in (
+        reals(1),
+        b"\x80" + bytes(5),
+        reals(1, "d"),
+        bytes(7) + b"\x80\xfe\x3f",
+    ):
+        files = [struct.pack("<3i", 1, 1, 1), half * 50, half * 50, half * 26]
+        files += [half + struct.pack("<i", person) for person in (0, 0, 2)]
+        for chosen in (files, files + texts):
+            yield b"".join(struct.pack("<H", len(file)) + file for file in chosen)
+
+
 SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
     "pnm": pnm,
     "bmp": bmp,
     "exif": exif,
     "frames": frames,
     "list": lists,
+    "description": descriptions,
+    "model": models,
+    "delphi": repositories,
 }
 
 
