@@ -104,6 +104,7 @@ typedef struct neocog_part {
     const char *name;
     int available;
     const char *detail; /* what it is, or why it is missing and how to get it */
+    int processors;     /* the `cpu` back end's processors, a device's cores; else 0 */
 } neocog_part;
 
 typedef void (*neocog_part_fn)(void *user, const neocog_part *part);
@@ -203,6 +204,18 @@ int32_t neocog_faces_person(const neocog_faces *faces, size_t index);
 const char *neocog_faces_source(const neocog_faces *faces, size_t index);
 int32_t neocog_faces_people(const neocog_faces *faces); /* numbered as they first appear */
 const char *neocog_faces_name(const neocog_faces *faces, int32_t person);
+
+typedef struct neocog_split_options {
+    size_t size;
+    int shots;  /* pictures of each person to train on; default 1 */
+    int people; /* how many to draw; default: all who have more pictures than that */
+    uint64_t seed;
+} neocog_split_options;
+
+/* Draws pictures to train on. All the others, of the people not drawn too, go to `test`. */
+neocog_status neocog_faces_split(neocog_context *context, const neocog_faces *faces,
+                                 const neocog_split_options *options, neocog_faces **train,
+                                 neocog_faces **test);
 
 /* ---- Training and the gallery ------------------------------------------------------------ */
 

@@ -12,8 +12,9 @@ static void report_probe(neocog_part part, const ncg_backend *backend, int devic
 {
     char about[256];
     ncg_error error;
-    part.available =
-        backend->probe(&(ncg_settings){.device = device}, about, sizeof about, &error) == NEOCOG_OK;
+    ncg_settings settings = {.threads = ncg_threads_new(0), .device = device};
+    part.available = backend->probe(&settings, about, sizeof about, &error) == NEOCOG_OK;
+    ncg_threads_free(settings.threads);
     part.detail = part.available ? about : error.text;
     callback(user, &part);
 }
@@ -49,8 +50,9 @@ static void list_algebra(neocog_part_fn callback, void *user)
 void neocog_list_parts(const char *kind, neocog_part_fn callback, void *user)
 {
     for (int i = 0; i < NCG_BACKENDS && (!kind || strcmp(kind, "backend") == 0); i++) {
-        report_probe((neocog_part){.kind = "backend", .name = ncg_backends[i]->name},
-                     ncg_backends[i], 0, callback, user);
+        neocog_part part = {.kind = "backend", .name = ncg_backends[i]->name};
+        part.processors = ncg_backends[i] == &ncg_backend_cpu ? ncg_processors() : 0;
+        report_probe(part, ncg_backends[i], 0, callback, user);
     }
     if (!kind || strcmp(kind, "device") == 0) {
         list_devices(callback, user);

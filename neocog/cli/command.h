@@ -89,6 +89,7 @@ int cli_misuse(const cli_session *session, const char *format, ...)
 extern const cli_command cli_train;
 extern const cli_command cli_recognize;
 extern const cli_command cli_evaluate;
+extern const cli_command cli_validate;
 extern const cli_command cli_enroll;
 extern const cli_command cli_remove;
 extern const cli_command cli_verify;
@@ -97,5 +98,6 @@ extern const cli_command cli_inspect;
 extern const cli_command cli_info;
 extern const cli_command cli_export;
 extern const cli_command cli_import;
+extern const cli_command cli_bench;
 
 #endif

@@ -15,6 +15,7 @@ static const cli_command *const commands[] = {
     &cli_train,
     &cli_recognize,
     &cli_evaluate,
+    &cli_validate,
     &cli_enroll,
     &cli_remove,
     &cli_verify,
@@ -22,6 +23,7 @@ static const cli_command *const commands[] = {
     &cli_info,
     &cli_export,
     &cli_import,
+    &cli_bench,
 };
 /* clang-format on */
 

@@ -12,7 +12,7 @@ static void list_formats(neocog_part_fn callback, void *user)
         ncg_error error;
         bool available = ncg_format_decoder(format, &decode, &error) == NEOCOG_OK;
         callback(user, &(neocog_part){"format", format->name, available,
-                                      available ? format->library : error.text});
+                                      available ? format->library : error.text, 0});
     }
 }
 
