@@ -29,7 +29,7 @@ typedef struct {
     const char *value; /* what stands for the value in the help */
     const char *help;
     double least, most;
-    char letter;
+    int letter; /* for a short form, as in -o */
     bool required;
 } cli_option;
 

@@ -120,6 +120,12 @@ void cli_console_start(void)
     catch_signals();
 }
 
+void cli_assume_no_terminal(void)
+{
+    console.output_is_terminal = false;
+    console.has_bar = false;
+}
+
 bool cli_output_is_terminal(void)
 {
     return console.output_is_terminal;

@@ -10,6 +10,8 @@
 #define CLI_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
 void cli_console_start(void);
+/* Writes as to a file from here on: no colour and no progress bar. */
+void cli_assume_no_terminal(void);
 /* Writes what is waiting. False, with a message, if results were lost; a reader that has gone
  * lost nothing. */
 bool cli_console_finish(void);

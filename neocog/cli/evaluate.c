@@ -118,7 +118,20 @@ static void put_results(const trial *work)
         put_confusions(model, work->evaluation);
     }
     say_total(total, threshold);
-    cli_say_speed(work->scan);
+    cli_print_speed(stdout, work->scan);
+}
+
+static bool write_report(const trial *work, const char *path)
+{
+    const cli_session *session = work->session;
+    char title[2 * PATH_MAX];
+    snprintf(title, sizeof title, "%s on %s%s", session->operands[0], session->operands[1],
+             session->operand_count > 2 ? " and more" : "");
+    cli_hold_signals();
+    neocog_status status =
+        neocog_evaluation_report(session->context, work->evaluation, title, path);
+    cli_release_signals();
+    return cli_ok(session, status);
 }
 
 static int evaluate_all(cli_session *session, trial *work)
@@ -136,7 +149,8 @@ static int evaluate_all(cli_session *session, trial *work)
                     session->operands[1], session->operands[0]);
     }
     put_results(work);
-    return code;
+    const char *path = cli_text(session, "report");
+    return !path || write_report(work, path) ? code : CLI_PARTLY_DONE;
 }
 
 static int run(cli_session *session)
@@ -165,12 +179,18 @@ static int run(cli_session *session)
     neocog_evaluation_options options = NEOCOG_INIT(neocog_evaluation_options);
     options.match = &match;
     options.keep_mistakes = path != NULL;
+    scan.reports_crops = cli_has(session, "report");
     neocog_status status =
         neocog_evaluation_new(session->context, session->model, &options, &work.evaluation);
     int code = cli_ok(session, status) ? evaluate_all(session, &work) : CLI_FAILED;
     neocog_evaluation_free(work.evaluation);
     return code;
 }
+
+static const cli_option options[] = {
+    {"report", CLI_TEXT, "FILE.html",
+     .help = "also write a page with the scores, the confusion matrix and the mistaken faces"},
+    {0}};
 
 const cli_command cli_evaluate = {
     .name = "evaluate",
@@ -182,7 +202,7 @@ const cli_command cli_evaluate = {
                "whom the model lacks count as strangers. A picture is judged by its largest face, "
                "and one that fails or shows no face is a miss.",
     .example = "neocog evaluate family.ncg holiday/ --report report.html",
-    .options = {cli_threshold_options, cli_label_options, cli_face_options,
+    .options = {options, cli_threshold_options, cli_label_options, cli_face_options,
                 cli_backend_options},
     .run = run,
     .shared = true,

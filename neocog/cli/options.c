@@ -212,7 +212,7 @@ static bool check_complete(const cli_session *session)
     const cli_option *option;
     for (int i = 0; (option = cli_option_at(command, i)); i++) {
         if (option->required && !cli_has(session, option->name)) {
-            char letter[] = {option->letter, '\0'};
+            char letter[] = {(char)option->letter, '\0'};
             cli_misuse(session, "%s needs -%s%s %s, as in: %s", command->name, *letter ? "" : "-",
                        *letter ? letter : option->name, option->value, command->example);
             return false;

@@ -65,7 +65,10 @@ static int recognize_all(cli_session *session, cli_scan *scan, recognition *work
         putchar('\n');
         cli_say("%zu face%s: %zu named, %zu unknown.", scan->faces, cli_plural(scan->faces),
                 work->named, scan->faces - work->named);
-        cli_say_speed(scan);
+        /* Apart from the results, so that every run writes the same. */
+        if (cli_flush()) {
+            cli_print_speed(stderr, scan);
+        }
     }
     return cli_scan_code(scan);
 }

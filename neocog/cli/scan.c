@@ -103,10 +103,16 @@ int cli_scan_code(const cli_scan *scan)
     return scan->failures < scan->pictures ? CLI_PARTLY_DONE : CLI_FAILED;
 }
 
-void cli_say_speed(const cli_scan *scan)
+void cli_print_speed(FILE *file, const cli_scan *scan)
 {
+    if (cli_format() != CLI_TABLE) {
+        return;
+    }
     double rate = (double)scan->pictures / scan->seconds;
-    cli_say("%zu picture%s in %.2f s%s%s%s: %.*f a second.", scan->pictures,
-            cli_plural(scan->pictures), scan->seconds, *scan->backend ? " on the " : "",
-            scan->backend, *scan->backend ? " back end" : "", rate < 10, rate);
+    fprintf(file, "%zu picture%s in %.*f s", scan->pictures, cli_plural(scan->pictures),
+            scan->seconds < 0.1 ? 3 : 2, scan->seconds);
+    if (scan->backend[0]) {
+        fprintf(file, " on the %s back end", scan->backend);
+    }
+    fprintf(file, ": %.*f a second.\n", rate < 10, rate);
 }

@@ -2,6 +2,8 @@
 #ifndef NCG_CLI_SCAN_H
 #define NCG_CLI_SCAN_H
 
+#include <stdio.h>
+
 #include "neocog/cli/command.h"
 
 typedef struct {
@@ -18,6 +20,7 @@ typedef struct {
     /* Says which pictures are this run's own output, and no input. May be NULL. */
     bool (*passes_over)(void *user, const char *file);
     void *user;
+    bool reports_crops; /* `report` looks at the crops, so a team must pass them on */
 
     /* The outcome. */
     size_t pictures, faces;
@@ -44,8 +47,8 @@ bool cli_leads(const cli_session *session);
 bool cli_scan_has_stream(const cli_scan *scan);
 /* The exit code for a scan that ran to its end. */
 int cli_scan_code(const cli_scan *scan);
-/* For people: the back end and the speed. */
-void cli_say_speed(const cli_scan *scan);
+/* For people: the back end and the speed, as a line of its own. */
+void cli_print_speed(FILE *file, const cli_scan *scan);
 
 /* For a team. The first runs `act` and then `deliver` on each picture of the options' share; the
  * second counts a picture, prints its failure and passes it to `report`. */

@@ -56,6 +56,10 @@ bool cli_training_read(cli_session *session, const char *data, cli_training *tra
         !cli_ok(session, neocog_faces_read(session->context, data, &read, &training->faces))) {
         return false;
     }
+    if (neocog_faces_count(training->faces) == 0) {
+        cli_error("%s: none of its pictures gave a face; the warnings above say why", data);
+        return false;
+    }
     options->strangers = training->strangers;
     return true;
 }

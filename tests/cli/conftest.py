@@ -28,7 +28,12 @@ class Program:
         return [self.path, *(a if isinstance(a, bytes) else str(a) for a in arguments)]
 
     def __call__(self, *arguments, code=0, **options):
-        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "timeout": 300, **options}
+        options = {
+            "stdout": subprocess.PIPE,
+            "stderr": subprocess.PIPE,
+            "timeout": 300,
+            **options,
+        }
         done = subprocess.run(self.command(*arguments), check=False, **options)
         # Strictly: whatever the names hold, the program writes UTF-8.
         done.stdout = (done.stdout or b"").decode()
