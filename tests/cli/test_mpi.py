@@ -1,0 +1,109 @@
+"""neocog-mpi writes what one process would."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+
+ENVIRONMENT = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    # Or mpirun waits two seconds after a rank has failed.
+    "OMPI_MCA_odls_base_sigkill_timeout": "0",
+    # MPI's own leaks are not ours to mend.
+    "ASAN_OPTIONS": "detect_leaks=0",
+}
+
+
+@pytest.fixture
+def mpirun(neocog):
+    """Runs a job of groups of ranks, each given as (how many, argument, ...)."""
+    program = neocog.path.with_name("neocog-mpi")
+    if not program.exists() or not shutil.which("mpirun"):
+        pytest.skip("neocog-mpi was not built")
+
+    def run(*groups):
+        line = []
+        for ranks, *arguments in groups:
+            line += [":", "-n", str(ranks), program, *map(str, arguments)]
+        return subprocess.run(
+            ["mpirun", *line[1:]],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            env={**os.environ, **ENVIRONMENT},
+            timeout=300,
+            check=False,
+        )
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("ranks", "pictures", "form"), [(2, 300, "json"), (2, 128, "csv"), (3, 70, "table")]
+)
+def test_the_output_is_that_of_one_process(
+    neocog, mpirun, model, orl, tmp_path, ranks, pictures, form
+):
+    paths = sorted(orl.glob("*/*.png"))[:pictures]
+    (tmp_path / "list").write_text("".join(f"{path}\n" for path in paths))
+    line = (
+        "recognize",
+        model,
+        tmp_path / "list",
+        "--top=2",
+        "--backend=cpu",
+        "--format",
+        form,
+    )
+    done = mpirun((ranks, *line, "--sort", tmp_path / "sorted"))
+    assert done.returncode == 0, done.stderr
+    assert done.stdout == neocog(*line).stdout
+    assert sorted(link.resolve() for link in tmp_path.glob("sorted/*/*")) == paths
+
+
+def test_evaluate_with_a_failure_on_the_second_rank(
+    neocog, mpirun, model, orl, tmp_path
+):
+    lines = [
+        f"{path};s{i % 6}\n" for i, path in enumerate(sorted(orl.glob("s?/*.png")))
+    ]
+    lines[70] = "missing.png;s1\n"
+    (tmp_path / "list").write_text("".join(lines))
+    line = (
+        "evaluate",
+        model,
+        tmp_path / "list",
+        "--backend=cpu",
+        "--format=json",
+        "--report",
+    )
+    done = mpirun((2, *line, tmp_path / "shared.html"))
+    assert done.returncode == 1
+    assert done.stderr.count("missing.png") == 1
+    assert done.stdout == neocog(*line, tmp_path / "alone.html", code=1).stdout
+    assert (tmp_path / "shared.html").read_bytes() == (
+        tmp_path / "alone.html"
+    ).read_bytes()
+
+
+def test_a_rank_that_fails_fails_the_job(mpirun, model, orl):
+    done = mpirun((1, "recognize", model, orl), (1, "recognize", "absent.ncg", orl))
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "rank 1" in done.stderr
+    assert "absent.ncg" in done.stderr
+
+
+def test_ranks_that_see_other_files_fail_the_job(mpirun, model, orl):
+    done = mpirun((1, "recognize", model, orl), (1, "recognize", model, orl / "s1"))
+    assert done.returncode == 2
+    assert "different pictures" in done.stderr
+
+
+def test_a_mistake_is_told_once(mpirun):
+    done = mpirun((2, "recognise"))
+    assert done.returncode == 2
+    assert done.stderr.count("did you mean") == 1
