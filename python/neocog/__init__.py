@@ -1,0 +1,77 @@
+"""A Neocognitron face recogniser, over the C library of the same name.
+
+model = neocog.train("photos/")
+for face in model.recognize("party.jpg"):
+    print(face.person, face.box, face.score)
+
+NeocogClassifier is the same as a scikit-learn estimator.
+"""
+
+from typing import TYPE_CHECKING
+
+from neocog._context import Settings
+from neocog._errors import (
+    ArgumentError,
+    BackendError,
+    DataError,
+    Error,
+    FileError,
+    FormatError,
+    LimitError,
+    MissingFileError,
+    NeocogWarning,
+    OutOfMemoryError,
+    UnsupportedError,
+)
+from neocog._faces import Box, Candidate, Face, find_faces, read
+from neocog._layers import Layer
+from neocog._library import lib as _lib
+from neocog._model import Enrolled, Matches, Model, Verdict, edit, load
+from neocog._parts import Part, parts
+from neocog._pictures import Reading
+from neocog._train import train
+
+__version__: str = _lib.neocog_version().decode()
+
+# NeocogClassifier is left out, so that `import *` works without scikit-learn.
+__all__ = [
+    "ArgumentError",
+    "BackendError",
+    "Box",
+    "Candidate",
+    "DataError",
+    "Enrolled",
+    "Error",
+    "Face",
+    "FileError",
+    "FormatError",
+    "Layer",
+    "LimitError",
+    "Matches",
+    "MissingFileError",
+    "Model",
+    "NeocogWarning",
+    "OutOfMemoryError",
+    "Part",
+    "Reading",
+    "Settings",
+    "UnsupportedError",
+    "Verdict",
+    "edit",
+    "find_faces",
+    "load",
+    "parts",
+    "read",
+    "train",
+]
+
+if TYPE_CHECKING:
+    from neocog._classifier import NeocogClassifier as NeocogClassifier
+else:
+
+    def __getattr__(name: str) -> type:
+        if name != "NeocogClassifier":
+            raise AttributeError(f"module 'neocog' has no attribute {name!r}")
+        from neocog._classifier import NeocogClassifier
+
+        return NeocogClassifier

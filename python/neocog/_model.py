@@ -1,0 +1,340 @@
+"""Trained models."""
+
+from __future__ import annotations
+
+import math
+import os
+import tempfile
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from ctypes import byref, c_void_p
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neocog import _library as c
+from neocog._context import Context, Contexts, Handle, Settings, StrPath, encoded, encoded_path
+from neocog._errors import ArgumentError
+from neocog._faces import Face, all_faces, contents, labelled_faces, largest_faces, scan
+from neocog._layers import Layer, layers_of, weights_of
+from neocog._library import decoded, lib
+from neocog._pictures import (
+    Bytes,
+    Floats,
+    Images,
+    Picture,
+    Pictures,
+    Reading,
+    chosen,
+    gather,
+    in_range,
+    read_options,
+)
+
+if TYPE_CHECKING:
+    import onnx
+    from typing_extensions import Self, Unpack
+
+# A batch of fewer faces is over too soon to be worth making interruptible.
+_LONG_BATCH = 1024
+
+
+class Verdict(NamedTuple):
+    """Whether two pictures show one person. It is true exactly when `same` is."""
+
+    same: bool
+    score: float
+    threshold: float
+
+    def __bool__(self) -> bool:
+        return self.same
+
+
+class Matches(NamedTuple):
+    """A batch's answers. People are indices into Model.people, with -1 for nobody."""
+
+    people: NDArray[np.int32]  #: (n,): -1 for an unknown face
+    candidates: NDArray[np.int32]  #: (n, top): the nearest people, best first
+    scores: Floats  #: (n, top): theirs
+
+
+class Enrolled(NamedTuple):
+    """A crop that the model holds."""
+
+    person: str
+    id: int
+    crop: Bytes
+
+
+def _match_options(model: Handle, top: int, threshold: float | None) -> c.MatchOptions:
+    if threshold is not None and math.isnan(threshold):
+        raise ArgumentError("the threshold is NaN; give a number")
+    top = min(in_range("top", top, 1), max(lib.neocog_model_people(model), 1))
+    return c.MatchOptions(top=top, has_threshold=threshold is not None, threshold=threshold or 0)
+
+
+def _run_batch(context: Context, function: Any, model: Handle, crops: Bytes, *rest: Any) -> None:
+    # The pointers that `data_as` makes hold their arrays for as long as the call lasts.
+    arguments = [x.ctypes.data_as(c_void_p) if isinstance(x, np.ndarray) else x for x in rest]
+    batch = c.Crops(crops.ctypes.data, len(crops), c.HOST)
+    batch.owner = crops
+    call = context.run if len(crops) >= _LONG_BATCH else context.call
+    call(function, model, batch, *arguments)
+
+
+class Model:
+    """A trained network and the people it knows. Get one from train() or load().
+
+    Any number of threads may share a model; it can be pickled, and used after fork(). Wherever a
+    method takes `pictures`, that is a path, an array or a PIL image, an iterable of them, or an
+    array of shape (n, h, w), (n, h, w, channels) or (n, 3249); Reading lists the keywords that go
+    with them.
+    """
+
+    def __init__(self, handle: Handle, contexts: Contexts) -> None:
+        self._handle = handle
+        self._contexts = contexts
+        self._locks: dict[int, threading.Lock] = {}
+
+    def __repr__(self) -> str:
+        return f"<neocog.Model {self.network}: {lib.neocog_model_people(self._handle)} people>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "model.ncg")
+            self.save(path)
+            return _unpickle, (path.read_bytes(), self._contexts.settings)
+
+    def using(self, **settings: Unpack[Settings]) -> Model:
+        """The same model with other Settings, such as backend="cuda" or threads=1."""
+        return Model(self._handle, Contexts(self._contexts.settings | settings))
+
+    @property
+    def network(self) -> str:
+        """The network's name."""
+        return decoded(lib.neocog_model_network(self._handle))
+
+    @property
+    def description(self) -> str:
+        """The network's text description."""
+        return decoded(lib.neocog_model_description(self._handle))
+
+    @property
+    def people(self) -> list[str]:
+        """The names, in the order of the scores' columns."""
+        model = self._handle
+        count = lib.neocog_model_people(model)
+        return [decoded(lib.neocog_model_name(model, person)) for person in range(count)]
+
+    @property
+    def threshold(self) -> float:
+        """A face is named when its best score is above this, and above zero."""
+        return float(lib.neocog_model_threshold(self._handle))
+
+    @property
+    def threshold_method(self) -> str:
+        """How the threshold was set."""
+        return decoded(lib.neocog_model_threshold_method(self._handle))
+
+    @property
+    def enrolled(self) -> list[Enrolled]:
+        """The crops that the model holds; none if it came from a Delphi repository."""
+        model = self._handle
+        faces = lib.neocog_model_pictures(model)
+        pairs = enumerate(zip(*contents(faces), strict=True)) if faces else ()
+        return [Enrolled(name, lib.neocog_model_picture_id(model, i), x) for i, (x, name) in pairs]
+
+    @property
+    def layers(self) -> tuple[Layer, ...]:
+        """The layers, from the input to the features."""
+        return layers_of(self._handle)
+
+    @property
+    def backend_used(self) -> str:
+        """The back end that ran the last batch; "" before the first."""
+        return self._contexts.backend_used
+
+    def save(self, path: StrPath) -> None:
+        """Replaces `path` all at once, or leaves it as it was."""
+        with self._contexts.borrow() as context:
+            context.call(lib.neocog_model_save, self._handle, encoded_path(path))
+
+    def export(
+        self, folder: StrPath, real: Literal["single", "double", "real48", "extended"] = "single"
+    ) -> None:
+        """Writes a `chapter` model as a Delphi repository."""
+        size = chosen("real", real, c.REALS)
+        with self._contexts.borrow() as context:
+            context.call(lib.neocog_model_export, self._handle, encoded_path(folder), size)
+
+    def to_onnx(self, path: StrPath | None = None) -> onnx.ModelProto:
+        """The network and its read-out, from uint8 "crops" (n, 57, 57) to "scores" (n, people).
+
+        It is also written to `path`, if one is given. This needs the onnx package.
+        """
+        from neocog import _onnx
+
+        return _onnx.export(self.using(), path)
+
+    def _change(self, context: Context, function: Any, *arguments: Any) -> Self:
+        updated = Handle(lib.neocog_model_free)
+        # A lock for each process: one that was held during fork() is never released in the child.
+        with self._locks.setdefault(os.getpid(), threading.Lock()):
+            context.run(function, self._handle, *arguments, byref(updated))
+            self._handle = updated
+        return self
+
+    def enroll(self, person: str, pictures: Pictures, **reading: Unpack[Reading]) -> Self:
+        """Adds a person, or pictures of a known one, and returns this model. No file changes."""
+        encoded(person)
+        with self._contexts.borrow() as context:
+            faces = labelled_faces(context, pictures, person, reading, self._handle)
+            return self._change(context, lib.neocog_enroll, faces)
+
+    def remove(self, person: str, picture: int | None = None) -> Self:
+        """Forgets a person, or their one picture with that Enrolled.id, and returns this model."""
+        with self._contexts.borrow() as context:
+            if picture is None:
+                return self._change(context, lib.neocog_remove, encoded(person))
+            picture = in_range("picture", picture, 0, 2**32 - 1)
+            return self._change(context, lib.neocog_remove_picture, encoded(person), picture)
+
+    def recognize(
+        self,
+        pictures: Pictures,
+        *,
+        top: int = 1,
+        threshold: float | None = None,
+        boxes: Iterable[Sequence[int]] | None = None,
+        **reading: Unpack[Reading],
+    ) -> list[Face]:
+        """Finds and names every face, in the pictures' order and in each the largest first.
+
+        A path may also be a folder or a list. A picture that fails is warned of, unless all fail,
+        which raises. `boxes` are the (x, y, width, height) of the faces in one picture in memory.
+        """
+        model = self._handle
+        read, sources = read_options(reading, model), gather(pictures, reading)
+        if boxes is not None:
+            if len(sources) != 1 or not isinstance(sources[0], Images) or sources[0].count != 1:
+                raise ArgumentError("boxes go with one array or PIL image; give only that")
+            if not (boxes := list(boxes)):
+                return []
+            sources[0].set_boxes(boxes)
+        with self._contexts.borrow() as context:
+            outcomes = scan(context, model, sources, read, _match_options(model, top, threshold))
+        return all_faces(outcomes)
+
+    def verify(
+        self,
+        first: Picture,
+        second: Picture,
+        *,
+        threshold: float | None = None,
+        **reading: Unpack[Reading],
+    ) -> Verdict:
+        """Do two pictures show one person? Neither need be enrolled."""
+        model, verdict = self._handle, c.Verdict()
+        match = _match_options(model, 1, threshold)
+        crops = [self._one_crop(picture, reading) for picture in (first, second)]
+        with self._contexts.borrow() as context:
+            context.call(lib.neocog_verify, model, *crops, byref(match), byref(verdict))
+        return Verdict(bool(verdict.same), verdict.score, verdict.threshold)
+
+    def crop(self, pictures: Pictures, **reading: Unpack[Reading]) -> Bytes:
+        """(n, 57, 57): each picture's largest face. A picture without one raises DataError."""
+        with self._contexts.borrow() as context:
+            return largest_faces(context, pictures, reading, self._handle)
+
+    def _one_crop(self, picture: Picture, reading: Reading) -> bytes:
+        crops = self.crop(picture, **reading)
+        if len(crops) != 1:
+            raise ArgumentError(f"expected one picture, and got {len(crops)}")
+        return crops.tobytes()
+
+    def identify(
+        self,
+        pictures: Pictures,
+        *,
+        top: int = 1,
+        threshold: float | None = None,
+        **reading: Unpack[Reading],
+    ) -> Matches:
+        """Names each picture's largest face, as arrays: the fastest way through a batch."""
+        model, crops = self._handle, self.crop(pictures, **reading)
+        match = _match_options(model, top, threshold)
+        people = np.empty(len(crops), np.int32)
+        best = np.empty((len(crops), match.top), np.dtype(c.Candidate))
+        with self._contexts.borrow() as context:
+            _run_batch(context, lib.neocog_recognize, model, crops, byref(match), people, best)
+        return Matches(people, best["person"], best["score"])
+
+    def scores(self, pictures: Pictures, **reading: Unpack[Reading]) -> Floats:
+        """(n, people): every person's score for each picture's largest face."""
+        model, crops = self._handle, self.crop(pictures, **reading)
+        return self._floats(lib.neocog_scores, model, crops, [lib.neocog_model_people(model)])
+
+    def features(self, pictures: Pictures, **reading: Unpack[Reading]) -> Floats:
+        """(n, features): vectors of length 1, whose dot products are verify()'s scores."""
+        model, crops = self._handle, self.crop(pictures, **reading)
+        return self._floats(lib.neocog_features, model, crops, [lib.neocog_model_features(model)])
+
+    def activity(self, pictures: Pictures, layer: str | int, **reading: Unpack[Reading]) -> Floats:
+        """(n, planes, side, side): all the cells of a layer, given by name or index."""
+        model, crops, index = self._handle, self.crop(pictures, **reading), self._index(layer)
+        about = self.layers[index]
+        shape = [about.planes, about.side, about.side]
+        return self._floats(lib.neocog_activity, model, crops, shape, index)
+
+    def weights(self, layer: str | int) -> dict[str, Floats]:
+        """Copies of a layer's arrays by name, or with "readout" of the read-out's."""
+        return weights_of(self._handle, c.READOUT if layer == "readout" else self._index(layer))
+
+    def _index(self, layer: str | int) -> int:
+        names = [about.name for about in self.layers]
+        if isinstance(layer, str):
+            return int(chosen("layer", layer, {name: i for i, name in enumerate(names)}))
+        return in_range("layer", layer, -len(names), len(names) - 1) % len(names)
+
+    def _floats(
+        self, function: Any, model: Handle, crops: Bytes, shape: list[int], *rest: int
+    ) -> Floats:
+        values = np.empty((len(crops), *shape), np.float32)
+        with self._contexts.borrow() as context:
+            _run_batch(context, function, model, crops, *rest, values)
+        return values
+
+
+def load(path: StrPath | None = None, **settings: Unpack[Settings]) -> Model:
+    """Reads a model file or a Delphi repository; with no path, the built-in `chapter` weights."""
+    model, contexts = Handle(lib.neocog_model_free), Contexts(settings)
+    with contexts.borrow() as context:
+        where = None if path is None else encoded_path(path)
+        context.call(lib.neocog_model_load, where, byref(model))
+    return Model(model, contexts)
+
+
+def _unpickle(file: bytes, settings: Settings) -> Model:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "model.ncg")
+        path.write_bytes(file)
+        return load(path, **settings)
+
+
+@contextmanager
+def edit(path: StrPath, **settings: Unpack[Settings]) -> Iterator[Model]:
+    """Loads a model file, and saves it when the block ends without an exception.
+
+    The file is locked meanwhile, so changes that other programs make at the same time land too.
+    """
+    lock = Handle(lib.neocog_lock_free)
+    try:
+        Context({}).call(lib.neocog_lock_new, encoded_path(path), byref(lock))
+        model = load(path, **settings)
+        yield model
+        model.save(path)
+    finally:
+        lock.close()

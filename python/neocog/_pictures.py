@@ -1,0 +1,227 @@
+"""From paths, arrays and PIL images to what the library takes."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neocog import _library as c
+from neocog._context import StrPath, encoded, encoded_path
+from neocog._errors import ArgumentError
+
+if TYPE_CHECKING:
+    import PIL.Image
+
+Bytes: TypeAlias = NDArray[np.uint8]
+Floats: TypeAlias = NDArray[np.float32]
+Picture: TypeAlias = "StrPath | NDArray[Any] | PIL.Image.Image"
+Pictures: TypeAlias = "Picture | Iterable[Picture]"
+
+_INT_MAX = 2**31 - 1
+# Floats that are no brighter than this are too bright for 0 to 1, and too dark for 0 to 255.
+_DIM = 16
+
+
+class Reading(TypedDict, total=False):
+    """How pictures are taken in. What is left out follows the model, or else the pictures.
+
+    faces     "whole": each picture is a face; "detect": search it for faces; "auto"
+    detector  a cascade's XML or YuNet's ONNX, in place of the default cascade
+    min_face  the smallest face to look for, in pixels
+    label     in a flat folder, a POSIX regex whose group captures the person
+    channels  the order of a colour array's last axis: "rgb" (the default) or OpenCV's "bgr"
+    white     the value of white in an array that is not uint8, such as 1.0, 255 or 65535
+    """
+
+    faces: Literal["auto", "whole", "detect"]
+    detector: StrPath
+    min_face: int
+    label: str
+    channels: Literal["rgb", "bgr"]
+    white: float | None
+
+
+def chosen(name: str, value: str, choices: dict[str, Any]) -> Any:
+    """What `value` stands for among the choices of argument `name`."""
+    if value not in choices:
+        raise ArgumentError(f"{name} is {value!r}; choose one of {', '.join(choices)}")
+    return choices[value]
+
+
+def in_range(name: str, value: int, lowest: int, highest: int = _INT_MAX) -> int:
+    """ctypes wraps an integer that does not fit, so each is checked first."""
+    if not lowest <= value <= highest:
+        raise ArgumentError(f"{name} is {value}; give one from {lowest} to {highest}")
+    return value
+
+
+def read_options(reading: Reading, like: ctypes.c_void_p | None) -> c.ReadOptions:
+    if unknown := reading.keys() - Reading.__optional_keys__:
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    detector, label = reading.get("detector"), reading.get("label")
+    return c.ReadOptions(
+        faces=chosen("faces", reading.get("faces", "auto"), c.FACE_MODES),
+        min_face=in_range("min_face", reading.get("min_face", 0), 0),
+        detector=None if detector is None else encoded_path(detector),
+        label_pattern=None if label is None else encoded(label),
+        like=like.value if like else None,
+    )
+
+
+def _guess_white(array: NDArray[Any], low: float, high: float) -> float:
+    if low >= 0 and high <= 255:
+        if array.dtype.kind != "f" or high >= _DIM or high == 0:
+            return 255
+        whole = np.array_equal(array, np.rint(array))
+        if high <= 1 and not whole:
+            return 1
+        if high > 1 and whole:
+            return 255
+    raise ArgumentError(
+        f"the range of these {array.dtype} pixels, {low:g} to {high:g}, is ambiguous; "
+        "give uint8 pixels, or say which value is white, as in white=1.0 or white=255"
+    )
+
+
+def as_bytes(array: NDArray[Any], white: float | None) -> Bytes:
+    """Pixels from 0 to 255. Overshoot, as from resampling, is clipped once `white` is stated."""
+    if array.dtype == np.uint8 or array.size == 0:
+        return array.astype(np.uint8, copy=False)
+    if array.dtype.kind not in "fiu":
+        raise ArgumentError(f"pixels cannot be of type {array.dtype}; give uint8 pixels")
+    low, high = float(array.min()), float(array.max())
+    if not np.isfinite([low, high]).all():
+        raise ArgumentError("the pixels hold NaN or infinity; give finite values")
+    if white is None:
+        white = _guess_white(array, low, high)
+    elif not (0 < white < np.inf and -0.5 * white <= low and high <= 1.5 * white):
+        raise ArgumentError(f"the pixels run from {low:g} to {high:g}, not from 0 to {white=}")
+    scaled = np.multiply(array, 255 / white, dtype=np.float32)
+    return np.asarray(np.rint(scaled.clip(0, 255, out=scaled), out=scaled), np.uint8)
+
+
+@dataclass
+class Stack:
+    """Pictures of one size: pixels[picture, row, column, channel], with packed rows."""
+
+    pixels: Bytes
+    format: int
+
+    @staticmethod
+    def of_array(source: object, reading: Reading) -> Stack:
+        array = np.asarray(source)
+        if array.ndim in (1, 2) and array.shape[-1] == c.CROP_BYTES:
+            array = array.reshape(-1, c.SIDE, c.SIDE)
+        if array.ndim == 2 or (array.ndim == 3 and array.shape[-1] > 4):
+            array = array[..., None]
+        if array.ndim == 3:
+            array = array[None]
+        if array.ndim != 4 or array.shape[-1] not in (1, 3, 4) or 0 in array.shape[1:]:
+            raise ArgumentError(
+                f"an array of shape {np.shape(np.asarray(source))} is not a picture; give (h, w), "
+                f"(h, w, 3 or 4), a stack of either, or (n, {c.CROP_BYTES})"
+            )
+        in_range("a picture's side", max(array.shape[1:]), 1)
+        orders = {"rgb": {3: c.RGB, 4: c.RGBA}, "bgr": {3: c.BGR, 4: c.BGRA}}
+        formats = chosen("channels", reading.get("channels", "rgb"), orders)
+        pixels = np.ascontiguousarray(as_bytes(array, reading.get("white")))
+        return Stack(pixels, formats.get(array.shape[-1], c.GREY))
+
+    @staticmethod
+    def of_pil(image: PIL.Image.Image, reading: Reading) -> Stack:
+        from PIL import ImageOps
+
+        image = ImageOps.exif_transpose(image) or image
+        white = 65535 if image.mode.startswith("I;16") else reading.get("white")
+        if image.mode not in ("L", "RGB", "RGBA", "F") and not image.mode.startswith("I"):
+            image = image.convert("RGBA")
+        return Stack.of_array(np.atleast_3d(np.asarray(image)), {"white": white})
+
+    def holds_crops(self) -> bool:
+        return self.pixels.shape[1:] == (c.SIDE, c.SIDE, 1)
+
+
+def is_path(picture: object) -> bool:
+    return isinstance(picture, str | bytes | os.PathLike)
+
+
+def _is_pil(picture: object) -> bool:
+    module = sys.modules.get("PIL.Image")
+    return module is not None and isinstance(picture, module.Image)
+
+
+def _is_array(picture: object) -> bool:
+    """True for NumPy's arrays and their like, unless they hold paths or other pictures."""
+    kind = getattr(getattr(picture, "dtype", None), "kind", "f")
+    return hasattr(picture, "__array__") and kind not in "OUS"
+
+
+def _stack(picture: Any, reading: Reading) -> Stack:
+    if _is_pil(picture):
+        return Stack.of_pil(picture, reading)
+    if _is_array(picture) or isinstance(picture, list):
+        return Stack.of_array(picture, reading)
+    raise TypeError(f"a picture is a path, an array or a PIL image, not {type(picture).__name__}")
+
+
+def texts(strings: Sequence[bytes]) -> ctypes.Array[ctypes.c_char_p]:
+    array = (ctypes.c_char_p * len(strings))()
+    array[:] = list(strings)
+    return array
+
+
+class Files:
+    """Paths, ready for the library."""
+
+    def __init__(self, paths: Sequence[StrPath]) -> None:
+        self.count = len(paths)
+        self.pointer: Any = texts([encoded_path(path) for path in paths])
+        self.scan, self.collect = c.lib.neocog_scan_files, c.lib.neocog_faces_from_files
+
+
+class Images:
+    """Pictures in memory, ready for the library. It reads them where they lie."""
+
+    def __init__(self, stacks: list[Stack]) -> None:
+        self.stacks = stacks
+        self.count = sum(len(stack.pixels) for stack in stacks)
+        self.scan, self.collect = c.lib.neocog_scan_images, c.lib.neocog_faces_from_images
+        self.pointer: Any = cast(Any, c.Image * self.count)()
+        self.pointer.owned = [stacks]  # they must last as long as a call that has the pointer
+        records = np.frombuffer(self.pointer, np.dtype(c.Image))
+        records["size"] = ctypes.sizeof(c.Image)
+        for stack in stacks:
+            count, height, width, channels = stack.pixels.shape
+            own, records = records[:count], records[count:]
+            own["pixels"] = stack.pixels.ctypes.data + np.arange(count) * height * width * channels
+            own["width"], own["height"], own["format"] = width, height, stack.format
+
+    def set_boxes(self, boxes: Iterable[Sequence[int]]) -> None:
+        """Says where the faces of the one picture are."""
+        table = np.asarray(list(boxes))
+        if table.ndim != 2 or table.shape[1] != 4 or not (abs(table) <= _INT_MAX).all():
+            raise ArgumentError("boxes must be one or more of (x, y, width, height)")
+        table = np.ascontiguousarray(np.rint(table), np.int32)
+        self.pointer.owned.append(table)
+        self.pointer[0].boxes, self.pointer[0].box_count = table.ctypes.data, len(table)
+
+
+Source: TypeAlias = Files | Images
+
+
+def gather(pictures: Pictures, reading: Reading) -> list[Source]:
+    """Takes one picture, a stack or an iterable, and gives its runs of files and of images."""
+    alone = is_path(pictures) or _is_pil(pictures) or _is_array(pictures)
+    items: Iterable[Any] = pictures if isinstance(pictures, Iterable) and not alone else [pictures]
+    return [
+        Files(list(run)) if paths else Images([_stack(picture, reading) for picture in run])
+        for paths, run in groupby(items, is_path)
+    ]
