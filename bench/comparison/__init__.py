@@ -1,0 +1,7 @@
+"""The parts of bench/compare.py. They use the checkout's Python package as it lies."""
+
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+sys.path.insert(0, str(ROOT / "python"))
