@@ -155,6 +155,7 @@ START_TEST(bands_of_any_shape_agree)
 }
 END_TEST
 
+#define MIRRORED ".1 .2 .3 .2 .1 .4 .5 .6 .5 .4 .7 .8 .9 .8 .7 .4 .5 .6 .5 .4 .1 .2 .3 .2 .1"
 #define SEED_CELLS                                                                                 \
     "output=divisive\nc=mean\nlearning=seed-cells\nrate=1e4\ncolumns=all\nactive=0.3\n"
 
@@ -173,7 +174,7 @@ START_TEST(fourier_tiles_of_any_shape_agree)
         char text[1024];
         snprintf(text, sizeof text,
                  "name=tiles\n[filter]\nplanes=%d\nside=%d\nwindow=3\nedge=inside\n" SEED_CELLS
-                 "[pool]\nside=%d\nwindow=3\noutput=saturating\nd=ones\n"
+                 "[pool]\nside=%d\nwindow=5\noutput=saturating\nd=" MIRRORED "\n"
                  "[filter]\nplanes=%d\nside=%d\nwindow=%d\nedge=%s\n" SEED_CELLS
                  "[pool]\nside=%d\nwindow=9\noutput=%s\nd=mean\n[readout]\nkind=strongest-plane\n",
                  first_planes, input, input, between(&random, 13, 26), side, window,

@@ -32,13 +32,9 @@ bool ncg_bands_suit(const ncg_plan *plan, int layer, int target)
 {
     const ncg_layer *filter = &plan->layers[layer];
     const ncg_pool *pool = &filter[1].pool;
-    for (int i = 1; i < filter->side; i++) {
-        if (filter->start[i] != filter->start[0] + i) {
-            return false;
-        }
-    }
-    return layer < target && filter->stage == 1 && filter->window >= SMALLEST_WINDOW &&
-           filter->window <= WINDOW && filter->filter.output == NCG_FILTER_SUBTRACTIVE &&
+    return layer < target && filter->stage == 1 && ncg_has_unit_stride(filter) &&
+           filter->window >= SMALLEST_WINDOW && filter->window <= WINDOW &&
+           filter->filter.output == NCG_FILTER_SUBTRACTIVE &&
            filter->filter.softness >= LEAST_SOFTNESS && pool->axis && pool->output == NCG_POOL_RMS;
 }
 

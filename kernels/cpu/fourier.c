@@ -15,7 +15,7 @@
 
 #include "kernels/cpu/spectrum.h"
 
-enum { MAX_AREA = NCG_MAX_TILES * NCG_MAX_TILES };
+enum { MAX_AREA = NCG_MAX_TILES * NCG_MAX_TILES, SHORT_RUN = 16 };
 
 typedef struct {
     const ncg_cpu_filter *filter;
@@ -86,40 +86,66 @@ static void transform_rows(const fourier *f, const ncg_workspace *work, ncg_span
     }
 }
 
+static int product_stride(const fourier *f)
+{
+    return f->spectra.width + f->spectra.lanes;
+}
+
+static size_t product_floats(const fourier *f)
+{
+    return (size_t)2 * f->tiles * product_stride(f);
+}
+
+/* work->spare[real, imaginary][tile] = x·weights. The constant frequency is most of every sum, and
+ * its rounding is the same in all of a tile's cells, which a pool adds up: so it goes in short
+ * runs.
+ */
+static void sum_over_planes(const fourier *f, const ncg_workspace *work, const float *weights,
+                            const float *x, int imaginary)
+{
+    const ncg_spectra *spectra = &f->spectra;
+    int pitch = f->filter->connections.input->cells.pitch;
+    int offsets[2 * MAX_AREA];
+    for (int tile = 0; tile < f->tiles; tile++) {
+        offsets[tile] = tile * pitch;
+        offsets[f->tiles + tile] = (imaginary * f->tiles + tile) * pitch;
+    }
+    ncg_product p = {.offsets = offsets,
+                     .cells = imaginary ? 2 * f->tiles : f->tiles,
+                     .rows = 1,
+                     .sums_stride = product_stride(f)};
+    int run = imaginary ? spectra->input_planes : SHORT_RUN;
+    for (int i = 0; i < spectra->strips; i++) {
+        ncg_span strip = ncg_strip(spectra, i);
+        p.width = p.a_stride = strip.count;
+        p.sums = work->spare + strip.first;
+        for (int first = 0; first < spectra->input_planes; first += run) {
+            p.x = x + first;
+            p.run = NCG_MIN(run, spectra->input_planes - first);
+            p.a = weights + strip.first * spectra->input_planes + first * strip.count;
+            p.add = first > 0;
+            work->isa->product(&p);
+        }
+    }
+}
+
 /* One frequency's product, from slot 0 of x and y and slot `imaginary`, which is 0 for none. */
 static void multiply(const fourier *f, const ncg_workspace *work, const float *weights,
                      const float *x, float *y, int imaginary)
 {
     const ncg_connections *c = &f->filter->connections;
-    const ncg_spectra *spectra = &f->spectra;
-    int offsets[2 * MAX_AREA];
-    for (int tile = 0; tile < f->tiles; tile++) {
-        offsets[tile] = tile * c->input->cells.pitch;
-        offsets[f->tiles + tile] = (imaginary * f->tiles + tile) * c->input->cells.pitch;
-    }
-    int stride = spectra->width + spectra->lanes;
-    ncg_product p = {.x = x,
-                     .offsets = offsets,
-                     .cells = imaginary ? 2 * f->tiles : f->tiles,
-                     .rows = 1,
-                     .run = c->input_planes,
-                     .sums_stride = stride};
-    for (int i = 0; i < spectra->strips; i++) {
-        ncg_span strip = ncg_strip(spectra, i);
-        p.a = weights + strip.first * c->input_planes;
-        p.width = p.a_stride = strip.count;
-        p.sums = work->spare + strip.first;
-        work->isa->product(&p);
-    }
+    sum_over_planes(f, work, weights, x, imaginary);
     int planes = c->layer->planes;
     for (int tile = 0; tile < f->tiles; tile++, y += c->pitch) {
-        const float *by_real = work->spare + tile * stride;
-        const float *by_imaginary = by_real + (imaginary ? f->tiles * stride : 0);
-        work->isa->add(y, by_real, imaginary ? -1 : 0, by_imaginary + planes, c->pitch);
-        if (imaginary) {
-            work->isa->add(y + (ptrdiff_t)imaginary * f->tiles * c->pitch, by_imaginary, 1,
-                           by_real + planes, c->pitch);
+        const float *by_real = work->spare + tile * product_stride(f);
+        if (!imaginary) {
+            memcpy(y, by_real, c->pitch * sizeof *y);
+            continue;
         }
+        const float *by_imaginary = by_real + f->tiles * product_stride(f);
+        work->isa->add(y, by_real, -1, by_imaginary + planes, c->pitch);
+        work->isa->add(y + (ptrdiff_t)imaginary * f->tiles * c->pitch, by_imaginary, 1,
+                       by_real + planes, c->pitch);
     }
 }
 
@@ -152,11 +178,6 @@ static void multiply_pair(const fourier *f, const ncg_workspace *work, int u, in
              -1);
     multiply(f, work, weights[1], x, y, 1);
     butterflies(f, work->isa, y, c->pitch);
-}
-
-static size_t product_floats(const fourier *f)
-{
-    return (size_t)2 * f->tiles * (f->spectra.width + f->spectra.lanes);
 }
 
 /* A unit is a pair (u, v). */
@@ -288,12 +309,12 @@ static void fill_bases(fourier *f)
     }
 }
 
-/* A window may be 16 times fainter than its tile, and less where 1/(1−θ) magnifies the error. */
+/* A window may be 8 times fainter than its tile, and less where 1/(1−θ) magnifies the error. */
 static float faint_share(const ncg_layer *layer)
 {
-    float ratio = 16;
+    float ratio = 8;
     for (int i = 0; layer->filter.output == NCG_FILTER_DIVISIVE && i < layer->planes; i++) {
-        ratio = NCG_MIN(ratio, 2 + 40 * (1 - layer->filter.theta[i]));
+        ratio = NCG_MIN(ratio, 1.5F + 20 * (1 - layer->filter.theta[i]));
     }
     float weight = 0;
     for (int i = 0; i < layer->window * layer->window; i++) {
@@ -330,6 +351,6 @@ void ncg_add_fourier(ncg_program *program, int layer)
 
     int side = f->tiling.size / 2 + 1;
     ncg_program_add(program, run_columns, f, f->read.count);
-    ncg_program_add(program, run_products, f, side * side);
+    ncg_program_add(program, run_products, f, side * side)->units_in_cache = side;
     ncg_program_add(program, run_cells, f, c->span.count);
 }

@@ -73,6 +73,17 @@ typedef struct {
     float *pooled;            /* [row][pooled column][pitch] */
 } ncg_band;
 
+/* A row of pooled sums at stride 1, for a 5×5 table that is the same mirrored either way. */
+enum { NCG_MIRRORED_WINDOW = 5, NCG_MIRRORED_HALF = 3 };
+
+typedef struct {
+    const float *rows[NCG_MIRRORED_WINDOW]; /* at the input's first column */
+    const float *d;
+    int columns, pitch; /* of the input */
+    int start, cells;   /* the first window's column, perhaps outside; how many windows */
+    float *sums;        /* [cells][pitch] */
+} ncg_mirrored;
+
 typedef struct {
     const char *name;
     int lanes;
@@ -80,6 +91,7 @@ typedef struct {
     void (*blend)(const ncg_blend *blend);
     void (*dots)(const ncg_dots *dots);
     void (*band)(const ncg_band *band);
+    void (*mirrored)(const ncg_mirrored *mirrored);
     /* In place: (p + q, p − q). */
     void (*butterfly)(float *p, float *q, int width);
     /* sum = p + sign·q */

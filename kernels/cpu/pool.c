@@ -1,4 +1,4 @@
-/* The general steps for C-cells. A filter leaves s² for a root-mean-square pool, so every pool is a
+/* The steps for C-cells. A filter leaves s² for a root-mean-square pool, so every pool is a
  * weighted sum and then a function of it. */
 #include "kernels/cpu/pool.h"
 
@@ -9,6 +9,7 @@ struct pool_step {
     const ncg_layer *layer;
     row_sums sum;
     ncg_grid input;
+    const float *zeros; /* a row, for windows that overhang */
     const ncg_held_layer *output;
 };
 
@@ -41,6 +42,41 @@ static void pool_by_table(const pool_step *step, const ncg_workspace *work, int 
         blend.sums = u + (i - span.first) * blend.width;
         work->isa->blend(&blend);
     }
+}
+
+static bool is_mirrored(const ncg_layer *layer)
+{
+    int window = layer->window;
+    bool mirrored = layer->pool.d && window == NCG_MIRRORED_WINDOW && ncg_has_unit_stride(layer);
+    for (int i = 0; mirrored && i < window * window; i++) {
+        const float *d = layer->pool.d;
+        int turned = i / window * window + window - 1 - i % window;
+        mirrored = d[i] == d[turned] && d[i] == d[window * window - 1 - turned];
+    }
+    return mirrored;
+}
+
+static void pool_mirrored(const pool_step *step, const ncg_workspace *work, int row, float *u)
+{
+    const ncg_layer *layer = step->layer;
+    const ncg_grid *input = &step->input;
+    ncg_span span = step->output->cells.span;
+    ncg_mirrored mirrored = {
+        .d = layer->pool.d,
+        .columns = input->span.count,
+        .pitch = input->pitch,
+        .start = layer->start[span.first] - input->span.first,
+        .cells = span.count,
+        .sums = u,
+    };
+    ncg_span inside = ncg_taps_inside(layer, row, input->span);
+    for (int i = 0; i < NCG_MIRRORED_WINDOW; i++) {
+        mirrored.rows[i] =
+            i >= inside.first && i < inside.first + inside.count
+                ? work->face + ncg_grid_at(input, layer->start[row] + i, input->span.first)
+                : step->zeros;
+    }
+    work->isa->mirrored(&mirrored);
 }
 
 /* Pools along one axis: `lines` holds the input's span, each `width` long. */
@@ -96,7 +132,11 @@ static void run_pool(const void *setup, const ncg_workspace *work, ncg_span rows
 
 static void add_step(ncg_program *program, int layer, row_sums sum, ncg_grid input)
 {
-    pool_step step = {&program->plan->layers[layer], sum, input, ncg_program_hold(program, layer)};
+    pool_step step = {&program->plan->layers[layer], sum, input, NULL,
+                      ncg_program_hold(program, layer)};
+    if (sum == pool_mirrored) {
+        step.zeros = ncg_program_floats(program, input.row_stride);
+    }
     ncg_program_spare(program, input.row_stride);
     ncg_program_add(program, run_pool, ncg_arena_copy(&program->arena, &step, 1, sizeof step),
                     step.output->cells.span.count);
@@ -105,7 +145,8 @@ static void add_step(ncg_program *program, int layer, row_sums sum, ncg_grid inp
 void ncg_add_pool(ncg_program *program, int layer)
 {
     const ncg_layer *shape = &program->plan->layers[layer];
-    add_step(program, layer, shape->pool.axis ? pool_by_axes : pool_by_table,
+    row_sums by_table = !program->general && is_mirrored(shape) ? pool_mirrored : pool_by_table;
+    add_step(program, layer, shape->pool.axis ? pool_by_axes : by_table,
              program->layers[shape->input].cells);
 }
 

@@ -4,6 +4,15 @@
 
 #include "kernels/cpu/program.h"
 
+static inline bool ncg_has_unit_stride(const ncg_layer *layer)
+{
+    bool unit = true;
+    for (int i = 1; i < layer->side; i++) {
+        unit = unit && layer->start[i] == layer->start[0] + i;
+    }
+    return unit;
+}
+
 /* The taps of cell i's window that fall on the input's cells. */
 ncg_span ncg_taps_inside(const ncg_layer *layer, int i, ncg_span input);
 

@@ -5,9 +5,11 @@
 
 typedef enum { GENERAL, BANDS, FOURIER } method;
 
-void ncg_program_add(ncg_program *program, ncg_step_function run, const void *setup, int units)
+ncg_step *ncg_program_add(ncg_program *program, ncg_step_function run, const void *setup, int units)
 {
-    program->steps[program->step_count++] = (ncg_step){run, setup, units, program->stage};
+    ncg_step *step = &program->steps[program->step_count++];
+    *step = (ncg_step){.run = run, .setup = setup, .units = units, .stage = program->stage};
+    return step;
 }
 
 float *ncg_program_floats(ncg_program *program, size_t count)

@@ -42,6 +42,9 @@ typedef struct {
     const void *setup;
     int units;
     int stage;
+    /* If not 0, the step's weights outgrow the cache, and several faces should go through this
+     * many units before the next. */
+    int units_in_cache;
 } ncg_step;
 
 enum { NCG_MAX_STEPS = 4 + 6 * NCG_MAX_STAGES };
@@ -74,7 +77,8 @@ void ncg_program_result(const ncg_program *program, const float *face, float *ce
 
 /* ---- For the files that add steps. After an allocation fails, they just return. ---- */
 
-void ncg_program_add(ncg_program *program, ncg_step_function run, const void *setup, int units);
+ncg_step *ncg_program_add(ncg_program *program, ncg_step_function run, const void *setup,
+                          int units);
 /* Zeroed constants. */
 float *ncg_program_floats(ncg_program *program, size_t count);
 /* Room in the face's block, by its offset; and in the thread's, from its start. */

@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "kernels/cpu/steady.h"
 #include "kernels/verdict.h"
 
 enum { BLOCK_ROWS = 24, BLOCK_FACES = 24, GROUP_FLOATS = 1 << 24 };
@@ -131,7 +132,8 @@ void ncg_cpu_readout_run(const ncg_cpu_readout *readout, const ncg_job *job, siz
     if (shape->kind == NCG_READOUT_COSINE) {
         size_t row_blocks = blocks(shape->rank, BLOCK_ROWS) + blocks(shape->answers, BLOCK_ROWS);
         ncg_parallel(readout->threads, count, centre, &g);
-        ncg_parallel(readout->threads, row_blocks * blocks(count, BLOCK_FACES), multiply, &g);
+        ncg_parallel_steady(readout->threads, row_blocks * blocks(count, BLOCK_FACES), multiply,
+                            &g);
     }
     ncg_parallel(readout->threads, count, deliver, &g);
 }

@@ -1,10 +1,14 @@
 #include "kernels/cpu/runner.h"
 
+#include "kernels/cpu/steady.h"
 #include "neocog/base/clock.h"
 
-/* Each on cache lines of its own. */
+/* Faces that share one reading of large weights. More would crowd the cache with their layers. */
+enum { MOST_TOGETHER = 4 };
+
+/* Each on cache lines of its own. Its memory is taken when it is first needed. */
 typedef struct ncg_worker {
-    _Alignas(64) float *face; /* NULL until the thread first needs it */
+    _Alignas(64) float *faces[MOST_TOGETHER];
     float *spare;
     double seconds[NCG_MAX_STAGES + 1];
 } worker;
@@ -12,14 +16,19 @@ typedef struct ncg_worker {
 typedef struct {
     const ncg_runner *runner;
     const uint8_t *crops;
+    size_t count;
     float *cells;
     size_t stride;
     bool timed;
-    /* While one face is shared: */
+    size_t together; /* the faces that a thread takes at once */
+} batch;
+
+typedef struct {
+    const batch *whole;
     size_t face;
     const ncg_step *step;
     int parts;
-} batch;
+} shared_step;
 
 bool ncg_runner_prepare(ncg_runner *runner, const ncg_plan *plan, const ncg_settings *settings,
                         int target)
@@ -39,67 +48,101 @@ void ncg_runner_release(ncg_runner *runner)
     runner->workers = NULL;
 }
 
-/* Any thread may take a part, but only when faces run side by side does each hold one. */
-static bool equip(ncg_runner *runner, bool side_by_side)
+static bool take_once(ncg_arena *arena, float **block, size_t floats)
 {
-    ncg_program *program = &runner->program;
-    for (int i = 0; i < ncg_threads_count(runner->threads); i++) {
-        worker *w = &runner->workers[i];
-        if (!w->spare) {
-            w->spare = NCG_TAKE(&program->arena, float, program->spare_floats);
-        }
-        bool holds = i == 0 || side_by_side;
-        if (holds && !w->face) {
-            w->face = NCG_TAKE(&program->arena, float, program->face_floats);
-        }
-        if (!w->spare || (holds && !w->face)) {
-            return false;
-        }
+    if (!*block) {
+        *block = NCG_TAKE(arena, float, floats);
     }
-    return true;
+    return *block != NULL;
 }
 
-static ncg_workspace workspace(const batch *b, size_t face, int holder, int thread)
+/* Every thread gets its own block, and the first `holders` get blocks for `faces` faces. */
+static bool equip(ncg_runner *runner, int holders, size_t faces)
 {
-    const ncg_runner *runner = b->runner;
-    return (ncg_workspace){runner->program.isa, b->crops + face * NEOCOG_CROP_BYTES,
-                           runner->workers[holder].face, runner->workers[thread].spare};
+    ncg_program *program = &runner->program;
+    bool ready = true;
+    for (int i = 0; ready && i < ncg_threads_count(runner->threads); i++) {
+        worker *w = &runner->workers[i];
+        ready = take_once(&program->arena, &w->spare, program->spare_floats);
+        for (size_t face = 0; ready && i < holders && face < faces; face++) {
+            ready = take_once(&program->arena, &w->faces[face], program->face_floats);
+        }
+    }
+    return ready;
+}
+
+static void run_units(const batch *b, const ncg_step *step, ncg_span units, size_t face,
+                      float *block, int thread)
+{
+    worker *w = &b->runner->workers[thread];
+    ncg_workspace work = {b->runner->program.isa, b->crops + face * NEOCOG_CROP_BYTES, block,
+                          w->spare};
+    double began = b->timed ? ncg_seconds() : 0;
+    step->run(step->setup, &work, units);
+    if (b->timed) {
+        w->seconds[step->stage] += ncg_seconds() - began;
+    }
 }
 
 static void run_part(void *shared, size_t part, int thread)
 {
-    const batch *b = shared;
-    int first = b->step->units * (int)part / b->parts;
-    int end = b->step->units * ((int)part + 1) / b->parts;
-    ncg_workspace work = workspace(b, b->face, 0, thread);
-    b->step->run(b->step->setup, &work, (ncg_span){first, end - first});
+    const shared_step *s = shared;
+    int first = s->step->units * (int)part / s->parts;
+    int end = s->step->units * ((int)part + 1) / s->parts;
+    run_units(s->whole, s->step, (ncg_span){first, end - first}, s->face,
+              s->whole->runner->workers[0].faces[0], thread);
 }
 
-static void run_steps(batch *b, size_t face, int thread, int sharers)
+static void share_face(const batch *b, size_t face)
 {
+    const ncg_runner *runner = b->runner;
+    const ncg_program *program = &runner->program;
+    for (int i = 0; i < program->step_count; i++) {
+        const ncg_step *step = &program->steps[i];
+        shared_step s = {b, face, step, NCG_MIN(ncg_threads_count(runner->threads), step->units)};
+        ncg_parallel_steady(runner->threads, s.parts, run_part, &s);
+    }
+    ncg_program_result(program, runner->workers[0].faces[0], b->cells + face * b->stride);
+}
+
+/* Each face goes alone as far as the next step with large weights, and then all go through that. */
+static void run_faces(void *shared, size_t task, int thread)
+{
+    const batch *b = shared;
     const ncg_program *program = &b->runner->program;
-    ncg_workspace work = workspace(b, face, thread, thread);
-    for (const ncg_step *step = program->steps; step < program->steps + program->step_count;
-         step++) {
-        double began = b->timed ? ncg_seconds() : 0;
-        if (sharers > 1) {
-            b->face = face;
-            b->step = step;
-            b->parts = NCG_MIN(sharers, step->units);
-            ncg_parallel(b->runner->threads, b->parts, run_part, b);
-        } else {
-            step->run(step->setup, &work, (ncg_span){0, step->units});
+    float *const *blocks = b->runner->workers[thread].faces;
+    size_t first = task * b->together;
+    size_t count = NCG_MIN(b->together, b->count - first);
+    const ncg_step *end = program->steps + program->step_count;
+    for (const ncg_step *from = program->steps, *large = from; from < end; from = ++large) {
+        while (large < end && large->units_in_cache == 0) {
+            large++;
         }
-        if (b->timed) {
-            b->runner->workers[thread].seconds[step->stage] += ncg_seconds() - began;
+        for (size_t i = 0; i < count; i++) {
+            for (const ncg_step *step = from; step < large; step++) {
+                run_units(b, step, (ncg_span){0, step->units}, first + i, blocks[i], thread);
+            }
+        }
+        for (int unit = 0; large < end && unit < large->units; unit += large->units_in_cache) {
+            ncg_span units = {unit, NCG_MIN(large->units_in_cache, large->units - unit)};
+            for (size_t i = 0; i < count; i++) {
+                run_units(b, large, units, first + i, blocks[i], thread);
+            }
         }
     }
-    ncg_program_result(program, work.face, b->cells + face * b->stride);
+    for (size_t i = 0; i < count; i++) {
+        ncg_program_result(program, blocks[i], b->cells + (first + i) * b->stride);
+    }
 }
 
-static void run_face(void *shared, size_t face, int thread)
+static size_t faces_together(const ncg_program *program, size_t each)
 {
-    run_steps(shared, face, thread, 1);
+    for (int i = 0; i < program->step_count; i++) {
+        if (program->steps[i].units_in_cache > 0) {
+            return NCG_MAX(NCG_MIN(each / 2, MOST_TOGETHER), 1);
+        }
+    }
+    return 1;
 }
 
 /* Shares the time that passed among the stages, as the threads' own time was shared. */
@@ -127,16 +170,22 @@ bool ncg_runner_run(ncg_runner *runner, const uint8_t *crops, size_t count, floa
     /* Sharing gains less than the threads' number, so it pays only for very few faces. */
     int threads = ncg_threads_count(runner->threads);
     bool side_by_side = count > 2 || (count == 2 && threads < 4);
-    if (!equip(runner, side_by_side)) {
+    batch b = {runner,
+               crops,
+               count,
+               cells,
+               stride,
+               costs != NULL,
+               faces_together(&runner->program, count / threads)};
+    if (!equip(runner, side_by_side ? threads : 1, b.together)) {
         return false;
     }
-    batch b = {runner, crops, cells, stride, costs != NULL, 0, NULL, 0};
     double began = ncg_seconds();
     if (side_by_side) {
-        ncg_parallel(runner->threads, count, run_face, &b);
+        ncg_parallel(runner->threads, (count + b.together - 1) / b.together, run_faces, &b);
     } else {
         for (size_t face = 0; face < count; face++) {
-            run_steps(&b, face, 0, threads);
+            share_face(&b, face);
         }
     }
     if (costs) {

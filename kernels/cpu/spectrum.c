@@ -58,11 +58,17 @@ ncg_tiling ncg_choose_tiling(const ncg_plan *plan, const ncg_layer *layer, ncg_s
     return best;
 }
 
+/* cos and sin of 2π·turns/size. Their zeros are exact, or products of them would be subnormal. */
+static double wave(int size, int turns, bool sine)
+{
+    double angle = 2 * M_PI * turns / size;
+    double value = sine ? sin(angle) : cos(angle);
+    return fabs(value) < 1e-9 ? 0 : value;
+}
+
 float ncg_basis(int size, int slot, int n)
 {
-    int u = (slot + 1) / 2;
-    double angle = 2 * M_PI * (u * n % size) / size;
-    return (float)(slot > 0 && slot % 2 == 0 ? sin(angle) : cos(angle));
+    return (float)wave(size, (slot + 1) / 2 * n, slot > 0 && slot % 2 == 0);
 }
 
 /* Two rows of [window][window], whose products with a window are its spectrum's two parts. */
@@ -73,8 +79,8 @@ static void fill_waves(int size, int window, int u, int v, float *waves)
     int area = window * window;
     for (int i = 0; i < area; i++) {
         int turns = u * (i / window) + v * (i % window);
-        waves[i] = (float)(scale * cos(2 * M_PI * turns / size));
-        waves[area + i] = (float)(-scale * sin(2 * M_PI * turns / size));
+        waves[i] = (float)(scale * wave(size, turns, false));
+        waves[area + i] = (float)(-scale * wave(size, turns, true));
     }
 }
 

@@ -3,7 +3,7 @@
 #ifndef NCG_KERNELS_CPU_VECTOR_BAND_H
 #define NCG_KERNELS_CPU_VECTOR_BAND_H
 
-enum { BAND_COLUMNS = REGISTERS / 8 };
+enum { BAND_COLUMNS = 4 };
 
 /* Adds one point's sums along the row, in which neighbouring columns share their values. */
 INLINE void band_point(vector sums[BAND_COLUMNS], const float *x, const float *a, int point,

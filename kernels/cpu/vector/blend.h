@@ -8,18 +8,20 @@ enum { BLEND_VECTORS = 6 };
 INLINE int blend_strips(const ncg_blend *b, int plane, int vectors)
 {
     for (; plane + vectors * LANES <= b->width; plane += vectors * LANES) {
-        vector sums[BLEND_VECTORS];
-        UNROLLED (int v = 0; v < vectors; v++) {
-            sums[v] = splat(0);
-        }
+        vector sums[BLEND_VECTORS] = {0};
+        /* A sum for each row rounds less, and an S-cell magnifies its V-cell's error. */
         for (int row = 0; row < b->rows; row++) {
             const float *x = b->x + (ptrdiff_t)row * b->row_stride + plane;
             const float *weights = b->weights + row * b->weight_stride;
+            vector parts[BLEND_VECTORS] = {0};
             for (int column = 0; column < b->columns; column++, x += b->column_stride) {
                 vector weight = splat(weights[column]);
                 UNROLLED (int v = 0; v < vectors; v++) {
-                    sums[v] = multiply_add(weight, load(x + v * LANES), sums[v]);
+                    parts[v] = multiply_add(weight, load(x + v * LANES), parts[v]);
                 }
+            }
+            UNROLLED (int v = 0; v < vectors; v++) {
+                sums[v] += parts[v];
             }
         }
         float *to = b->sums + plane;

@@ -6,13 +6,14 @@
 #include "kernels/cpu/vector/blend.h"
 #include "kernels/cpu/vector/cells.h"
 #include "kernels/cpu/vector/dots.h"
+#include "kernels/cpu/vector/mirrored.h"
 #include "kernels/cpu/vector/product.h"
 
 #define KERNEL_TABLE(title)                                                                        \
     {                                                                                              \
         .name = (title), .lanes = LANES, .product = product, .blend = blend, .dots = dots,         \
-        .band = band, .butterfly = butterfly, .add = add, .respond = respond, .energy = energy,    \
-        .saturate = saturate, .root = root,                                                        \
+        .band = band, .mirrored = mirrored, .butterfly = butterfly, .add = add,                    \
+        .respond = respond, .energy = energy, .saturate = saturate, .root = root,                  \
     }
 
 #endif

@@ -11,10 +11,7 @@
 /* Called with constant sizes, its UNROLLED loops vanish and its arrays become registers. */
 #define INLINE static inline TARGET __attribute__((always_inline))
 
-/* A sanitizer's checks, unrolled, would take minutes to compile. */
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-#define UNROLLED _Pragma("GCC unroll 1") for
-#elif defined(__clang__)
+#if defined(__clang__)
 #define UNROLLED _Pragma("clang loop unroll(full)") for
 #else
 #define UNROLLED _Pragma("GCC unroll 16") for
