@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
+#include <sched.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -43,6 +44,23 @@ static bool find_module(const char *name, char path[PATH_MAX])
            access(path, F_OK) == 0;
 }
 
+/* OpenBLAS, which OpenCV links too, starts a thread for each processor that it sees as it loads.
+ * Each reserves 136 MB, and under a cap on memory tries for ever. We use none of them. */
+static void *open_on_one_processor(const char *path)
+{
+    cpu_set_t allowed;
+    cpu_set_t here;
+    CPU_ZERO(&here);
+    CPU_SET(sched_getcpu(), &here);
+    bool confined = sched_getaffinity(0, sizeof allowed, &allowed) == 0 &&
+                    sched_setaffinity(0, sizeof here, &here) == 0;
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    if (confined) {
+        sched_setaffinity(0, sizeof allowed, &allowed);
+    }
+    return library;
+}
+
 neocog_status ncg_module_load(const char *name, uint32_t version, const char *package,
                               const void **table, ncg_error *error)
 {
@@ -53,7 +71,7 @@ neocog_status ncg_module_load(const char *name, uint32_t version, const char *pa
                         "this build has no %s module; install %s and build neocog again", name,
                         package);
     }
-    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    void *library = open_on_one_processor(path);
     if (!library) {
         return ncg_fail(error, NEOCOG_ERROR_UNSUPPORTED,
                         "the %s module does not load (%s); install %s", name, dlerror(), package);
