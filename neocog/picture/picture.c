@@ -115,6 +115,7 @@ void ncg_resizer_add(ncg_resizer *resizer, const uint8_t *row, neocog_pixel_form
     if (resizer->width == target->width && resizer->height == target->height) {
         convert(row, format, width, target->channels,
                 ncg_picture_at(target, 0, resizer->rows_in++));
+        resizer->rows_out++;
         return;
     }
     size_t samples = width * target->channels;
