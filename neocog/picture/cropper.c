@@ -1,15 +1,11 @@
 #include "neocog/picture/cropper.h"
 
+#include <math.h>
 #include <stdlib.h>
 
-/* A picture that is taken whole keeps this much on its shorter side until it is averaged. */
-enum { WHOLE_SIDE = 8 * NEOCOG_SIDE };
-
-static int reduction_for(const void *user, int width, int height)
-{
-    (void)user;
-    return NCG_MIN(width, height) / WHOLE_SIDE;
-}
+/* OpenCV keeps the memory of the largest picture that it has searched. After one that needed more
+ * than this, opening the detector again is the small part of the work. */
+enum { LARGE_BYTES = 16 << 20 };
 
 /* Where the new face's crop goes, or NULL. */
 static uint8_t *add_face(ncg_cuttings *cuttings, neocog_box box)
@@ -85,19 +81,80 @@ static neocog_status cut_given_boxes(ncg_loader *loader, const neocog_image *ima
     return status;
 }
 
+/* The face's square stood upright, in the pixels of the picture before it was reduced. */
+static neocog_box box_of(const ncg_loader *loader, ncg_region face)
+{
+    double across = (double)loader->width / loader->picture.width;
+    double down = (double)loader->height / loader->picture.height;
+    double half = face.width / 2;
+    int left = (int)fmin(fmax(round((face.x - half) * across), 0), loader->width - 1);
+    int top = (int)fmin(fmax(round((face.y - half) * down), 0), loader->height - 1);
+    int right = (int)fmax(fmin(round((face.x + half) * across), loader->width), left + 1);
+    int bottom = (int)fmax(fmin(round((face.y + half) * down), loader->height), top + 1);
+    return (neocog_box){left, top, right - left, bottom - top};
+}
+
+static neocog_status cut_faces(ncg_cropper *cropper, ncg_cuttings *cuttings, ncg_error *error)
+{
+    ncg_crop_rule *rule = cropper->rule;
+    ncg_loader *loader = &cropper->loader;
+    ncg_region framing;
+    NCG_TRY(ncg_rule_framing(rule, &cropper->detector, &framing, error));
+    double min_face = ncg_rule_min_face(rule, loader->width, loader->height) *
+                      loader->picture.width / loader->width;
+    ncg_claim_more(&loader->claim,
+                   ncg_detect_bytes(&cropper->detector, &loader->picture, min_face));
+    NCG_TRY(ncg_detect(&cropper->detector, &loader->picture, min_face, error));
+    size_t count;
+    const ncg_sighting *faces = ncg_sightings(&cropper->detector, &count);
+    /* A crop that is only larger than the model's would be framed almost as it is. */
+    if (ncg_rule_shaped_as_crop(rule, loader->width, loader->height) &&
+        (count == 0 || faces[0].region.width * framing.width > 0.75 * loader->picture.width)) {
+        return cut_whole(loader, cuttings, error);
+    }
+    for (size_t i = 0; i < count; i++) {
+        ncg_picture crop = {add_face(cuttings, box_of(loader, faces[i].region)), NEOCOG_SIDE,
+                            NEOCOG_SIDE, .channels = 1};
+        if (!crop.pixels) {
+            return ncg_fail_memory(error);
+        }
+        ncg_cut_region(&loader->picture, ncg_region_from(faces[i].region, framing), &crop);
+    }
+    return NEOCOG_OK;
+}
+
+static neocog_status search_and_cut(ncg_cropper *cropper, ncg_cuttings *cuttings, ncg_error *error)
+{
+    const ncg_cropping *cropping = &cropper->rule->cropping;
+    ncg_loader *loader = &cropper->loader;
+    neocog_status status = ncg_detector_open(&cropper->detector, cropping->detector, error);
+    if (status == NEOCOG_OK) {
+        return cut_faces(cropper, cuttings, error);
+    }
+    cropper->detector_missing = cropping->mode == NEOCOG_FACES_DETECT || cropping->detector[0];
+    /* A build without OpenCV still serves for crops. */
+    if (status == NEOCOG_ERROR_UNSUPPORTED && !cropper->detector_missing &&
+        ncg_rule_shaped_as_crop(cropper->rule, loader->width, loader->height)) {
+        return cut_whole(loader, cuttings, error);
+    }
+    return status;
+}
+
 static neocog_status load_and_cut(ncg_cropper *cropper, const ncg_source *source,
                                   ncg_cuttings *cuttings, ncg_error *error)
 {
     ncg_loader *loader = &cropper->loader;
     bool has_boxes = source->image && source->image->boxes;
-    loader->reduction = has_boxes ? NULL : reduction_for;
+    loader->reduction = has_boxes ? NULL : ncg_rule_reduction;
     loader->user = cropper->rule;
     loader->claim.budget = &cropper->rule->budget;
     NCG_TRY(ncg_load(loader, source, error));
     if (has_boxes) {
         return cut_given_boxes(loader, source->image, cuttings, error);
     }
-    return cut_whole(loader, cuttings, error);
+    return ncg_rule_takes_whole(cropper->rule, loader->width, loader->height)
+               ? cut_whole(loader, cuttings, error)
+               : search_and_cut(cropper, cuttings, error);
 }
 
 neocog_status ncg_crop(ncg_cropper *cropper, const ncg_source *source, ncg_cuttings *cuttings,
@@ -105,6 +162,9 @@ neocog_status ncg_crop(ncg_cropper *cropper, const ncg_source *source, ncg_cutti
 {
     size_t before = ncg_cuttings_count(cuttings);
     neocog_status status = load_and_cut(cropper, source, cuttings, error);
+    if (cropper->loader.claim.held > LARGE_BYTES) {
+        ncg_detector_release(&cropper->detector);
+    }
     ncg_loader_rest(&cropper->loader);
     if (status != NEOCOG_OK) {
         cuttings->boxes.size = before * sizeof(neocog_box);
@@ -117,4 +177,5 @@ neocog_status ncg_crop(ncg_cropper *cropper, const ncg_source *source, ncg_cutti
 void ncg_cropper_release(ncg_cropper *cropper)
 {
     ncg_loader_release(&cropper->loader);
+    ncg_detector_release(&cropper->detector);
 }

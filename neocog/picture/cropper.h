@@ -2,22 +2,15 @@
 #ifndef NCG_PICTURE_CROPPER_H
 #define NCG_PICTURE_CROPPER_H
 
-#include "neocog/gallery/faces.h"
 #include "neocog/picture/load.h"
-
-/* How the pictures of one call are cropped, which all its threads share. In mode AUTO they are
- * expected to be crops, and only what looks like a photo is searched. */
-typedef struct {
-    ncg_cropping cropping;
-    ncg_budget budget;
-} ncg_crop_rule;
-
-#define NCG_CROP_RULE_INIT ((ncg_crop_rule){.budget = NCG_BUDGET_INIT})
+#include "neocog/picture/rule.h"
 
 /* One thread's means of cropping. */
 typedef struct {
     ncg_crop_rule *rule;
     ncg_loader loader; /* which has the size of the last picture */
+    ncg_detector detector;
+    bool detector_missing; /* the last failure is the whole call's, not its picture's */
 } ncg_cropper;
 
 #define NCG_CROPPER_INIT(shared_rule) ((ncg_cropper){.rule = (shared_rule)})

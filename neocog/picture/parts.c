@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "neocog/picture/detector.h"
 #include "neocog/picture/formats.h"
 
 static void list_formats(neocog_part_fn callback, void *user)
@@ -16,9 +17,29 @@ static void list_formats(neocog_part_fn callback, void *user)
     }
 }
 
+static void list_detectors(neocog_part_fn callback, void *user)
+{
+    const ncg_opencv *opencv;
+    ncg_error error;
+    char cascade[PATH_MAX];
+    bool loads = ncg_opencv_load(&opencv, &error) == NEOCOG_OK;
+    bool haar = loads && ncg_find_cascade(cascade, &error) == NEOCOG_OK;
+    callback(user, &(neocog_part){"detector", "haar", haar, .detail = haar ? cascade : error.text});
+    if (loads) {
+        ncg_set_error(&error, "%s; %s", opencv->module.library,
+                      opencv->has_yunet ? "name its ONNX file with --detector"
+                                        : "install version 4.5.4 or later");
+    }
+    callback(user,
+             &(neocog_part){"detector", "yunet", loads && opencv->has_yunet, .detail = error.text});
+}
+
 void ncg_list_picture_parts(const char *kind, neocog_part_fn callback, void *user)
 {
     if (!kind || strcmp(kind, "format") == 0) {
         list_formats(callback, user);
+    }
+    if (!kind || strcmp(kind, "detector") == 0) {
+        list_detectors(callback, user);
     }
 }

@@ -78,11 +78,14 @@ void ncg_chunk_crop(ncg_chunk *chunk, size_t index, ncg_cropper *cropper, int de
         item->face_count = ncg_cuttings_count(&chunk->cuttings) - item->first_face;
         return;
     }
-    char name[NCG_INPUT_NAME_BYTES];
-    ncg_set_error(&error, "%s: %s", ncg_input_name(&item->input, name), error.text);
+    if (!cropper->detector_missing) {
+        char name[NCG_INPUT_NAME_BYTES];
+        ncg_set_error(&error, "%s: %s", ncg_input_name(&item->input, name), error.text);
+    }
     entry->error = ncg_arena_string(&chunk->messages, error.text);
-    if (!entry->error) {
-        chunk->status = NEOCOG_ERROR_MEMORY;
+    if (!entry->error || cropper->detector_missing) {
+        chunk->status = entry->error ? entry->status : NEOCOG_ERROR_MEMORY;
+        chunk->error = entry->error;
         chunk->count = index;
     }
 }

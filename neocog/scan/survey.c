@@ -1,18 +1,205 @@
 #include "neocog/scan/survey.h"
 
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "neocog/context.h"
+
+/* A picture larger than MIDDLING_SIDE counts as a photo unless a face is seen to fill it. */
+enum { SAMPLES = 9, MIDDLING_SIDE = 512 };
+
+typedef struct {
+    int width, height;
+} dimensions;
+
+typedef struct {
+    ncg_cropper tools;
+    bool judging;
+    int crops, photos, unseen; /* the votes; `unseen` are those that had no detector */
+    size_t count;              /* of the examples, which are the samples that may be crops */
+    uint8_t *examples;
+    dimensions sizes[SAMPLES];
+} survey;
+
+static int reduce_for_survey(const void *user, int width, int height)
+{
+    (void)user;
+    return NCG_MIN(width, height) / NCG_SMALL_SIDE;
+}
+
+/* Gives `photos` or `crops` a vote, or neither for a middling picture that shows no face. */
+static void judge(survey *self)
+{
+    ncg_cropper *tools = &self->tools;
+    const ncg_picture *picture = &tools->loader.picture;
+    int side = NCG_MAX(tools->loader.width, tools->loader.height);
+    double shape = (double)picture->width / picture->height;
+    bool head_shaped = shape > 0.6 && shape < 1.2;
+    if (side <= NCG_SMALL_SIDE || (side > MIDDLING_SIDE && !head_shaped)) {
+        ++*(side <= NCG_SMALL_SIDE ? &self->crops : &self->photos);
+        return;
+    }
+    ncg_error unused;
+    if (ncg_detector_open(&tools->detector, tools->rule->cropping.detector, &unused) != NEOCOG_OK ||
+        ncg_detect(&tools->detector, picture, picture->width / 8.0, &unused) != NEOCOG_OK) {
+        ++*(head_shaped && side <= 2 * MIDDLING_SIDE ? &self->unseen : &self->photos);
+        return;
+    }
+    size_t count;
+    const ncg_sighting *faces = ncg_sightings(&tools->detector, &count);
+    if (count > 0 && faces[0].region.width > 0.7 * picture->width) {
+        self->crops++;
+    } else if (count > 0 || side > MIDDLING_SIDE) {
+        self->photos++;
+    }
+}
+
+/* A pipe can be read only once, and a caller's boxes leave nothing to decide. */
+static bool can_sample(const ncg_input *input, const ncg_source *source)
+{
+    struct stat about;
+    if (input->entry.status != NEOCOG_OK) {
+        return false;
+    }
+    return source->image ? !source->image->boxes
+                         : stat(source->path, &about) == 0 && S_ISREG(about.st_mode);
+}
+
+/* False if the picture fails, which is reported when its turn comes. */
+static bool take_sample(survey *self, const ncg_input *input, int device)
+{
+    ncg_loader *loader = &self->tools.loader;
+    neocog_image image;
+    ncg_source source = ncg_source_of(input, device, &image);
+    ncg_error unused;
+    if (!can_sample(input, &source) || ncg_load(loader, &source, &unused) != NEOCOG_OK) {
+        return false;
+    }
+    int photos = self->photos;
+    if (self->judging) {
+        judge(self);
+    }
+    ncg_picture example = {self->examples + self->count * NEOCOG_CROP_BYTES, NEOCOG_SIDE,
+                           NEOCOG_SIDE, .channels = 1};
+    neocog_box all = {0, 0, loader->picture.width, loader->picture.height};
+    if (self->photos == photos && ncg_resize(&loader->resizer, &loader->picture, all, &example)) {
+        self->sizes[self->count++] = (dimensions){loader->width, loader->height};
+    }
+    return true;
+}
+
+static int by_width(const void *first, const void *second)
+{
+    return ((const dimensions *)first)->width - ((const dimensions *)second)->width;
+}
+
+/* One sample from each of a few stretches of the preview: its first picture that can be read. */
+static void take_samples(survey *self, const ncg_preview *preview, int device)
+{
+    for (size_t i = 0; i < SAMPLES && self->photos <= SAMPLES / 2; i++) {
+        size_t end = (i + 1) * preview->count / SAMPLES;
+        for (size_t next = i * preview->count / SAMPLES;
+             next < end && !take_sample(self, &preview->inputs[next], device); next++) {
+        }
+    }
+    ncg_cropper_release(&self->tools);
+    qsort(self->sizes, self->count, sizeof *self->sizes, by_width);
+}
+
+static neocog_status survey_pictures(neocog_context *context, ncg_preview *preview,
+                                     ncg_crop_rule *rule)
+{
+    ncg_cropping *cropping = &rule->cropping;
+    survey self = {.tools = NCG_CROPPER_INIT(rule),
+                   .judging = cropping->mode == NEOCOG_FACES_AUTO,
+                   .examples = ncg_arena_take(&preview->arena, SAMPLES, NEOCOG_CROP_BYTES)};
+    if (!self.examples) {
+        return ncg_fail_memory(&context->error);
+    }
+    self.tools.loader.reduction = reduce_for_survey;
+    take_samples(&self, preview, context->settings.device);
+    if (self.photos > 0 && self.photos >= self.crops + self.unseen) {
+        cropping->mode = NEOCOG_FACES_DETECT;
+        ncg_note(context, "the pictures look like photos, so they are searched for faces "
+                          "(--faces whole would take each as a crop)");
+    } else if (self.count > 0) {
+        rule->examples = (neocog_crops){.pixels = self.examples, .count = self.count};
+        cropping->width = self.sizes[self.count / 2].width;
+        cropping->height = self.sizes[self.count / 2].height;
+        if (self.unseen > self.crops) {
+            ncg_warn(context, "there is no detector to tell whether these pictures are crops, so "
+                              "each is taken whole; `neocog info` says what is missing");
+        } else if (self.judging) {
+            ncg_note(context, "the pictures look like crops, so each is taken whole "
+                              "(--faces detect would search them for faces)");
+        }
+    }
+    return NEOCOG_OK;
+}
+
+static void follow_model(const neocog_model *model, ncg_crop_rule *rule)
+{
+    rule->cropping = *ncg_model_cropping(model);
+    if (rule->cropping.mode != NEOCOG_FACES_DETECT) {
+        rule->cropping.mode = NEOCOG_FACES_AUTO;
+        rule->examples = neocog_faces_crops(neocog_model_pictures(model));
+    }
+}
+
+static neocog_status take_detector(const char *path, ncg_cropping *cropping, ncg_error *error)
+{
+    _Static_assert(sizeof cropping->detector >= PATH_MAX, "realpath() needs this much");
+    ncg_detector trial = {0};
+    NCG_TRY(ncg_detector_open(&trial, path, error));
+    ncg_detector_release(&trial);
+    if (!realpath(path, cropping->detector)) {
+        return ncg_fail_system(error, path, "read the detector", errno);
+    }
+    return NEOCOG_OK;
+}
+
+static neocog_status follow_options(const neocog_read_options *options, ncg_cropping *cropping,
+                                    ncg_error *error)
+{
+    if ((unsigned)options->faces > NEOCOG_FACES_DETECT || options->min_face < 0) {
+        return ncg_fail(error, NEOCOG_ERROR_ARGUMENT,
+                        "`faces` is not a mode, or `min_face` is below 0; zero gives the default");
+    }
+    cropping->mode = options->faces != NEOCOG_FACES_AUTO ? options->faces : cropping->mode;
+    cropping->min_face = options->min_face > 0 ? options->min_face : cropping->min_face;
+    if (cropping->mode == NEOCOG_FACES_WHOLE) {
+        return NEOCOG_OK;
+    }
+    if (options->detector && options->detector[0]) {
+        return take_detector(options->detector, cropping, error);
+    }
+    if (cropping->detector[0] && access(cropping->detector, R_OK) != 0) {
+        return ncg_fail(error, NEOCOG_ERROR_IO,
+                        "%s: the model's detector is missing; put it back, or say where it is now "
+                        "with --detector",
+                        cropping->detector);
+    }
+    return NEOCOG_OK;
+}
 
 neocog_status ncg_choose_rule(neocog_context *context, const neocog_read_options *options,
                               ncg_preview *preview, ncg_crop_rule *rule, ncg_cropping *remembered)
 {
-    (void)preview;
-    if (options->faces == NEOCOG_FACES_DETECT || options->detector) {
-        return ncg_fail(&context->error, NEOCOG_ERROR_UNSUPPORTED,
-                        "this build has no face detector; give crops");
+    ncg_cropping *cropping = &rule->cropping;
+    if (options->like) {
+        follow_model(options->like, rule);
     }
-    rule->cropping.mode = NEOCOG_FACES_WHOLE;
+    NCG_TRY(follow_options(options, cropping, &context->error));
+    if (!options->like && (cropping->mode == NEOCOG_FACES_AUTO ||
+                           (cropping->mode == NEOCOG_FACES_WHOLE && remembered))) {
+        NCG_TRY(survey_pictures(context, preview, rule));
+    }
     if (remembered) {
-        *remembered = rule->cropping;
+        *remembered = *cropping;
+        /* Faces that were framed as the examples are count as crops, however they were found. */
+        remembered->mode = rule->examples.count > 0 ? NEOCOG_FACES_WHOLE : cropping->mode;
     }
     return NEOCOG_OK;
 }
