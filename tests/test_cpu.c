@@ -142,7 +142,7 @@ START_TEST(bands_of_any_shape_agree)
                  "name=bands\n%s[filter]\nplanes=%d\nside=%d\nwindow=%d\nedge=%s\nc=ones\n"
                  "output=subtractive\ninhibition=0.05\nsoftness=0.1\nlearning=whitened-windows\n"
                  "samples=500\nrounds=2\nridge=0.3\n[pool]\nside=%d\nwindow=%d\noutput=rms\n"
-                 "d=gaussian\nsigma=0.6\n[readout]\nkind=whitened-cosine\n",
+                 "d=gaussian\nsigma=0.6\n[readout]\nkind=strongest-plane\n",
                  trial < 8 ? "[contrast]\ngamma=0.5\nsurround=1\nspread=19\nfloor=0.2\n" : "",
                  planes, inside ? NEOCOG_SIDE + 1 - window : NEOCOG_SIDE, window,
                  inside ? "inside" : "zeros", pooled, between(&random, 2, 40));
