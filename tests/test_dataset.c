@@ -151,6 +151,7 @@ static const bytes untidy_lists[] = {
     BYTES("\xef\xbb\xbf\"a/1.jpg\" ; \"ana\"\n  é/2 ;Zoé\xc2\xa0;;\n"),
     BYTES("Faces, spring\n\nsep=;\npath;person\na\\1.jpg;ana\n# later\npath;person\né\\2;Zoé\n"),
     BYTES("a/1.jpg;ana\n\xe9/2;Zo\xe9\xa0\n"),
+    BYTES("```csv\na/1.jpg;ana\né/2;Zoé\nTotal;2\n```\n"),
     BYTES("ana,a/1.jpg\nZoé,é/2\n"),
     BYTES(",file,age,Person\n0,a/1.jpg,31,ana\n1,é/2,,Zoé\n"),
     BYTES("a/1.jpg;ana\né/2,Zoé\n"),
@@ -170,9 +171,9 @@ END_TEST
 START_TEST(paths_are_beside_the_list_or_else_in_the_working_folder)
 {
     make_pictures("lists/a/1.jpg|a/1.jpg|a/2.jpg|3.jpg");
-    make_text("lists/all.csv", "a/1.jpg;x\na/2.jpg;x\n3.jpg;x\nb/4.jpg;x\n");
+    make_text("lists/all.csv", "a/gone;x\na/1.jpg;x\na/2.jpg;x\n3.jpg;x\nb/4.jpg;x\n");
     ck_assert_str_eq(walked("lists/all.csv", NULL),
-                     "lists/a/1.jpg=x|a/2.jpg=x|3.jpg=x|lists/b/4.jpg=x|");
+                     "lists/a/gone=x|lists/a/1.jpg=x|a/2.jpg=x|3.jpg=x|lists/b/4.jpg=x|");
 }
 END_TEST
 

@@ -87,17 +87,27 @@ static bool capture(const regex_t *pattern, const char *text, const char **start
     return false;
 }
 
-const char *ncg_label_of(const char *path, const regex_t *pattern, ncg_buffer *label)
+/* Leaves only what the pattern captures of a path in UTF-8. */
+static void keep_capture(const regex_t *pattern, ncg_buffer *label)
 {
+    char *path = (char *)label->data;
     const char *slash = strrchr(path, '/');
     const char *start = path;
-    size_t length = 0;
-    if (!pattern) {
-        length = slash ? strcspn(path, "/") : stem_length(path);
-    } else if (!slash || !capture(pattern, slash + 1, &start, &length)) {
-        capture(pattern, path, &start, &length);
-    }
     label->size = 0;
-    ncg_add_as_utf8(label, (const uint8_t *)start, length);
+    if (!slash || !capture(pattern, slash + 1, &start, &label->size)) {
+        capture(pattern, path, &start, &label->size);
+    }
+    memmove(path, start, label->size);
+    path[label->size] = '\0';
+}
+
+const char *ncg_label_of(const char *path, const regex_t *pattern, ncg_buffer *label)
+{
+    size_t length = strchr(path, '/') ? strcspn(path, "/") : stem_length(path);
+    label->size = 0;
+    ncg_add_as_utf8(label, (const uint8_t *)path, pattern ? strlen(path) : length);
+    if (pattern && !label->failed && label->size > 0) {
+        keep_capture(pattern, label);
+    }
     return label->failed || label->size == 0 || !label->data[0] ? NULL : (char *)label->data;
 }

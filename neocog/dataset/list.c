@@ -153,13 +153,30 @@ static int find_person_heading(const ncg_row *row)
     return NO_COLUMN;
 }
 
+/* A missing picture without an extension should fail, not pass for a title. */
+static bool is_in_a_folder(ncg_list *list, const char *cell)
+{
+    const char *slash = strrchr(cell, '/');
+    if (!slash || slash == cell || slash[1] == '\0') {
+        return false;
+    }
+    put_beside_list(list, cell);
+    char *name = strrchr(list->path, '/');
+    if (name) {
+        name[1] = '\0';
+    }
+    struct stat about;
+    return name && stat(list->path, &about) == 0;
+}
+
 /* 0 if no cell can be a picture; more, the surer it is that the one at *column is. */
 static int find_path_column(ncg_list *list, int *column)
 {
     int best = 0;
     for (int i = 0; i < list->row.count; i++) {
         const char *cell = list->row.cells[i];
-        int sureness = ncg_named_as_picture(cell) && list->row.cells[0][0] != '#';
+        bool likely = ncg_named_as_picture(cell) || is_in_a_folder(list, cell);
+        int sureness = likely && list->row.cells[0][0] != '#';
         if (locate(list, cell) &&
             (ncg_named_as_picture(cell) || ncg_kind_of_file(list->path) == NCG_FILE_PICTURE)) {
             sureness = 2;
@@ -219,10 +236,13 @@ static const char *cell_at(const ncg_list *list, int column)
     return column < list->row.count ? list->row.cells[column] : "";
 }
 
-/* Comments, and a header that comes again where lists were joined. */
+/* Comments, the fence of a list that was pasted, a spreadsheet's total, and a header that comes
+ * again where lists were joined. */
 static bool is_aside(ncg_list *list, const char *path)
 {
-    bool comment = list->row.cells[0][0] == '#';
+    const char *first = list->row.cells[0];
+    bool comment = first[0] == '#' || strncmp(first, "```", 3) == 0 ||
+                   (strcasecmp(first, "total") == 0 && !ncg_named_as_picture(path));
     bool heading = !ncg_named_as_picture(path) && find_person_heading(&list->row) != NO_COLUMN;
     return (comment || heading) && !locate(list, path);
 }
