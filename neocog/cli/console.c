@@ -69,6 +69,10 @@ static void on_signal(int number)
 void cli_hold_signals(void)
 {
     holding = true;
+    /* Another thread may be dying of a signal that came just now. */
+    if (held_signal) {
+        die_of(held_signal);
+    }
 }
 
 void cli_release_signals(void)

@@ -92,6 +92,15 @@ static int write_for_people(FILE *file, cli_value value)
     }
 }
 
+/* A real keeps its point, so that a field has one type in readers that tell 1 from 1.0. */
+static void write_number(cli_value value)
+{
+    char text[32];
+    strfromd(text, sizeof text, value.kind == CLI_IS_REAL ? "%.7g" : "%.16g", value.number);
+    fputs_unlocked(text, stdout);
+    fputs_unlocked(value.kind == CLI_IS_COUNT || strpbrk(text, ".e") ? "" : ".0", stdout);
+}
+
 void cli_put_value(cli_value value)
 {
     if (output.format == CLI_TABLE) {
@@ -103,7 +112,7 @@ void cli_put_value(cli_value value)
     } else if (value.kind == CLI_IS_TRUTH) {
         fputs(value.number != 0 ? "true" : "false", stdout);
     } else if (value.kind != CLI_IS_NULL) {
-        printf("%.*g", value.kind == CLI_IS_REAL ? 7 : 16, value.number);
+        write_number(value);
     } else if (output.format == CLI_JSON) {
         fputs("null", stdout);
     }
