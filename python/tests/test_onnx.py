@@ -1,12 +1,11 @@
 import json
 
 import numpy as np
-import onnx
-import onnxruntime
 import pytest
 
 import neocog
 
+onnx, onnxruntime = pytest.importorskip("onnx"), pytest.importorskip("onnxruntime")
 pytestmark = pytest.mark.filterwarnings("ignore::neocog.NeocogWarning")
 
 
