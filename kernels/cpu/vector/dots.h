@@ -3,6 +3,7 @@
 #ifndef NCG_KERNELS_CPU_VECTOR_DOTS_H
 #define NCG_KERNELS_CPU_VECTOR_DOTS_H
 
+enum { HALVES_IN_LINE = 32 };
 enum { DOT_ROWS = REGISTERS == 32 ? 6 : 3, DOT_FACES = REGISTERS == 32 ? 4 : 3 };
 
 INLINE void dots_step(vector sums[DOT_ROWS][DOT_FACES], const uint16_t *const halves[DOT_ROWS],
@@ -41,7 +42,14 @@ INLINE void dots_tile(const ncg_dots *d, int row, int face, int faces)
         }
         dots_step(sums, padded, 0, x + whole, d->face_stride, faces);
     }
+    /* A large gallery comes from memory. The tiles of a batch each fetch one of the next rows. */
+    int fetched = faces == 1 ? DOT_ROWS : 1;
+    int skipped = faces == 1 ? 0 : face / DOT_FACES % DOT_ROWS;
+    const uint16_t *next = halves[0] + (size_t)(DOT_ROWS + skipped) * d->length;
     for (ptrdiff_t k = 0; k < whole; k += LANES) {
+        UNROLLED (int i = 0; i < fetched * LANES; i += HALVES_IN_LINE) {
+            __builtin_prefetch(next + k * fetched + i, 0, 2);
+        }
         dots_step(sums, halves, k, x + k, d->face_stride, faces);
     }
     UNROLLED (int r = 0; r < DOT_ROWS; r++) {
