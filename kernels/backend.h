@@ -40,8 +40,9 @@ typedef struct {
     int top;
     neocog_candidate *best; /* [count][top]: ncg_best_candidates() of each face's scores */
     uint8_t *featureless;   /* [count]: ncg_featureless() of each crop */
-    /* [stages + 1], zeroed by the caller: the back end adds `seconds`, and sets `bytes` and the
-     * block's shape. The contrast counts under stage 1; the read-out under the last element. */
+    /* [stages + 1], zeroed by the caller: the back end adds `seconds`, and sets `bytes`, `saved`
+     * and the block's shape. The contrast counts under stage 1; the read-out under the last
+     * element. */
     neocog_stage_cost *costs;
 } ncg_job;
 

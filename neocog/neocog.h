@@ -495,6 +495,8 @@ typedef struct neocog_stage_cost {
     size_t bytes;         /* memory that the back end holds for the stage */
     int block_x, block_y; /* cuda-chapter: connections by cells in a block; else 0 */
     int blocks;
+    double
+        saved; /* how many fewer than `operations` the back end does, by transforms and folding */
 } neocog_stage_cost;
 
 /* Runs the crops to their scores once and fills costs[0 .. stages]: one for each stage, then one

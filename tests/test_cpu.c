@@ -293,6 +293,9 @@ START_TEST(every_stage_has_its_cost)
         ck_assert_int_eq(costs[i].seconds > 0, i <= network.stage_count);
         ck_assert_int_eq(costs[i].bytes > 0, i <= network.stage_count);
     }
+    int widest = _i == SAMPLE_CHAPTER ? 2 : 1;
+    double saved = costs[widest - 1].saved / ncg_plan_operations(&network.plan, widest);
+    ck_assert(saved > 0.4 && saved < 0.9);
     ncg_backend_cpu.release(engine);
     ncg_threads_free(settings.threads);
     ncg_network_release(&network);

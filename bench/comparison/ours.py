@@ -59,10 +59,10 @@ class Ours:
         return Timed(call, crops.count)
 
     def operations(self, crops: Bytes) -> float:
-        """Multiplications and additions for one face, of the cells that reach the scores."""
+        """Multiplications and additions that the back end does for one face."""
         costs = (c.StageCost * (self.stages + 1))(c.StageCost())
         self.context.call(lib.neocog_profile, self.model, self.place(crops), costs, len(costs))
-        return float(sum(cost.operations for cost in costs))
+        return float(sum(cost.operations - cost.saved for cost in costs))
 
     def kernels(self) -> str:
         return decoded(lib.neocog_kernels_used(self.context.handle))

@@ -168,6 +168,10 @@ void ncg_add_bands(ncg_program *program, int layer)
     b->pooled = (ncg_grid){.row_stride = pooled.count * pitch, .pitch = pitch, .span = b->span};
     b->pooled.origin = ncg_program_reserve(program, (size_t)rows * b->pooled.row_stride) -
                        ncg_grid_at(&b->pooled, b->span.first, b->span.first);
-    ncg_program_add(program, run_bands, b, rows / ROWS);
+    /* Each pair of points also takes three additions and three multiply-adds to reach the rows. */
+    int each = 2 * POINTS * WINDOW + (POINTS / 2 - 1) * (3 + 2 * 3);
+    int band_count = rows / ROWS;
+    ncg_program_count(program, layer, band_count * b->span.count * each);
+    ncg_program_add(program, run_bands, b, band_count);
     ncg_add_pool_down(program, layer + 1, b->pooled);
 }

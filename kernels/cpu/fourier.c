@@ -323,6 +323,18 @@ static float faint_share(const ncg_layer *layer)
     return weight / (ratio * ratio);
 }
 
+/* For one plane of the filter, with its share of the input's transform. */
+static double multiply_adds(const fourier *f)
+{
+    const ncg_connections *c = &f->filter->connections;
+    double size = f->tiling.size;
+    double real = f->tiling.size % 2 ? 1 : 4;
+    double products = f->tiles * (2 * size * size - real) * c->input_planes;
+    double forth = size * size * (f->tiling.count * f->read.count + f->tiles * size);
+    double back = c->span.count * size * (f->tiling.count * size + c->span.count);
+    return products + forth * c->input_planes / c->layer->planes + back;
+}
+
 void ncg_add_fourier(ncg_program *program, int layer)
 {
     fourier *f = NCG_TAKE(&program->arena, fourier, 1);
@@ -348,6 +360,8 @@ void ncg_add_fourier(ncg_program *program, int layer)
     f->output = ncg_program_hold(program, layer)->cells;
     ncg_program_spare(program, product_floats(f) + 2 * size * f->tiles * input_pitch);
     ncg_program_spare(program, size * size * f->tiling.count * c->pitch);
+
+    ncg_program_count(program, layer, 2 * multiply_adds(f));
 
     int side = f->tiling.size / 2 + 1;
     ncg_program_add(program, run_columns, f, f->read.count);

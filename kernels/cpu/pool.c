@@ -136,6 +136,10 @@ static void add_step(ncg_program *program, int layer, row_sums sum, ncg_grid inp
                       ncg_program_hold(program, layer)};
     if (sum == pool_mirrored) {
         step.zeros = ncg_program_floats(program, input.row_stride);
+        /* For each column: two folds, three sums of three products, and four windows. */
+        int cells = program->needed[layer].count;
+        ncg_program_count(program, layer,
+                          cells * (cells + NCG_MIRRORED_WINDOW - 1) * (2 + 3 * 5 + 4));
     }
     ncg_program_spare(program, input.row_stride);
     ncg_program_add(program, run_pool, ncg_arena_copy(&program->arena, &step, 1, sizeof step),

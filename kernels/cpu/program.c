@@ -12,6 +12,16 @@ ncg_step *ncg_program_add(ncg_program *program, ncg_step_function run, const voi
     return step;
 }
 
+void ncg_program_count(ncg_program *program, int layer, double operations)
+{
+    const ncg_layer *shape = &program->plan->layers[layer];
+    double cells = (double)program->needed[layer].count * program->needed[layer].count;
+    double connections = shape->kind == NCG_LAYER_POOL
+                             ? shape->window * shape->window
+                             : (double)ncg_plan_connections(program->plan, shape);
+    program->stage_saved[program->stage] += shape->planes * (2 * cells * connections - operations);
+}
+
 float *ncg_program_floats(ncg_program *program, size_t count)
 {
     program->stage_bytes[program->stage] += count * sizeof(float);

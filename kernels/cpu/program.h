@@ -60,6 +60,7 @@ typedef struct {
     int step_count;
     size_t face_floats, spare_floats;
     size_t stage_bytes[NCG_MAX_STAGES + 1]; /* weights and one face's layers */
+    double stage_saved[NCG_MAX_STAGES + 1]; /* operations, against the direct sums */
     int stage;                              /* the one being built */
     ncg_arena arena;
 } ncg_program;
@@ -79,6 +80,9 @@ void ncg_program_result(const ncg_program *program, const float *face, float *ce
 
 ncg_step *ncg_program_add(ncg_program *program, ncg_step_function run, const void *setup,
                           int units);
+/* Records that a fused kernel does `operations` for each plane of a layer, in place of the sums
+ * over its windows. */
+void ncg_program_count(ncg_program *program, int layer, double operations);
 /* Zeroed constants. */
 float *ncg_program_floats(ncg_program *program, size_t count);
 /* Room in the face's block, by its offset; and in the thread's, from its start. */

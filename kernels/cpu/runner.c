@@ -161,6 +161,7 @@ static void account(ncg_runner *runner, double elapsed, neocog_stage_cost *costs
     for (int stage = 1; stage <= program->stage; stage++) {
         costs[stage - 1].seconds += total > 0 ? elapsed * seconds[stage] / total : 0;
         costs[stage - 1].bytes = program->stage_bytes[stage];
+        costs[stage - 1].saved = program->stage_saved[stage];
     }
 }
 

@@ -143,6 +143,7 @@ class StageCost(Sized):
         *_all(c_double, "seconds operations"),
         ("bytes", c_size_t),
         *_all(c_int, "block_x block_y blocks"),
+        ("saved", c_double),
     )
 
 
