@@ -29,7 +29,7 @@ opencv_COMPILER = $(CXX) -x c++
 has_header = $(filter found,$(shell printf '\043if __has_include(<%s>)\nfound\n\043endif\n' \
 	$($(1)_HEADER) | $(or $($(1)_COMPILER),$(CC) -x c) $(CPPFLAGS) $($(1)_CFLAGS) -E -P - 2>/dev/null))
 
-PICTURE_MODULES := $(foreach name,$(filter-out $(WITHOUT),gif tiff webp heif opencv), \
+PICTURE_MODULES := $(foreach name,$(filter-out $(WITHOUT),gif tiff webp heif freetype opencv), \
 	$(if $(call has_header,$(name)),$(name)))
 MODULES += $(PICTURE_MODULES:%=$(BUILD)/modules/neocog-%.so)
 

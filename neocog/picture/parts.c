@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "neocog/picture/detector.h"
+#include "neocog/picture/draw.h"
 #include "neocog/picture/formats.h"
 
 static void list_formats(neocog_part_fn callback, void *user)
@@ -34,6 +35,16 @@ static void list_detectors(neocog_part_fn callback, void *user)
              &(neocog_part){"detector", "yunet", loads && opencv->has_yunet, .detail = error.text});
 }
 
+static void list_freetype(neocog_part_fn callback, void *user)
+{
+    ncg_pen pen = {0};
+    ncg_error error;
+    bool available = ncg_pen_open(&pen, &error) == NEOCOG_OK;
+    callback(user, &(neocog_part){"library", "freetype", available,
+                                  .detail = available ? pen.path : error.text});
+    ncg_pen_release(&pen);
+}
+
 void ncg_list_picture_parts(const char *kind, neocog_part_fn callback, void *user)
 {
     if (!kind || strcmp(kind, "format") == 0) {
@@ -41,5 +52,8 @@ void ncg_list_picture_parts(const char *kind, neocog_part_fn callback, void *use
     }
     if (!kind || strcmp(kind, "detector") == 0) {
         list_detectors(callback, user);
+    }
+    if (!kind || strcmp(kind, "library") == 0) {
+        list_freetype(callback, user);
     }
 }
