@@ -38,8 +38,9 @@ static void put_change(const cli_session *session, const neocog_model *changed)
                 : before == 0 ? "is new"
                               : "stays enrolled");
     }
-    cli_say("%s knows %d %s, with a threshold of %.3g.", path, people,
-            people == 1 ? "person" : "people", (double)neocog_model_threshold(changed));
+    cli_say("%s knows %d %s, with a threshold of %.3g (it was %.3g).", path, people,
+            people == 1 ? "person" : "people", (double)neocog_model_threshold(changed),
+            (double)neocog_model_threshold(session->model));
 }
 
 int cli_change_model(cli_session *session, cli_change_fn change)

@@ -1,5 +1,9 @@
+#include <string.h>
+#include <unistd.h>
+
 #include "neocog/cli/change.h"
 #include "neocog/cli/console.h"
+#include "neocog/cli/files.h"
 #include "neocog/cli/pick.h"
 #include "neocog/cli/scan.h"
 
@@ -7,7 +11,6 @@ typedef struct {
     const cli_session *session;
     cli_scan *scan;
     neocog_faces *faces;
-    bool broken;
 } enrolment;
 
 static bool collect(void *user, const neocog_result *result)
@@ -22,9 +25,16 @@ static bool collect(void *user, const neocog_result *result)
         work->scan->failures++;
         return true;
     }
-    work->broken = !cli_ok(session, neocog_faces_add(session->context, work->faces, face->crop,
-                                                     session->operands[1], result->file));
-    return !work->broken;
+    const char *other = neocog_model_name(session->model, face->person);
+    if (other && strcmp(other, session->operands[1]) != 0) {
+        cli_warning("%s: this face is recognised as %s; one person under two names raises the "
+                    "threshold for everyone, so remove one if that is who it is",
+                    result->file ? result->file : "-", other);
+    }
+    work->scan->broken =
+        !cli_ok(session, neocog_faces_add(session->context, work->faces, face->crop,
+                                          session->operands[1], result->file));
+    return true;
 }
 
 static int enroll(cli_session *session, neocog_model **changed)
@@ -40,7 +50,8 @@ static int enroll(cli_session *session, neocog_model **changed)
                      .report = collect,
                      .user = &work};
     work.scan = &scan;
-    int code = cli_scan_run(session, &scan) && !work.broken ? cli_scan_code(&scan) : CLI_FAILED;
+    scan.model = neocog_model_people(session->model) > 0 ? session->model : NULL;
+    int code = cli_scan_run(session, &scan) ? cli_scan_code(&scan) : CLI_FAILED;
     if (code != CLI_FAILED &&
         !cli_ok(session, neocog_enroll(session->context, session->model, work.faces, changed))) {
         code = CLI_FAILED;
@@ -51,6 +62,11 @@ static int enroll(cli_session *session, neocog_model **changed)
 
 static int run(cli_session *session)
 {
+    const char *person = session->operands[1];
+    if (strchr(person, '.') && access(person, F_OK) == 0 && !cli_is_folder(person)) {
+        return cli_misuse(session, "%s is a file; give the person's name before the pictures",
+                          person);
+    }
     return cli_change_model(session, enroll);
 }
 

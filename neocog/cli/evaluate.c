@@ -10,7 +10,6 @@ typedef struct {
     const cli_session *session;
     cli_scan *scan;
     neocog_evaluation *evaluation;
-    bool broken;
 } trial;
 
 static bool report(void *user, const neocog_result *result)
@@ -23,9 +22,9 @@ static bool report(void *user, const neocog_result *result)
                   result->file);
     }
     const cli_session *session = work->session;
-    work->broken =
+    work->scan->broken =
         !cli_ok(session, neocog_evaluation_add(session->context, work->evaluation, result));
-    return !work->broken;
+    return true;
 }
 
 static void put_tally(cli_value person, const neocog_tally *tally)
@@ -136,7 +135,7 @@ static bool write_report(const trial *work, const char *path)
 
 static int evaluate_all(cli_session *session, trial *work)
 {
-    if (!cli_scan_run(session, work->scan) || work->broken) {
+    if (!cli_scan_run(session, work->scan)) {
         return CLI_FAILED;
     }
     int code = cli_scan_code(work->scan);

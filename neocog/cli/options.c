@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 enum { MAX_WORD = 64 };
 
@@ -42,7 +43,7 @@ static int edit_distance(const char *typed, int rows, const char *word, int colu
                 cost[i][j] = i + j;
                 continue;
             }
-            int change = cost[i - 1][j - 1] + (tolower((unsigned char)typed[i - 1]) != word[j - 1]);
+            int change = cost[i - 1][j - 1] + (strncasecmp(typed + i - 1, word + j - 1, 1) != 0);
             cost[i][j] = lesser(change, lesser(cost[i - 1][j], cost[i][j - 1]) + 1);
             if (i > 1 && j > 1 && typed[i - 1] == word[j - 2] && typed[i - 2] == word[j - 1]) {
                 cost[i][j] = lesser(cost[i][j], cost[i - 2][j - 2] + 1);

@@ -7,11 +7,30 @@
 
 typedef struct {
     const cli_session *session;
+    cli_scan *scan;
     cli_records records;
     cli_destination annotated, sorted;
     const neocog_result *result; /* the one being annotated */
     size_t named;
 } recognition;
+
+static neocog_status draw(const void *user, const char *path)
+{
+    const recognition *work = user;
+    neocog_status status =
+        neocog_annotate(work->session->context, work->session->model, work->result, path);
+    /* What this build cannot draw, it cannot draw for the next picture either. */
+    work->scan->broken = status == NEOCOG_ERROR_UNSUPPORTED;
+    return status;
+}
+
+static const char *annotated_ending(const char *file)
+{
+    if (file && cli_has_extension(file, "jpg|jpeg|png")) {
+        return strrchr(file, '.');
+    }
+    return !file || cli_has_extension(file, "heic|heif|webp|jfif") ? ".jpg" : ".png";
+}
 
 static bool sort(const recognition *work, const neocog_result *result)
 {
@@ -30,7 +49,10 @@ static bool act(void *user, const neocog_result *result)
 {
     recognition *work = user;
     work->result = result;
-    return !work->sorted.path || sort(work, result);
+    bool annotated =
+        !work->annotated.path || cli_destination_write(&work->annotated, work->session, result,
+                                                       annotated_ending(result->file), draw, work);
+    return (!work->sorted.path || sort(work, result)) && annotated;
 }
 
 static bool report(void *user, const neocog_result *result)
@@ -83,6 +105,7 @@ static int run(cli_session *session)
                      .report = report,
                      .passes_over = passes_over,
                      .user = &work};
+    work.scan = &scan;
     bool has_stream = cli_scan_has_stream(&scan);
     if (has_stream && cli_has(session, "sort")) {
         return cli_misuse(session, "--sort links files, and frames from - are none");
@@ -108,6 +131,7 @@ static int run(cli_session *session)
 
 static const cli_option options[] = {
     {"top", CLI_INTEGER, "K", "list each face's K nearest people", .least = 1, .most = INT_MAX},
+    {"annotate", CLI_TEXT, "DIR", .help = "write each picture there, with boxes and names"},
     {"sort", CLI_TEXT, "DIR",
      .help = "link each picture there under its people's names, or under 'unknown'"},
     {"live", CLI_FLAG, NULL, .help = "with -, drop frames that a newer one has overtaken"},

@@ -21,7 +21,7 @@ static int on_result(void *user, const neocog_result *result)
     if (scan->act && !result->error && !scan->act(scan->user, result)) {
         scan->unfinished++;
     }
-    return !next->deliver(scan, result, next->user);
+    return scan->broken || !next->deliver(scan, result, next->user) || scan->broken;
 }
 
 static bool is_stream(const char *input)
@@ -57,7 +57,7 @@ bool cli_scan_share(cli_session *session, cli_scan *scan, cli_deliver_fn deliver
         }
     }
     snprintf(scan->backend, sizeof scan->backend, "%s", neocog_backend_used(session->context));
-    return status == NEOCOG_CANCELLED || cli_ok(session, status);
+    return status == NEOCOG_CANCELLED ? !scan->broken : cli_ok(session, status);
 }
 
 bool cli_scan_report(cli_scan *scan, const neocog_result *result, void *user)

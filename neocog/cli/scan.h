@@ -26,6 +26,7 @@ typedef struct {
     size_t pictures, faces;
     size_t failures;   /* pictures that failed; `report` may add to them */
     size_t unfinished; /* pictures whose files could not be written */
+    bool broken;       /* a callback sets it to end the scan as a failure, having said why */
     double seconds;
     char backend[32];
 } cli_scan;

@@ -47,6 +47,15 @@ bool cli_training_read(cli_session *session, const char *data, cli_training *tra
         return false;
     }
     options->from = session->model;
+    if (from && options->network) {
+        const char *kept = neocog_model_network(options->from);
+        if (strcmp(options->network, kept) != 0) {
+            cli_misuse(session, "--from keeps the network of %s, which is %s; leave out --network",
+                       from, kept);
+            return false;
+        }
+        options->network = NULL;
+    }
 
     const char *strangers = cli_text(session, "strangers");
     neocog_read_options read = cli_read_options(session);
@@ -57,7 +66,7 @@ bool cli_training_read(cli_session *session, const char *data, cli_training *tra
         return false;
     }
     if (neocog_faces_count(training->faces) == 0) {
-        cli_error("%s: none of its pictures gave a face; the warnings above say why", data);
+        cli_error("%s: none of its pictures could be used; the warnings above say why", data);
         return false;
     }
     options->strangers = training->strangers;

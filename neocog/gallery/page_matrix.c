@@ -1,7 +1,7 @@
 /* The confusion matrix: a row for who it was, and a column for the best candidate. */
 #include "neocog/gallery/page.h"
 
-enum { MOST_PEOPLE = 80, CONFUSIONS_CONSIDERED = 4 * MOST_PEOPLE };
+enum { MOST_PEOPLE = 70, CONFUSIONS_CONSIDERED = 4 * MOST_PEOPLE };
 
 typedef struct {
     const neocog_evaluation *evaluation;
@@ -91,8 +91,9 @@ void ncg_page_matrix(ncg_buffer *page, neocog_evaluation *evaluation)
                       "each column its best candidate, threshold aside. Strangers count under "
                       "a person only if they got that name.");
     if (partial) {
-        ncg_buffer_printf(page, " Of the %d people, these are the %d most often confused.", people,
-                          MOST_PEOPLE);
+        ncg_buffer_printf(
+            page, " Of the %d people, %d are shown: first those of the commonest confusions.",
+            people, MOST_PEOPLE);
     }
     ncg_buffer_printf(page, "</p>\n<div class=\"wide\"><table class=\"matrix\">\n<tr><th></th>");
     for (int column = 0; column < shown.count; column++) {

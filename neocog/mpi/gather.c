@@ -120,6 +120,9 @@ static bool report(cli_scan *scan, const neocog_result *result, void *user)
         disagree();
     }
     self->stopped = self->stopped || !cli_scan_report(scan, result, NULL);
+    if (scan->broken) {
+        abandon();
+    }
     return true;
 }
 

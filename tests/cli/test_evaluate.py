@@ -44,9 +44,7 @@ def test_each_figure_is_as_planned(neocog, model, planned):
         ("s1", 2),
         ("s2", 1),
     ]
-    assert [
-        (c["person"], c["taken_for"], c["pictures"]) for c in result["confusions"]
-    ] == [
+    assert [(c["person"], c["taken_for"], c["pictures"]) for c in result["confusions"]] == [
         ("s2", "s3", 2),
         (None, "s4", 1),
     ]
@@ -69,9 +67,7 @@ def test_it_agrees_with_recognize(neocog, orl, request, network):
     for record in neocog.records("recognize", path, orl):
         person = record["file"].split("/")[-2]
         if person in ("s1", "s2", "s3", "s4"):
-            counts["rank1"] += (
-                record["candidates"][0]["person"] == person and record["score"] != 0
-            )
+            counts["rank1"] += record["candidates"][0]["person"] == person and record["score"] != 0
             counts["named"] += record["person"] == person
         else:
             counts["false_accepts"] += record["person"] is not None
@@ -83,15 +79,10 @@ def test_it_agrees_with_recognize(neocog, orl, request, network):
 
 def test_pictures_of_nobody_are_refused(neocog, model, orl):
     assert "who this is" in neocog("evaluate", model, orl / "s1/1.png", code=2).stderr
-    assert (
-        neocog.json("evaluate", model, orl / "s1/1.png", "--label", r"(s\d+)/")["rank1"]
-        == 1
-    )
+    assert neocog.json("evaluate", model, orl / "s1/1.png", "--label", r"(s\d+)/")["rank1"] == 1
 
 
-def test_the_page_holds_each_mistake_beside_its_person(
-    neocog, model, planned, tmp_path
-):
+def test_the_page_holds_each_mistake_beside_its_person(neocog, model, planned, tmp_path):
     neocog(
         "evaluate",
         model,
@@ -108,16 +99,28 @@ def test_the_page_holds_each_mistake_beside_its_person(
     pictures = re.findall(r'<img alt="(\w+)" src="data:image/png;base64,([^"]+)"', page)
     assert [name for name, _ in pictures] == ["s3", "s2", "s2", "s4", "stranger"]
     for _, encoded in pictures:
-        with Image.open(
-            io.BytesIO(base64.b64decode(encoded, validate=True))
-        ) as picture:
+        with Image.open(io.BytesIO(base64.b64decode(encoded, validate=True))) as picture:
             assert len(picture.tobytes()) == 57 * 57
+
+
+def test_the_page_of_a_model_without_pictures(neocog, chapter_model, planned, tmp_path):
+    neocog("export", chapter_model, "-o", tmp_path)
+    neocog("evaluate", tmp_path, planned, "--report", tmp_path / "page.html", code=1)
+    assert "the model holds no picture" in (tmp_path / "page.html").read_text(encoding="utf-8")
 
 
 def test_the_page_replaces_no_input(neocog, model, planned):
     before = planned.read_bytes()
-    assert (
-        "input"
-        in neocog("evaluate", model, planned, "--report", planned, code=2).stderr
-    )
+    assert "input" in neocog("evaluate", model, planned, "--report", planned, code=2).stderr
     assert planned.read_bytes() == before
+
+
+def test_the_matrix_of_many_people_shows_the_most_confused(neocog, chapter_model, orl, tmp_path):
+    paths = sorted(orl.glob("*/*.png"))[:90]
+    (tmp_path / "list").write_text("".join(f"{path};p{i}\n" for i, path in enumerate(paths)))
+    neocog("train", "list", "-o", "m.ncg", "--from", chapter_model, cwd=tmp_path)
+    worst = neocog.json("evaluate", "m.ncg", "list", "--report", "page.html", cwd=tmp_path)
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert "Of the 90 people, 70 are shown" in page
+    assert page.count('scope="col"') == 71
+    assert f'scope="row" title="{worst["confusions"][0]["person"]}"' in page

@@ -65,12 +65,8 @@ def test_the_output_is_that_of_one_process(
     assert sorted(link.resolve() for link in tmp_path.glob("sorted/*/*")) == paths
 
 
-def test_evaluate_with_a_failure_on_the_second_rank(
-    neocog, mpirun, model, orl, tmp_path
-):
-    lines = [
-        f"{path};s{i % 6}\n" for i, path in enumerate(sorted(orl.glob("s?/*.png")))
-    ]
+def test_evaluate_with_a_failure_on_the_second_rank(neocog, mpirun, model, orl, tmp_path):
+    lines = [f"{path};s{i % 6}\n" for i, path in enumerate(sorted(orl.glob("s?/*.png")))]
     lines[70] = "missing.png;s1\n"
     (tmp_path / "list").write_text("".join(lines))
     line = (
@@ -85,9 +81,7 @@ def test_evaluate_with_a_failure_on_the_second_rank(
     assert done.returncode == 1
     assert done.stderr.count("missing.png") == 1
     assert done.stdout == neocog(*line, tmp_path / "alone.html", code=1).stdout
-    assert (tmp_path / "shared.html").read_bytes() == (
-        tmp_path / "alone.html"
-    ).read_bytes()
+    assert (tmp_path / "shared.html").read_bytes() == (tmp_path / "alone.html").read_bytes()
 
 
 def test_a_rank_that_fails_fails_the_job(mpirun, model, orl):

@@ -88,15 +88,12 @@ def test_paths_of_any_bytes_can_be_told_from_json(neocog, model, orl, tmp_path):
         *(text.encode() for text in "é\u0800\u202e😀\U0010ffff"),
     ]
     chance = random.Random(1)
-    paths = [
-        b"./" + b"".join(chance.choices(pieces, k=3)) + b".png" for _ in range(100)
-    ]
+    paths = [b"./" + b"".join(chance.choices(pieces, k=3)) + b".png" for _ in range(100)]
     for path in paths:
         shutil.copy(orl / "s1/1.png", os.fsencode(tmp_path) + b"/" + path)
     records = neocog.records("recognize", model, *paths, cwd=tmp_path)
     told = [
-        bytes.fromhex(r["file_hex"]) if "file_hex" in r else r["file"].encode()
-        for r in records
+        bytes.fromhex(r["file_hex"]) if "file_hex" in r else r["file"].encode() for r in records
     ]
     assert told == paths
     assert len(neocog.rows("recognize", model, *paths, cwd=tmp_path)) == len(paths)
