@@ -1,19 +1,21 @@
-/* A subtractive filter of one plane at stride 1 and its separable pool, four rows at a time. The
+/* A subtractive filter of one plane at stride 1 and its separable pool, six rows at a time. The
  * S-layer is never stored.
  *
  * Down the columns the sums y[i] = Σₖ a[k]·x[i + k] are taken by Toom-Cook's method. With Lₚ the
- * Lagrange polynomial of the point p among ten,
+ * Lagrange polynomial of the point p among twelve,
  *
  *   y[i] = Σₚ pⁱ · (Σₖ a[k]·pᵏ) · (Σₙ Lₚ[n]·x[n])
  *
- * which is 10 multiplications for four rows in place of 28. Along the rows the sums are direct. */
+ * which is 12 multiplications for six rows in place of 42. Along the rows, two neighbouring cells
+ * take 11 in place of 14 (see vector/band.h). */
 #include "kernels/cpu/filter.h"
 #include "kernels/cpu/pool.h"
 
 enum { ROWS = NCG_BAND_ROWS, WINDOW = NCG_BAND_WINDOW, POINTS = NCG_BAND_POINTS };
-enum { STRIDE = NCG_BAND_STRIDE, AT_INFINITY = 1, SMALLEST_WINDOW = 4 };
+enum { WEIGHTS = NCG_BAND_WEIGHTS, STRIDE = NCG_BAND_STRIDE, WIDE = 60 };
+enum { AT_INFINITY = 1, SMALLEST_WINDOW = 4 };
 
-/* The method's rounding comes from all ten rows, and an S-cell divides it by v + softness. */
+/* The method's rounding comes from all twelve rows, and an S-cell divides it by v + softness. */
 static const float LEAST_SOFTNESS = 0.1F;
 
 typedef struct {
@@ -79,50 +81,73 @@ static void pack_weights(const ncg_layer *layer, int lanes, float *a)
     int window = layer->window;
     for (int plane = 0; plane < layer->planes; plane++) {
         const float *from = layer->filter.a + plane * window * window;
-        float *to = a + plane / lanes * lanes * POINTS * WINDOW + plane % lanes;
-        for (int at = 0; at < POINTS; at++) {
+        float *to = a + plane / lanes * lanes * POINTS * WEIGHTS + plane % lanes;
+        for (int at = 0; at < POINTS; at++, to += WEIGHTS * lanes) {
             for (int k = 0; k < window; k++) {
-                to[(at * WINDOW + k) * lanes] = evaluate(from + k, window, at);
+                to[k * lanes] = evaluate(from + k, window, at);
+            }
+            for (int k = 0; k < WEIGHTS - WINDOW; k++) {
+                to[(WINDOW + k) * lanes] = to[2 * k * lanes] + to[(2 * k + 1) * lanes];
+                to[(2 * k + 1) * lanes] *= -1;
             }
         }
     }
 }
 
+/* What all of a band's planes share. Parts that a narrow window, or a band that overhangs the last
+ * row, does not fill must be finite. */
+typedef struct {
+    _Alignas(64) float x[POINTS + 1][STRIDE];
+    float steps[POINTS][STRIDE], bias[ROWS][STRIDE], scale[ROWS][STRIDE];
+} band_input;
+
+static void read_band(const bands *b, const ncg_workspace *work, int row, band_input *to)
+{
+    const ncg_layer *layer = b->layer;
+    const ncg_grid *input = &b->input->cells;
+    const int *start = layer->start + b->span.first;
+    int rows = NCG_MIN(ROWS, b->span.count - row);
+    work->isa->product(&(ncg_product){
+        .x = b->lagrange[0],
+        .offsets = b->point_offsets,
+        .cells = POINTS,
+        .rows = 1,
+        .run = rows + layer->window - 1,
+        .a = work->face + ncg_grid_at(input, start[row], start[0]),
+        .width = ncg_round_up(b->span.count + layer->window - 1, work->isa->lanes),
+        .a_stride = input->row_stride,
+        .sums = to->x[0],
+        .sums_stride = STRIDE,
+    });
+    work->isa->add(to->steps[0], to->x[0], -1, to->x[0] + 1, POINTS * STRIDE);
+    float softness = layer->filter.softness;
+    float inhibition = layer->filter.inhibition;
+    for (int i = 0; i < rows; i++) {
+        float v[WIDE] = {0};
+        ncg_inhibition_row(layer - 1, b->input, b->span, work, row + i, v);
+        for (int column = 0; column < WIDE; column++) {
+            to->scale[i][column] = 1 / (v[column] + softness);
+            to->bias[i][column] = -inhibition * v[column];
+        }
+    }
+}
+
+/* A unit is one vector of planes in one band. */
 static void run_bands(const void *setup, const ncg_workspace *work, ncg_span units)
 {
     const bands *b = setup;
-    const ncg_layer *layer = b->layer;
-    const ncg_grid *input = &b->input->cells;
-    /* What a narrower window, or a band that overhangs the last row, does not fill stays finite. */
-    _Alignas(64) float x[POINTS][STRIDE] = {0};
-    _Alignas(64) float bias[ROWS][STRIDE] = {0};
-    _Alignas(64) float scale[ROWS][STRIDE] = {0};
+    band_input input = {0};
     ncg_band band = b->band;
-    band.x = x[0];
-    band.bias = bias[0];
-    band.scale = scale[0];
-    for (int row = units.first * ROWS; row < (units.first + units.count) * ROWS; row += ROWS) {
-        int rows = NCG_MIN(ROWS, b->span.count - row);
-        const int *start = layer->start + b->span.first;
-        work->isa->product(&(ncg_product){
-            .x = b->lagrange[0],
-            .offsets = b->point_offsets,
-            .cells = POINTS,
-            .rows = 1,
-            .run = rows + layer->window - 1,
-            .a = work->face + ncg_grid_at(input, start[row], start[0]),
-            .width = ncg_round_up(band.columns + layer->window - 1, work->isa->lanes),
-            .a_stride = input->row_stride,
-            .sums = x[0],
-            .sums_stride = STRIDE,
-        });
-        for (int i = 0; i < rows; i++) {
-            ncg_inhibition_row(layer - 1, b->input, b->span, work, row + i, bias[i]);
-            for (int column = 0; column < ncg_round_up(band.columns, 4); column++) {
-                scale[i][column] = 1 / (bias[i][column] + layer->filter.softness);
-                bias[i][column] *= -layer->filter.inhibition;
-            }
-        }
+    band.x = input.x[0];
+    band.steps = input.steps[0];
+    band.bias = input.bias[0];
+    band.scale = input.scale[0];
+    int vectors = band.pitch / work->isa->lanes;
+    int end = units.first + units.count;
+    for (int unit = units.first; unit < end; unit += band.vectors.count) {
+        int row = unit / vectors * ROWS;
+        read_band(b, work, row, &input);
+        band.vectors = (ncg_span){unit % vectors, NCG_MIN(vectors - unit % vectors, end - unit)};
         band.pooled = work->face + ncg_grid_at(&b->pooled, b->span.first + row, b->span.first);
         work->isa->band(&band);
     }
@@ -143,7 +168,7 @@ void ncg_add_bands(ncg_program *program, int layer)
     const ncg_layer *shape = &program->plan->layers[layer];
     int pitch = ncg_round_up(shape->planes, program->isa->lanes);
     bands *b = NCG_TAKE(&program->arena, bands, 1);
-    float *a = ncg_program_floats(program, (size_t)pitch * POINTS * WINDOW);
+    float *a = ncg_program_floats(program, (size_t)pitch * POINTS * WEIGHTS);
     if (!b || !a) {
         return;
     }
@@ -168,10 +193,11 @@ void ncg_add_bands(ncg_program *program, int layer)
     b->pooled = (ncg_grid){.row_stride = pooled.count * pitch, .pitch = pitch, .span = b->span};
     b->pooled.origin = ncg_program_reserve(program, (size_t)rows * b->pooled.row_stride) -
                        ncg_grid_at(&b->pooled, b->span.first, b->span.first);
-    /* Each pair of points also takes three additions and three multiply-adds to reach the rows. */
-    int each = 2 * POINTS * WINDOW + (POINTS / 2 - 1) * (3 + 2 * 3);
+    /* For a column: half of 11 multiply-adds at each point, and the way from the points to the
+     * rows. */
+    int each = 11 * POINTS + (POINTS / 2 - 1) * (2 + 2 * ROWS);
     int band_count = rows / ROWS;
     ncg_program_count(program, layer, band_count * b->span.count * each);
-    ncg_program_add(program, run_bands, b, band_count);
+    ncg_program_add(program, run_bands, b, band_count * pitch / program->isa->lanes);
     ncg_add_pool_down(program, layer + 1, b->pooled);
 }

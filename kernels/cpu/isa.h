@@ -55,17 +55,21 @@ typedef struct {
     size_t dot_stride;
 } ncg_dots;
 
-/* Four rows of subtractive S-cells from ten points of Toom-Cook's method (see bands.c), squared and
- * pooled along the rows. Points 0 and 1 are 0 and ∞, and pairs ±NCG_BAND_POINT(i) follow. */
-enum { NCG_BAND_ROWS = 4, NCG_BAND_WINDOW = 7, NCG_BAND_POINTS = 10, NCG_BAND_STRIDE = 80 };
+/* Six rows of subtractive S-cells from twelve points of Toom-Cook's method (see bands.c), squared
+ * and pooled along the rows. Points 0 and 1 are 0 and ∞, and pairs ±NCG_BAND_POINT(i) follow. */
+enum { NCG_BAND_ROWS = 6, NCG_BAND_WINDOW = 7, NCG_BAND_POINTS = 12, NCG_BAND_STRIDE = 80 };
 
-/* Near tan(kπ/10): evenly spread on the circle of directions, where rounding grows least. */
-#define NCG_BAND_POINT(i) ((const float[]){0.3125F, 0.75F, 1.375F, 3.0F}[i])
+/* A point's weights: a₀, −a₁, a₂, −a₃, a₄, −a₅, a₆, then a₀ + a₁, a₂ + a₃ and a₄ + a₅. */
+enum { NCG_BAND_WEIGHTS = 10 };
+
+/* Near tan(kπ/12): evenly spread on the circle of directions, where rounding grows least. */
+#define NCG_BAND_POINT(i) ((const float[]){1, 0.25F, 0.5625F, 1.75F, 4}[i])
 
 typedef struct {
-    const float *x; /* [point][NCG_BAND_STRIDE] */
-    const float *a; /* [vector of planes][point][NCG_BAND_WINDOW][lane] */
+    const float *x, *steps; /* [point][NCG_BAND_STRIDE]; steps[i] = x[i] − x[i + 1] */
+    const float *a;         /* [vector of planes][point][NCG_BAND_WEIGHTS][lane] */
     int columns, pitch;
+    ncg_span vectors;          /* of planes, to compute */
     const float *bias, *scale; /* [row][NCG_BAND_STRIDE]: s = φ(Σ a·x + bias)·scale */
     int pooled_columns;
     const ncg_span *reach;    /* [pooled column]: its columns */

@@ -1,59 +1,79 @@
-/* ncg_band: one vector of planes at a time, so that its weights and its four rows of S-cells stay
+/* ncg_band: one vector of planes at a time, so that its weights and its six rows of S-cells stay
  * in the first-level cache. */
 #ifndef NCG_KERNELS_CPU_VECTOR_BAND_H
 #define NCG_KERNELS_CPU_VECTOR_BAND_H
 
-enum { BAND_COLUMNS = 4 };
+enum { BAND_PAIRS = 7 };
 
-/* Adds one point's sums along the row, in which neighbouring columns share their values. */
-INLINE void band_point(vector sums[BAND_COLUMNS], const float *x, const float *a, int point,
-                       int columns, bool fresh)
+/* One point's sums along the row, for pairs of columns. The two of a pair share four products:
+ *
+ *   a₀·x₀ + a₁·x₁ = (a₀ + a₁)·x₁ + a₀·(x₀ − x₁)
+ *   a₀·x₁ + a₁·x₂ = (a₀ + a₁)·x₁ − a₁·(x₁ − x₂) */
+INLINE void band_point(const float *x, const float *steps, const float *a, int pairs,
+                       vector sums[][NCG_BAND_POINTS], int point)
 {
-    x += point * NCG_BAND_STRIDE;
-    a += point * NCG_BAND_WINDOW * LANES;
-    UNROLLED (int k = 0; k < NCG_BAND_WINDOW; k++) {
-        vector weights = load(a + k * LANES);
-        UNROLLED (int c = 0; c < columns; c++) {
-            vector value = splat(x[c + k]);
-            sums[c] = fresh && k == 0 ? value * weights : multiply_add(value, weights, sums[c]);
+    enum { LAST = NCG_BAND_WINDOW - 1 };
+    vector common[BAND_PAIRS];
+    UNROLLED (int k = LAST; k >= 0; k -= 2) {
+        vector weights = load(a + (k == LAST ? k : NCG_BAND_WINDOW + k / 2) * LANES);
+        UNROLLED (int i = 0; i < pairs; i++) {
+            vector value = splat(x[2 * i + k + 1]);
+            common[i] = k == LAST ? value * weights : multiply_add(value, weights, common[i]);
+        }
+    }
+    UNROLLED (int second = 0; second < 2; second++) {
+        vector own[BAND_PAIRS];
+        UNROLLED (int k = second; k <= LAST; k += 2) {
+            vector weights = load(a + k * LANES);
+            UNROLLED (int i = 0; i < pairs; i++) {
+                own[i] = multiply_add(splat(steps[2 * i + k]), weights,
+                                      k == second ? common[i] : own[i]);
+            }
+        }
+        UNROLLED (int i = 0; i < pairs; i++) {
+            sums[2 * i + second][point] = own[i];
         }
     }
 }
 
-/* Row i is Σ pⁱ·(the sums at p), and ∞ goes to the last row alone. */
-INLINE void band_tile(const ncg_band *b, const float *a, int column, int columns,
+/* Row i is Σ pⁱ·(the sum at p), and ∞ goes to the last row alone. */
+INLINE void band_column(const vector sums[NCG_BAND_POINTS], const float *bias, const float *scale,
+                        vector squares[NCG_BAND_ROWS])
+{
+    vector y[NCG_BAND_ROWS];
+    UNROLLED (int row = 0; row < NCG_BAND_ROWS; row++) {
+        y[row] = splat(bias[row * NCG_BAND_STRIDE]);
+    }
+    y[0] += sums[0];
+    y[NCG_BAND_ROWS - 1] += sums[1];
+    UNROLLED (int pair = 0; pair < NCG_BAND_POINTS / 2 - 1; pair++) {
+        vector even = sums[2 * pair + 2] + sums[2 * pair + 3];
+        vector odd = sums[2 * pair + 2] - sums[2 * pair + 3];
+        float power = 1;
+        UNROLLED (int row = 0; row < NCG_BAND_ROWS; row++) {
+            vector term = row % 2 ? odd : even;
+            y[row] =
+                pair == 0 || row == 0 ? y[row] + term : multiply_add(splat(power), term, y[row]);
+            power *= NCG_BAND_POINT(pair);
+        }
+    }
+    UNROLLED (int row = 0; row < NCG_BAND_ROWS; row++) {
+        vector s = rectify(y[row]) * splat(scale[row * NCG_BAND_STRIDE]);
+        squares[row] = s * s;
+    }
+}
+
+INLINE void band_tile(const ncg_band *b, const float *a, int column, int pairs,
                       vector squares[][NCG_BAND_ROWS])
 {
-    const float *x = b->x + column;
-    vector y[NCG_BAND_ROWS][BAND_COLUMNS];
-    UNROLLED (int row = 0; row < NCG_BAND_ROWS; row++) {
-        UNROLLED (int c = 0; c < columns; c++) {
-            y[row][c] = splat(b->bias[row * NCG_BAND_STRIDE + column + c]);
-        }
+    vector sums[2 * BAND_PAIRS][NCG_BAND_POINTS];
+    ROLLED (int point = 0; point < NCG_BAND_POINTS; point++) {
+        int at = point * NCG_BAND_STRIDE + column;
+        band_point(b->x + at, b->steps + at, a + point * NCG_BAND_WEIGHTS * LANES, pairs, sums,
+                   point);
     }
-    band_point(y[0], x, a, 0, columns, false);
-    band_point(y[NCG_BAND_ROWS - 1], x, a, 1, columns, false);
-    UNROLLED (int pair = 0; pair < NCG_BAND_POINTS / 2 - 1; pair++) {
-        const float p = NCG_BAND_POINT(pair);
-        vector plus[BAND_COLUMNS];
-        vector minus[BAND_COLUMNS];
-        band_point(plus, x, a, 2 * pair + 2, columns, true);
-        band_point(minus, x, a, 2 * pair + 3, columns, true);
-        UNROLLED (int c = 0; c < columns; c++) {
-            vector even = plus[c] + minus[c];
-            vector odd = plus[c] - minus[c];
-            y[0][c] += even;
-            y[1][c] = multiply_add(splat(p), odd, y[1][c]);
-            y[2][c] = multiply_add(splat(p * p), even, y[2][c]);
-            y[3][c] = multiply_add(splat(p * p * p), odd, y[3][c]);
-        }
-    }
-    const float *scale = b->scale + column;
-    UNROLLED (int c = 0; c < columns; c++) {
-        UNROLLED (int row = 0; row < NCG_BAND_ROWS; row++) {
-            vector s = rectify(y[row][c]) * splat(scale[row * NCG_BAND_STRIDE + c]);
-            squares[column + c][row] = s * s;
-        }
+    for (int i = 0; i < 2 * pairs && column + i < b->columns; i++) {
+        band_column(sums[i], b->bias + column + i, b->scale + column + i, squares[column + i]);
     }
 }
 
@@ -77,14 +97,15 @@ KERNEL void band(const ncg_band *given)
 {
     const ncg_band b = *given;
     vector squares[NCG_MAX_SIDE][NCG_BAND_ROWS];
-    for (int plane = 0; plane < b.pitch; plane += LANES) {
-        const float *a = b.a + plane * NCG_BAND_POINTS * NCG_BAND_WINDOW;
+    for (int i = b.vectors.first; i < b.vectors.first + b.vectors.count; i++) {
+        int plane = i * LANES;
+        const float *a = b.a + plane * NCG_BAND_POINTS * NCG_BAND_WEIGHTS;
         int column = 0;
-        for (; column + BAND_COLUMNS <= b.columns; column += BAND_COLUMNS) {
-            band_tile(&b, opaque(a), column, BAND_COLUMNS, squares);
+        for (; column + 2 * BAND_PAIRS - 1 <= b.columns; column += 2 * BAND_PAIRS) {
+            band_tile(&b, a, column, BAND_PAIRS, squares);
         }
-        for (; column < b.columns; column++) {
-            band_tile(&b, opaque(a), column, 1, squares);
+        for (; column < b.columns; column += 2) {
+            band_tile(&b, a, column, 1, squares);
         }
         band_pool(&b, squares, b.pooled + plane);
     }

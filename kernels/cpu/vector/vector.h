@@ -17,6 +17,8 @@
 #define UNROLLED _Pragma("GCC unroll 16") for
 #endif
 
+#define ROLLED _Pragma("GCC unroll 1") for
+
 typedef float vector __attribute__((vector_size(LANES * sizeof(float))));
 typedef float unaligned __attribute__((vector_size(sizeof(vector)), aligned(sizeof(float))));
 
@@ -33,14 +35,6 @@ INLINE void store(float *to, vector value)
 INLINE vector splat(float value)
 {
     return value - (vector){0};
-}
-
-/* Hides that a pointer is the same at each turn of a loop. The compiler would otherwise load what
- * it points to beforehand, run out of registers, and copy it all to the stack. */
-INLINE const float *opaque(const float *pointer)
-{
-    __asm__ volatile("" : "+r"(pointer));
-    return pointer;
 }
 
 #endif
