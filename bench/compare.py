@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Time neocog beside PyTorch and onnxruntime, on the same weights and faces.
 
-Run `make` first. It needs numpy, torch, onnx, onnxruntime and pillow, but no install of neocog.
+Run `make` first. It needs numpy, torch, onnx, onnxruntime, pillow and scikit-learn; neocog itself
+is taken from the checkout.
 
 The peers' forms (compile modes, batch sizes, whole strides) are tried side by side under a time
 limit, and the winners kept in a settings file, so that later runs compile only those. Rows that
@@ -30,7 +31,7 @@ from comparison.workers import PeerError, Workers
 from neocog import NeocogWarning, __version__, parts, read, train
 from neocog._plan import Plan
 
-PARTS = ["gpu", "cpu", "pinned", "files"]
+PARTS = ["gpu", "cpu", "pinned", "files", "python"]
 NETWORKS = ["chapter", "robust"]
 
 
@@ -153,6 +154,9 @@ class Comparison:
             device, passes = ("cuda", 3) if self.has_gpu else ("cpu", 1)
             for name in self.models:
                 self.apart(name, whole_way.from_files, passes, device, files, count)
+
+        for name in self.models if "python" in chosen else ():
+            self.apart(name, whole_way.from_python, rounds, "cuda" if self.has_gpu else "cpu")
 
     def conclude(self) -> bool:
         """Prints the table, and says whether all the scores agreed."""

@@ -53,8 +53,7 @@ uninstall:
 
 deb:
 	rm -rf $(BUILD)/deb
-	$(MAKE) install DESTDIR="$(abspath $(BUILD))/deb/debian/neocog" PREFIX=/usr \
-		LIBDIR=/usr/lib/$$(dpkg-architecture -qDEB_HOST_MULTIARCH)
+	$(MAKE) install DESTDIR="$(abspath $(BUILD))/deb/debian/neocog" PREFIX=/usr LIBDIR=/usr/lib
 	mk/package-deb $(BUILD)/deb $(VERSION) $(BUILD)
 
 # What python/build_hook.py puts inside the package.

@@ -29,8 +29,10 @@ class Timed:
         while spent < SAMPLE_SECONDS / 4:
             calls *= 2
             spent = self.seconds(calls)
-        calls = max(1, round(calls * SAMPLE_SECONDS / spent))
-        return self.seconds(calls) / calls / self.items
+        if spent < 4 * SAMPLE_SECONDS:
+            calls = max(1, round(calls * SAMPLE_SECONDS / spent))
+            spent = self.seconds(calls)
+        return spent / calls / self.items
 
 
 def spread(samples: list[float]) -> float:

@@ -1,4 +1,4 @@
-"""What is left of the network's rate once the faces come from host memory, or from files.
+"""What is left of the network's rate once the faces come from host memory, files or Python.
 
 Each measurement has a fresh process, so that the memory it reports is its own.
 """
@@ -14,6 +14,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 import neocog
 from comparison.ours import BATCHES, Ours, repeated
 from comparison.timing import Timed
@@ -23,6 +25,7 @@ from neocog._pictures import Bytes, texts
 
 PINNED_FACES = 200_000
 FOLDER_FILES = 1000
+PYTHON_FACES = {"cuda": 65536, "cpu": 1024}
 
 
 def _rate(timed: Timed, rounds: int) -> float:
@@ -117,3 +120,19 @@ def from_files(
         "peak_megabytes": peak,
         "few_files_peak_megabytes": few_peak,
     }
+
+
+def from_python(model: Path, crops: Bytes, rounds: int, device: str) -> dict[str, Any]:
+    """The package's batched calls on a NumPy array, against neocog_recognize() on the same."""
+    loaded = neocog.load(model, backend="cuda" if device == "cuda" else "cpu")
+    many = repeated(crops, PYTHON_FACES[device])
+    classifier = neocog.NeocogClassifier.from_model(loaded)
+    contenders = {
+        "C": Ours(loaded, device, 0).naming(c.Crops(many.ctypes.data, len(many), c.HOST)),
+        "identify": Timed(partial(loaded.identify, many), len(many)),
+        "predict": Timed(partial(classifier.predict, many.reshape(len(many), -1)), len(many)),
+    }
+    samples = [[timed.sample() for timed in contenders.values()] for _ in range(rounds)]
+    rates = dict(zip(contenders, (1 / np.median(samples, axis=0)).tolist(), strict=True))
+    shares = (f"{name} {rates[name] / rates['C']:.1%}" for name in ("identify", "predict"))
+    return {"line": f"Python on {device}: {', '.join(shares)} of C's {rates['C']:,.0f} /s", **rates}

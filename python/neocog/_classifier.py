@@ -16,6 +16,7 @@ except ImportError as error:
 from neocog._context import StrPath
 from neocog._errors import ArgumentError
 from neocog._library import CROP_BYTES
+from neocog._model import Model
 from neocog._pictures import Floats, Pictures, Reading
 from neocog._train import TrainKeywords, train
 
@@ -84,6 +85,14 @@ class NeocogClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # typ
         self.white = white
         self.backend = backend
         self.threads = threads
+
+    @classmethod
+    def from_model(cls, model: Model) -> Self:
+        """A fitted classifier, whose classes are a trained model's people."""
+        classifier, people = cls(), np.array(model.people)
+        classifier.model_, classifier._columns = model.using(), np.argsort(people)
+        classifier.classes_ = people[classifier._columns]
+        return classifier
 
     def _reading(self) -> Reading:
         return cast(Reading, {"faces": self.faces, "channels": self.channels, "white": self.white})

@@ -106,6 +106,7 @@ class Context:
         )
         if not self.handle:
             raise OutOfMemoryError("out of memory")
+        self.batch = 1024  # crops for one call; it grows while calls are short
         self.listener = _Listener()
         self._on_notice = NoticeFunction(self.listener.on_notice)
         self._on_progress = ProgressFunction(self.listener.on_progress)
@@ -118,7 +119,11 @@ class Context:
         self._conclude(function(self.handle, *arguments))
 
     def run(
-        self, function: Callable[..., int], *arguments: Any, progress: Progress | None = None
+        self,
+        function: Callable[..., int],
+        *arguments: Any,
+        progress: Progress | None = None,
+        quiet: bool = False,
     ) -> None:
         """Makes a long call, which Ctrl-C or an exception from `progress` cancels.
 
@@ -147,6 +152,8 @@ class Context:
         self.listener.progress = None
         if self.listener.raised:
             raise self.listener.raised
+        if quiet:
+            self.listener.notices.clear()
         self._conclude(statuses[0])
 
     def _conclude(self, status: int) -> None:

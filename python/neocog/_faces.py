@@ -110,12 +110,31 @@ def all_faces(outcomes: list[list[Face] | Error]) -> list[Face]:
     return [face for outcome in outcomes if not isinstance(outcome, Error) for face in outcome]
 
 
+def _collect(
+    context: Context, source: Source, names: list[bytes], read: c.ReadOptions, **how: Any
+) -> Handle:
+    faces = Handle(lib.neocog_faces_free)
+    arguments = (source.pointer, texts(names), source.count, byref(read), byref(faces))
+    context.run(source.collect, *arguments, **how)
+    return faces
+
+
+def _largest_at_once(context: Context, source: Source, read: c.ReadOptions) -> Bytes | None:
+    """With no Python for each picture; None unless each one gave a crop."""
+    if isinstance(source, Images) and all(stack.holds_crops() for stack in source.stacks):
+        arrays = [stack.pixels[..., 0] for stack in source.stacks]
+        return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+    try:
+        faces = _collect(context, source, [b"anyone"] * source.count, read, quiet=True)
+    except Error:
+        return None
+    crops = lib.neocog_faces_crops(faces)
+    return copy_crops(crops.pixels, crops.count) if crops.count == source.count else None
+
+
 def _largest(context: Context, sources: list[Source], read: c.ReadOptions) -> Bytes:
-    if len(sources) == 1 and isinstance(sources[0], Images):
-        stacks = sources[0].stacks
-        if all(stack.holds_crops() for stack in stacks):
-            arrays = [stack.pixels[..., 0] for stack in stacks]
-            return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+    if len(sources) == 1 and (all_crops := _largest_at_once(context, sources[0], read)) is not None:
+        return all_crops
     crops = []
     for index, outcome in enumerate(scan(context, None, sources, read)):
         if isinstance(outcome, Error):
@@ -153,9 +172,7 @@ def labelled_faces(
     names = [encoded(people)] * source.count if isinstance(people, str) else [*map(encoded, people)]
     if len(names) != source.count:
         raise ArgumentError(f"{source.count} pictures have {len(names)} names; give one for each")
-    faces = Handle(lib.neocog_faces_free)
-    arguments = (source.pointer, texts(names), source.count, byref(read), byref(faces))
-    context.run(source.collect, *arguments, progress=progress)
+    faces = _collect(context, source, names, read, progress=progress)
     if lib.neocog_faces_crops(faces).count == 0:
         _largest(context, sources, read)  # raises the first picture's own error
     return faces

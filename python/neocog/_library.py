@@ -202,8 +202,10 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "features": (_S, _P, _P, Crops, _P),
     "activity": (_S, _P, _P, Crops, c_int, _P),
     "verify": (_S, _P, _P, _P, _P, _P, _P),
+    "expect": (None, _P, c_size_t),
     "scan_files": (_S, _P, _P, _P, c_size_t, _P, ResultFunction, _P),
     "scan_images": (_S, _P, _P, _P, c_size_t, _P, ResultFunction, _P),
+    "inspect": (_S, _P, _P, _P, _TEXT),
     "profile": (_S, _P, _P, Crops, _P, c_int),
 }
 

@@ -6,9 +6,10 @@ import math
 import os
 import tempfile
 import threading
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from ctypes import byref, c_void_p
+from ctypes import byref
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -38,8 +39,7 @@ if TYPE_CHECKING:
     import onnx
     from typing_extensions import Self, Unpack
 
-# A batch of fewer faces is over too soon to be worth making interruptible.
-_LONG_BATCH = 1024
+_PART_SECONDS = 0.25
 
 
 class Verdict(NamedTuple):
@@ -77,12 +77,16 @@ def _match_options(model: Handle, top: int, threshold: float | None) -> c.MatchO
 
 
 def _run_batch(context: Context, function: Any, model: Handle, crops: Bytes, *rest: Any) -> None:
-    # The pointers that `data_as` makes hold their arrays for as long as the call lasts.
-    arguments = [x.ctypes.data_as(c_void_p) if isinstance(x, np.ndarray) else x for x in rest]
-    batch = c.Crops(crops.ctypes.data, len(crops), c.HOST)
-    batch.owner = crops
-    call = context.run if len(crops) >= _LONG_BATCH else context.call
-    call(function, model, batch, *arguments)
+    """Runs in parts that are short enough for Ctrl-C. Each array in `rest` has a row a crop."""
+    lib.neocog_expect(context.handle, len(crops))
+    first = 0
+    while len(part := crops[first : first + context.batch]):
+        outputs = (x[first:].ctypes.data if isinstance(x, np.ndarray) else x for x in rest)
+        began = time.monotonic()
+        context.call(function, model, c.Crops(part.ctypes.data, len(part), c.HOST), *outputs)
+        if len(part) == context.batch and time.monotonic() - began < _PART_SECONDS:
+            context.batch *= 2
+        first += len(part)
 
 
 class Model:
@@ -243,6 +247,14 @@ class Model:
         with self._contexts.borrow() as context:
             context.call(lib.neocog_verify, model, *crops, byref(match), byref(verdict))
         return Verdict(bool(verdict.same), verdict.score, verdict.threshold)
+
+    def inspect(
+        self, path: StrPath, picture: Picture | None = None, **reading: Unpack[Reading]
+    ) -> None:
+        """Draws a labelled sheet of the learned features, or of each layer's answer to a face."""
+        crop = None if picture is None else self._one_crop(picture, reading)
+        with self._contexts.borrow() as context:
+            context.call(lib.neocog_inspect, self._handle, crop, encoded_path(path))
 
     def crop(self, pictures: Pictures, **reading: Unpack[Reading]) -> Bytes:
         """(n, 57, 57): each picture's largest face. A picture without one raises DataError."""

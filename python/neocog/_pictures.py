@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, cast
 
@@ -194,15 +195,19 @@ class Images:
         self.stacks = stacks
         self.count = sum(len(stack.pixels) for stack in stacks)
         self.scan, self.collect = c.lib.neocog_scan_images, c.lib.neocog_faces_from_images
-        self.pointer: Any = cast(Any, c.Image * self.count)()
-        self.pointer.owned = [stacks]  # they must last as long as a call that has the pointer
-        records = np.frombuffer(self.pointer, np.dtype(c.Image))
+
+    @cached_property
+    def pointer(self) -> Any:
+        images = cast(Any, c.Image * self.count)()
+        images.owned = [self.stacks]  # they must last as long as a call that has the pointer
+        records = np.frombuffer(images, np.dtype(c.Image))
         records["size"] = ctypes.sizeof(c.Image)
-        for stack in stacks:
+        for stack in self.stacks:
             count, height, width, channels = stack.pixels.shape
             own, records = records[:count], records[count:]
             own["pixels"] = stack.pixels.ctypes.data + np.arange(count) * height * width * channels
             own["width"], own["height"], own["format"] = width, height, stack.format
+        return images
 
     def set_boxes(self, boxes: Iterable[Sequence[int]]) -> None:
         """Says where the faces of the one picture are."""

@@ -2,6 +2,9 @@ import pickle
 
 import numpy as np
 import pytest
+
+pytest.importorskip("sklearn")
+
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import cross_val_score
@@ -81,3 +84,7 @@ def test_pipelines_and_cross_validation(crops, probes):
 def test_wrong_shapes_are_refused(fitted):
     with pytest.raises(ArgumentError, match="3249"):
         fitted.predict(np.zeros((5, 4096), np.uint8))
+
+
+def test_a_trained_model_as_a_classifier(model, crops, probes):
+    assert NeocogClassifier.from_model(model).predict(crops).tolist() == probes[1]

@@ -4,9 +4,11 @@ import shutil
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import neocog
 
+DRAWS = any(x.available and x.name.lower() == "freetype" for x in neocog.parts("library"))
 pytestmark = pytest.mark.filterwarnings("ignore::neocog.NeocogWarning")
 
 
@@ -137,3 +139,16 @@ def test_activity_and_weights_fit_the_equations(model, crops):
     assert set(model.weights("readout")) == {"owner", "mean", "basis", "templates"}
     with pytest.raises(neocog.ArgumentError, match="choose one of input"):
         model.weights("S9")
+
+
+@pytest.mark.skipif(not DRAWS, reason="no FreeType")
+def test_inspect_draws_a_sheet(model, crops, tmp_path):
+    model.inspect(tmp_path / "sheet.png", crops[0])
+    assert np.asarray(Image.open(tmp_path / "sheet.png")).std() > 10
+
+
+def test_a_batch_in_parts_gives_the_same(model, crops):
+    expected = model.identify(crops, top=2)
+    with model._contexts.borrow() as context:
+        context.batch = 1
+    np.testing.assert_equal(model.identify(crops, top=2), expected)
