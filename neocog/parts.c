@@ -29,8 +29,9 @@ static void list_devices(neocog_part_fn callback, void *user)
     for (int device = 0; device < count; device++) {
         char name[16];
         snprintf(name, sizeof name, "%d", device);
-        report_probe((neocog_part){.kind = "device", .name = name}, &ncg_backend_cuda, device,
-                     callback, user);
+        report_probe(
+            (neocog_part){.kind = "device", .name = name, .processors = ncg_device_cores(device)},
+            &ncg_backend_cuda, device, callback, user);
     }
 }
 

@@ -47,6 +47,12 @@ neocog_status ncg_device_count(int *count, ncg_error *error)
     return absent(error);
 }
 
+int ncg_device_cores(int device)
+{
+    (void)device;
+    return 0;
+}
+
 neocog_status ncg_device_allocate(int device, neocog_memory kind, size_t bytes, void **memory,
                                   ncg_error *error)
 {

@@ -16,6 +16,9 @@ bool ncg_device_started(void);
 
 neocog_status ncg_device_count(int *count, ncg_error *error);
 
+/* Its multiprocessors times their fp32 lanes, or 0 if there is no such GPU. */
+int ncg_device_cores(int device);
+
 /* `kind` is pinned or device memory. */
 neocog_status ncg_device_allocate(int device, neocog_memory kind, size_t bytes, void **memory,
                                   ncg_error *error);

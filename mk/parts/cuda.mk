@@ -1,1 +1,46 @@
+# CUDA is built if nvcc 11.8 or later is on PATH or in /usr/local/cuda. NVCC=PATH names another,
+# CUDA=0 leaves it out, and CUDA=1 fails without it. The runtime is linked statically, so the
+# program also starts where there is no driver.
+
+ifneq ($(CUDA),0)
+NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc))
+# 1108 for 11.8
+NVCC_VERSION := $(if $(NVCC),$(shell $(NVCC) --version | \
+	awk -F'release |[.,]' '/release/ { print 100 * $$3 + $$4 }'))
+nvcc_from = $(shell test "0$(NVCC_VERSION)" -ge $(1) && echo yes)
+WITH_CUDA := $(call nvcc_from,1108)
+endif
+
+ifeq ($(WITH_CUDA),)
+ifeq ($(CUDA),1)
+$(error CUDA=1 needs nvcc 11.8 or later; put it on PATH or set NVCC)
+else ifneq ($(NVCC_VERSION),)
+$(warning building without CUDA: $(NVCC) is older than 11.8)
+endif
 LIBRARY_SOURCES += kernels/cuda/absent.c
+else
+
+NVCCFLAGS ?= -O2
+CUDA_SOURCES := $(wildcard kernels/cuda/*.cu kernels/cuda/*/*.cu)
+LIBRARY_SOURCES += $(CUDA_SOURCES)
+# The folders that nvcc itself would link from.
+CUDA_FOLDERS := $(filter -L%,$(subst ",,$(shell $(NVCC) --dryrun -c -x cu /dev/null 2>&1 | \
+	sed -n 's/.* LIBRARIES=//p')))
+LIBRARY_LIBS += $(filter-out %/stubs,$(CUDA_FOLDERS)) -lcudart_static -lstdc++ -lrt -ldl
+
+# Machine code for the cards named, and PTX that the driver compiles for later ones. The fused
+# kernels need 8.0, and wgmma needs sm_90a, which came with CUDA 12.
+SM75 := -gencode=arch=compute_75,code=[sm_75,compute_75]
+SM80 := -gencode=arch=compute_80,code=[sm_80,compute_80]
+HOPPER := $(if $(call nvcc_from,1200),90a,90)
+SM90 := -gencode=arch=compute_$(HOPPER),code=sm_$(HOPPER)
+CUDA_TARGETS = -gencode=arch=compute_75,code=[sm_75,sm_80,compute_75] $(SM90)
+$(call objects,$(wildcard kernels/cuda/fused/*.cu)): CUDA_TARGETS = $(SM80) $(SM90)
+$(call objects,$(patsubst %,kernels/cuda/%.cu,device engine lane)): CUDA_TARGETS = $(SM75)
+
+$(BUILD)/obj/%.o: %.cu mk/parts/cuda.mk $(shell command -v $(NVCC))
+	@mkdir -p $(@D)
+	$(NVCC) -std=c++17 $(DEFINES) $(CUDA_TARGETS) $(if $(WERROR),-Werror=all-warnings) \
+		-Xcompiler=-Wall,-Wextra,-fPIC,-fvisibility=hidden,-fno-exceptions,-fno-rtti \
+		$(NVCCFLAGS) -MMD -MP -c $< -o $@
+endif

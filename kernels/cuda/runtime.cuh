@@ -1,0 +1,176 @@
+/* The CUDA runtime, as the rest of this folder uses it. */
+#ifndef NCG_KERNELS_CUDA_RUNTIME_CUH
+#define NCG_KERNELS_CUDA_RUNTIME_CUH
+
+#include <cuda_runtime.h>
+#include <stdlib.h>
+
+#include "kernels/backend.h"
+
+namespace ncg
+{
+
+constexpr int WARP = 32;
+constexpr unsigned ALL_LANES = ~0U;
+
+template <typename T> __host__ __device__ constexpr T divide_up(T value, T step)
+{
+    return (value + step - 1) / step;
+}
+
+template <typename T> __host__ __device__ constexpr T round_up(T value, T step)
+{
+    return divide_up(value, step) * step;
+}
+
+/* NEOCOG_OK, or the cause and the remedy of a failure to `action`. */
+neocog_status check(cudaError_t code, const char *action, ncg_error *error);
+
+/* Is there such a GPU, and is it new enough? This creates no context. */
+neocog_status find_device(int device, ncg_error *error);
+
+/* True in a child of the process that started CUDA, where no CUDA call may be made. */
+bool forked();
+
+/* Makes a GPU current, and gives the caller's thread its own back at the end of the scope. */
+class DeviceScope
+{
+  public:
+    DeviceScope() = default;
+    DeviceScope(const DeviceScope &) = delete;
+    ~DeviceScope();
+    neocog_status enter(int device, ncg_error *error);
+
+  private:
+    int previous = -1;
+};
+
+/* Where a stage's costs are counted: the contrast goes with stage 1. */
+inline int cost_index(const ncg_layer &layer)
+{
+    return layer.stage > 0 ? layer.stage - 1 : 0;
+}
+
+/* Read-only arrays on the GPU, released together. Add what you need, then test `failure` once. */
+class Constants
+{
+  public:
+    cudaError_t failure = cudaSuccess;
+    int account = 0; /* the element of `bytes` that new arrays count under */
+    size_t bytes[NCG_MAX_STAGES + 1] = {};
+
+    Constants() = default;
+    Constants(const Constants &) = delete;
+    ~Constants();
+
+    void note(cudaError_t code)
+    {
+        failure = failure == cudaSuccess ? code : failure;
+    }
+
+    /* NULL after a failure, or for no bytes. */
+    void *zeros(size_t size);
+
+    template <typename T> const T *copy(const T *from, size_t count)
+    {
+        void *array = from ? zeros(count * sizeof(T)) : nullptr;
+        if (array) {
+            note(cudaMemcpy(array, from, count * sizeof(T), cudaMemcpyHostToDevice));
+        }
+        return static_cast<const T *>(array);
+    }
+
+    /* The array of element(i) for each i below `count`. */
+    template <typename Function> auto tabulate(int count, Function element)
+    {
+        using T = decltype(element(0));
+        T *table = static_cast<T *>(malloc((size_t)count * sizeof(T)));
+        note(table ? cudaSuccess : cudaErrorMemoryAllocation);
+        for (int i = 0; table && i < count; i++) {
+            table[i] = element(i);
+        }
+        const T *array = copy(table, (size_t)count);
+        free(table);
+        return array;
+    }
+
+  private:
+    void *arrays[4 * NCG_MAX_LAYERS + 32];
+    size_t held = 0;
+};
+
+/* The shape of a launch. An `early` kernel may start before the one ahead of it in its stream has
+ * ended, and calls await_previous_kernel() before it touches what that one does. */
+struct Launch {
+    dim3 grid, block;
+    size_t shared;
+    cudaStream_t stream;
+    bool early = false;
+
+    /* A failure is left for cudaGetLastError(). */
+    template <typename... Parameters, typename... Arguments>
+    void operator()(void (*kernel)(Parameters...), const Arguments &...arguments) const
+    {
+        cudaLaunchAttribute overlap = {};
+        overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+        overlap.val.programmaticStreamSerializationAllowed = 1;
+        cudaLaunchConfig_t config = {grid, block, shared, stream, &overlap, early ? 1U : 0U};
+        cudaLaunchKernelEx(&config, kernel, arguments...);
+    }
+};
+
+/* Lets a kernel have more than 48 KB of shared memory. */
+template <typename Kernel> cudaError_t allow_shared(Kernel kernel, size_t bytes)
+{
+    return cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, (int)bytes);
+}
+
+__device__ inline void admit_next_kernel()
+{
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+__device__ inline void await_previous_kernel()
+{
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+/* Draws an array into the multiprocessor's cache, by the whole block. */
+template <typename T> __device__ void prefetch(const T *array, int count)
+{
+    constexpr int STEP = 128 / sizeof(T);
+#pragma unroll 1
+    for (int i = threadIdx.x * STEP; i < count; i += blockDim.x * STEP) {
+        asm volatile("prefetch.global.L1 [%0];" ::"l"(array + i));
+    }
+}
+
+/* The sum over each group of `width` neighbouring lanes, in all of them. */
+template <int width = WARP, typename T> __device__ T sum_lanes(T value)
+{
+#pragma unroll
+    for (int distance = width / 2; distance > 0; distance /= 2) {
+        value += __shfl_xor_sync(ALL_LANES, value, distance);
+    }
+    return value;
+}
+
+/* The sum over a block of whole warps, in every thread, and always added in the same order. */
+template <typename T> __device__ T sum_block(T value)
+{
+    __shared__ T sums[WARP];
+    value = sum_lanes(value);
+    __syncthreads();
+    if (threadIdx.x % WARP == 0) {
+        sums[threadIdx.x / WARP] = value;
+    }
+    __syncthreads();
+    return sum_lanes(threadIdx.x % WARP < blockDim.x / WARP ? sums[threadIdx.x % WARP] : T());
+}
+
+} // namespace ncg
+#endif
