@@ -6,6 +6,7 @@
 #include "kernels/cpu/window_sums.h"
 #include "neocog/base/half.h"
 #include "neocog/base/random.h"
+#include "neocog/model.h"
 #include "tests/support/agreement.h"
 #include "tests/support/harness.h"
 
@@ -205,6 +206,25 @@ START_TEST(empty_windows_beside_bright_ones_stay_silent)
 }
 END_TEST
 
+/* Learned thresholds lie among the likenesses of real faces, where rounding is magnified most. */
+START_TEST(trained_models_agree_on_real_faces)
+{
+    neocog_context *context = neocog_context_new();
+    neocog_faces *faces;
+    neocog_model *model;
+    neocog_train_options options = {.size = sizeof options, .network = _i ? "robust" : "chapter"};
+    assert_ok(context, neocog_set(context, "backend", "cpu"));
+    assert_ok(context, neocog_faces_read(context, "datasets/orl/six-train.csv", NULL, &faces));
+    assert_ok(context, neocog_train(context, faces, &options, &model));
+    for (int layer = NCG_TO_SCORES; layer < model->network.plan.layer_count; layer++) {
+        assert_agrees(&model->network, NCG_ISA_AUTO, ncg_faces_crop(faces, 2 * (layer + 1)), layer);
+    }
+    neocog_model_free(model);
+    neocog_faces_free(faces);
+    neocog_context_free(context);
+}
+END_TEST
+
 START_TEST(every_half_is_read_exactly)
 {
     enum { HALVES = 1 << 16 };
@@ -347,6 +367,7 @@ void add_tests(TCase *tests)
     }
     tcase_add_test(tests, the_built_in_networks_are_fused_unless_forbidden);
     tcase_add_test(tests, empty_windows_beside_bright_ones_stay_silent);
+    tcase_add_loop_test(tests, trained_models_agree_on_real_faces, 0, 2);
     tcase_add_test(tests, window_sums_are_the_sums);
     tcase_add_loop_test(tests, every_stage_has_its_cost, SAMPLE_CHAPTER, SAMPLE_ROBUST + 1);
     tcase_add_loop_test(tests, an_engine_survives_any_failed_allocation, SAMPLE_CHAPTER,
