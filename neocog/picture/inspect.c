@@ -30,7 +30,7 @@ static const char *const *name_planes(inspection *self, const ncg_layer *layer)
     const char **names = NCG_TAKE(&self->arena, const char *, layer->planes);
     for (int plane = 0; names && plane < layer->planes; plane++) {
         const char *name = neocog_model_name(self->model, owners[plane]);
-        names[plane] = name ? name : "(nobody)";
+        names[plane] = name ? name : "nobody";
     }
     return names;
 }

@@ -8,12 +8,12 @@
 
 /* In pixels. A panel of one map takes a quarter of the width, and any other all of it. */
 enum { WIDTH = 1200, MARGIN = 24, GAP = 6, INNER = WIDTH - 2 * MARGIN, QUARTER = INNER / 4 };
-enum { MAP_SIDE = 64, LONE_MAP_SIDE = 200, HEADING_SIZE = 22, TITLE_SIZE = 15, SMALL_SIZE = 11 };
+enum { MAP_SIDE = 80, LONE_MAP_SIDE = 200, HEADING_SIZE = 22, TITLE_SIZE = 15, SMALL_SIZE = 11 };
 enum { HEADING_HEIGHT = 64, TITLE_HEIGHT = 44, CAPTION_HEIGHT = 16, PANEL_GAP = 14 };
 
-static const ncg_colour PAPER = {244, 244, 241};
+static const ncg_colour PAPER = {228, 230, 226};
 static const ncg_colour INK = {28, 28, 28};
-static const ncg_colour FAINT_INK = {96, 96, 96};
+static const ncg_colour FAINT_INK = {80, 80, 80};
 
 typedef struct {
     float least, most;

@@ -111,3 +111,25 @@ def chapter_model(neocog, training_set, tmp_path_factory):
 @pytest.fixture
 def own_model(model, tmp_path):
     return Path(shutil.copy(model, tmp_path / "own.ncg"))
+
+
+@pytest.fixture(scope="session")
+def needs(neocog):
+    """Skips the test unless the build has each named part, as `neocog info` lists them."""
+    parts = {row["name"]: row for row in neocog.json("info")["parts"]}
+
+    def check(*names):
+        for name in names:
+            if not parts[name]["available"]:
+                pytest.skip(parts[name]["detail"])
+
+    return check
+
+
+@pytest.fixture(scope="session")
+def bare_neocog(neocog, tmp_path_factory):
+    """The program without any of its modules."""
+    bare = Program(Path(shutil.copy(neocog.path, tmp_path_factory.mktemp("bare"))))
+    if any(part["available"] for part in bare.json("info")["parts"] if part["name"] == "GIF"):
+        pytest.skip("an installed neocog lends its modules")
+    return bare

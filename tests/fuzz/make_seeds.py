@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Write small valid inputs for each fuzz target into FOLDER/NAME/. Run from the root of the tree."""
+"""Write small valid inputs for each fuzz target into FOLDER/NAME/."""
 
 import struct
 import sys
@@ -20,12 +20,7 @@ def pnm() -> Iterator[bytes]:
 
 def bitmap(header: bytes, table: bytes, pixels: bytes) -> bytes:
     start = 14 + len(header) + len(table)
-    return (
-        struct.pack("<2sI4xI", b"BM", start + len(pixels), start)
-        + header
-        + table
-        + pixels
-    )
+    return struct.pack("<2sI4xI", b"BM", start + len(pixels), start) + header + table + pixels
 
 
 def bmp() -> Iterator[bytes]:
@@ -38,9 +33,7 @@ def bmp() -> Iterator[bytes]:
     for depth in (16, 24, 32):
         yield bitmap(info(depth, height=-2), b"", pixels)
     yield bitmap(info(16, 3), struct.pack("<3I", 0xF800, 0x7E0, 0x1F), pixels)
-    yield bitmap(
-        info(8, 1), palette, bytes([0, 3, 1, 2, 3, 0, 0, 0, 0, 2, 1, 0, 2, 1, 0, 1])
-    )
+    yield bitmap(info(8, 1), palette, bytes([0, 3, 1, 2, 3, 0, 0, 0, 0, 2, 1, 0, 2, 1, 0, 1]))
     yield bitmap(info(4, 2), palette, bytes([3, 0x12, 0, 0, 0, 3, 0x12, 0x30, 0, 1]))
     yield bitmap(struct.pack("<IHHHH", 12, 3, 2, 1, 8), palette, pixels)
 
@@ -52,11 +45,7 @@ def exif() -> Iterator[bytes]:
 
 def frames() -> Iterator[bytes]:
     def chunk(body: bytes) -> bytes:
-        return (
-            struct.pack(">I", len(body) - 4)
-            + body
-            + struct.pack(">I", zlib.crc32(body))
-        )
+        return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
 
     jpeg = b"\xff\xd8\xff\xe1\0\x06\xff\xd8\xff\xd9\xff\xda\0\x02\x01\xff\0\xff\xd0\x02\xff\xd9"
     png = b"\x89PNG\r\n\x1a\n" + chunk(b"IDATabc") + chunk(b"IEND")
@@ -117,18 +106,11 @@ def reals(count: int, code: str = "f") -> bytes:
 
 
 def models() -> Iterator[bytes]:
-    settings = (
-        bytes(8) + reals(3) + b"method\0" + struct.pack("<4I", 1, 0, 92, 112) + b"\0"
-    )
+    settings = bytes(8) + reals(3) + b"method\0" + struct.pack("<4I", 1, 0, 92, 112) + b"\0"
     ana, nobody = struct.pack("<I", 1) + b"ana\0", bytes(8)
     people = ana + bytes(4) + nobody
     yield (
-        TINY_CHAPTER.encode()
-        + b"\0"
-        + reals(12)
-        + settings
-        + people
-        + struct.pack("<2i", 0, -1)
+        TINY_CHAPTER.encode() + b"\0" + reals(12) + settings + people + struct.pack("<2i", 0, -1)
     )
     people = ana + struct.pack("<Ii", 1, 0) + bytes(57 * 57) + b"1.png\0" + nobody
     whitening = struct.pack("<2I", 1, 1) + reals(3) + reals(6, "e")

@@ -1,0 +1,283 @@
+"""Every ordinary kind of picture file gives the same face, and a bad one costs only itself."""
+
+import os
+import resource
+import shutil
+import struct
+import subprocess
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from pictures import (
+    bmp,
+    deep_png,
+    encode,
+    face,
+    palette_bmp,
+    png,
+    pnm,
+    tinted,
+    top_down_565_bmp,
+    turned,
+    write,
+    ycck,
+)
+
+GREY = face()
+COLOUR = tinted(GREY)
+DEEP = Image.fromarray(np.asarray(GREY, np.uint16) * 257)
+HALF_CLEAR = Image.merge("RGBA", [*COLOUR.split(), Image.new("L", GREY.size, 128)])
+RAW = pnm(GREY)
+SECOND_FRAME = {"save_all": True, "append_images": [face(3)]}
+
+unsanitized = pytest.mark.skipif(
+    bool(os.environ.get("SANITIZE")), reason="a sanitizer's own memory hides the program's"
+)
+
+
+def first_pixel(value):
+    picture = GREY.copy()
+    picture.putpixel((0, 0), value)
+    return picture
+
+
+# For each format: the files, and by how many grey levels their crops may be off on average.
+VARIANTS = {
+    "JPEG": lambda: {
+        "grey": (encode(GREY, "JPEG", quality=95), 1),
+        "colour": (encode(COLOUR, "JPEG", quality=95), 1),
+        "progressive": (encode(COLOUR, "JPEG", quality=95, progressive=True), 1),
+        "restarts": (encode(COLOUR, "JPEG", quality=95, restart_marker_blocks=2), 1),
+        "cmyk": (encode(COLOUR.convert("CMYK"), "JPEG", quality=95), 1),
+        "ycck": (ycck(GREY), 1),
+        "trailer": (encode(GREY, "JPEG", quality=95) + b"a phone's video", 1),
+        **{f"exif{n}": (turned(COLOUR, "JPEG", n, quality=95), 1) for n in range(1, 9)},
+    },
+    "PNG": lambda: {
+        **{f"bits{n}": (deep_png(GREY, n), 127 // (2**n - 1)) for n in (1, 2, 4, 8, 16)},
+        "deep_colour": (deep_png(COLOUR, 16), 0.1),
+        "interlaced": (deep_png(GREY, 8, interlaced=True), 0),
+        "interlaced_colour": (deep_png(COLOUR, 16, interlaced=True), 0.1),
+        "palette": (encode(COLOUR.quantize(256), "PNG", transparency=3), 0.5),
+        "alpha": (encode(HALF_CLEAR, "PNG"), 0.1),
+        "grey_alpha": (encode(GREY.convert("LA"), "PNG"), 0),
+        "exif": (turned(GREY, "PNG", 6), 0),
+    },
+    "PNM": lambda: {
+        "raw": (RAW, 0),
+        "raw_colour": (pnm(COLOUR), 0.1),
+        "plain": (pnm(GREY, plain=True), 0),
+        "plain_colour": (pnm(COLOUR, 1000, plain=True), 0.1),
+        "plain_crlf": (pnm(GREY, plain=True, space="\r\n"), 0),
+        "comments": (RAW.replace(b"\n", b"# one\n#two 3\n", 2), 0),
+        "plain_comments": (pnm(GREY, plain=True, space=" # 7 7\n"), 0),
+        **{f"most{n}": (pnm(GREY, n), 127 / n) for n in (15, 100, 256, 4095, 65535)},
+        **{f"first{n}": (pnm(first_pixel(n)), 0.02) for n in (10, 13, 32, 35)},
+        "cr_then_10": (pnm(first_pixel(10), space="\r"), 0.02),
+        "newline_after": (RAW + b"\n", 0),
+        "bits": (encode(GREY.convert("1"), "PPM"), 30),
+    },
+    "BMP": lambda: {
+        "grey": (encode(GREY, "BMP"), 0),
+        "colour": (encode(COLOUR, "BMP"), 0.1),
+        "alpha": (encode(HALF_CLEAR, "BMP"), 0.1),
+        "bits1": (encode(GREY.convert("1"), "BMP"), 30),
+        "bits4": (palette_bmp(GREY, 4), 8),
+        "runs4": (palette_bmp(GREY, 4, runs=True), 8),
+        "runs8": (palette_bmp(GREY, 8, runs=True), 0),
+        "core": (palette_bmp(GREY, 8, core=True), 0),
+        "fields": (top_down_565_bmp(COLOUR), 1),
+    },
+    "GIF": lambda: {
+        "plain": (encode(GREY, "GIF", interlace=False), 0),
+        "interlaced": (encode(COLOUR.quantize(256), "GIF", interlace=True, comment="a"), 0.5),
+        "animated": (encode(GREY, "GIF", **SECOND_FRAME), 0),
+    },
+    "TIFF": lambda: {
+        "grey": (encode(GREY, "TIFF"), 0),
+        "strips": (encode(COLOUR, "TIFF", compression="tiff_lzw", strip_size=4000), 0.1),
+        "deep": (encode(DEEP, "TIFF"), 0),
+        "alpha": (encode(HALF_CLEAR, "TIFF"), 0.1),
+        "cmyk": (encode(COLOUR.convert("CMYK"), "TIFF"), 0.1),
+        "pages": (encode(GREY, "TIFF", **SECOND_FRAME), 0),
+        **{f"turned{n}": (turned(GREY, "TIFF", n), 0) for n in (3, 6)},
+    },
+    "WebP": lambda: {
+        "lossy": (encode(COLOUR, "WEBP", quality=95), 1),
+        "lossless": (encode(GREY, "WEBP", lossless=True), 0),
+        "alpha": (encode(HALF_CLEAR, "WEBP", quality=95), 1),
+        "animated": (encode(GREY, "WEBP", lossless=True, **SECOND_FRAME), 0),
+        "exif": (turned(GREY, "WEBP", 8, lossless=True), 0),
+    },
+}
+
+
+def heic(folder):
+    if not shutil.which("heif-enc"):
+        pytest.skip("heif-enc is missing")
+    COLOUR.save(folder / "source.png")
+    command = ["heif-enc", "-q", "80", "-o", folder / "made.heic", folder / "source.png"]
+    if subprocess.run(command, capture_output=True, check=False).returncode != 0:
+        pytest.skip("heif-enc has no HEVC encoder")
+    return {"colour": ((folder / "made.heic").read_bytes(), 1.5)}
+
+
+@pytest.fixture(params=[*VARIANTS, "HEIC"])
+def variants(request, needs, tmp_path):
+    needs(request.param)
+    return VARIANTS[request.param]() if request.param in VARIANTS else heic(tmp_path)
+
+
+def test_each_variant_gives_the_same_face(neocog, model, variants, tmp_path):
+    """The files have no extension, so the content must decide."""
+    files = {"clean": encode(GREY, "PNG")} | {name: made[0] for name, made in variants.items()}
+    paths = write(tmp_path / "in", files)
+    neocog("crop", *paths, "-o", tmp_path / "out")
+    crops = {path.stem: np.asarray(Image.open(path), int) for path in tmp_path.glob("out/**/*.png")}
+    clean, *records = neocog.records("recognize", model, *paths)
+    for (name, (_, loss)), record in zip(variants.items(), records, strict=True):
+        assert np.abs(crops[name] - crops["clean"]).mean() <= loss, name
+        assert record["box"] == [0, 0, 92, 112], name
+        if loss < 2:
+            assert record["person"] == "s2", name
+            assert record["score"] == pytest.approx(clean["score"], abs=0.01 + 0.05 * loss), name
+
+
+def test_each_variant_cut_short_is_an_error(neocog, model, variants, tmp_path):
+    files = {
+        f"{name}-{size}.jpg": contents[:size]
+        for name, (contents, _) in variants.items()
+        for size in (0, 1, 13, 40, len(contents) // 5, len(contents) // 3)
+    }
+    paths = write(tmp_path, files | {"whole.jpg": RAW})
+    *failures, whole = neocog.records("recognize", model, *paths, code=1)
+    assert [record["file"] for record in failures if "error" not in record] == []
+    assert len(failures) == len(files) and whole["person"] == "s2"
+
+
+def test_the_content_decides_whatever_the_name(neocog, model, tmp_path):
+    names = ["wrong.jpg", "UPPER.PGM", "none", "a b é 写真.png"]
+    write(tmp_path / "Zoë Ωμέγα", dict.fromkeys(names, RAW))
+    records = neocog.records("recognize", model, tmp_path)
+    assert {(r["file"], r["person"]) for r in records} == {
+        (str(tmp_path / "Zoë Ωμέγα" / name), "s2") for name in names
+    }
+
+
+def test_a_failure_names_the_file_and_the_cause(neocog, model, tmp_path):
+    jpeg = encode(GREY, "JPEG")
+    with_line_feed = pnm(first_pixel(10), space=" ")
+    cases = {
+        "empty.jpg": (b"", "empty"),
+        "page.jpg": (b"<html>Not found</html>", "not a picture"),
+        "short.jpg": (jpeg[:-200], "cut short"),
+        "gap.jpg": (jpeg[:700] + jpeg[-200:], "unreadable JPEG"),
+        "short.pgm": (RAW[:-1], "cut short"),
+        "text.pgm": (RAW.replace(b"\n", b"\r\n"), "CR LF"),
+        "text_pixels.pgm": (with_line_feed.replace(b"\n", b"\r\n"), "CR LF"),
+        "bright.pgm": (b"P2 1 1 9 10", "from 0 to 9"),
+        "flat.pgm": (b"P5 0 5 255 ", "0 by 5"),
+        "deep.pgm": (b"P5 1 1 65536 ab", "65535"),
+    }
+    paths = write(tmp_path, {name: case[0] for name, case in cases.items()} | {"good.pgm": RAW})
+    *failures, good = neocog.records("recognize", model, *paths, code=1)
+    for (name, (_, cause)), record in zip(cases.items(), failures, strict=True):
+        assert name in record["error"] and cause in record["error"].split(name)[1]
+    assert good["person"] == "s2"
+
+
+def test_a_build_without_a_library_names_it(bare_neocog, model, tmp_path):
+    files = {
+        "giflib": encode(GREY, "GIF"),
+        "libtiff": encode(GREY, "TIFF"),
+        "libwebp": encode(GREY, "WEBP"),
+        "libheif": b"\0\0\0\x18ftypheic" + bytes(12),
+    }
+    paths = write(tmp_path, {f"{n}.jpg": data for n, data in enumerate([*files.values(), RAW])})
+    *failures, good = bare_neocog.records("recognize", model, *paths, code=1)
+    for library, record in zip(files, failures, strict=True):
+        assert library in record["error"]
+    assert good["person"] == "s2"
+
+
+def too_large():
+    """Headers of 256 megapixels."""
+    jpeg = bytearray(encode(GREY, "JPEG"))
+    struct.pack_into(">HH", jpeg, jpeg.index(b"\xff\xc0") + 5, 16000, 16000)
+    gif = bytearray(encode(GREY, "GIF"))
+    struct.pack_into("<HH", gif, 6, 16000, 16000)
+    webp = bytearray(encode(GREY, "WEBP"))
+    struct.pack_into("<HH", webp, 26, 16000, 16000)
+    tiff = bytearray(encode(GREY, "TIFF"))
+    for entry in (0, 1):
+        struct.pack_into("<I", tiff, 18 + 12 * entry, 16000)
+    return {
+        "JPEG": jpeg,
+        "PNG": png(16000, 16000, 8, 0, b"\0"),
+        "PNM": b"P6 16000 16000 65535\n",
+        "BMP": bmp((16000, 16000), 24, b""),
+        "GIF": gif,
+        "TIFF": tiff,
+        "WebP": webp,
+    }
+
+
+def cap_memory():
+    resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
+
+
+@pytest.mark.parametrize("kind", too_large())
+def test_past_the_limit_is_refused_from_the_header(neocog, model, needs, kind, tmp_path):
+    """The second file is as long as its header says, and longer than the memory allowed."""
+    needs(kind)
+    paths = write(tmp_path, dict.fromkeys(("short.jpg", "long.jpg"), too_large()[kind]))
+    os.truncate(paths[1], 16000 * 16000 * 6 + 100)
+    cap = None if os.environ.get("SANITIZE") else cap_memory
+    for record in neocog.records("recognize", model, *paths, code=2, preexec_fn=cap):
+        assert "16000 by 16000" in record["error"] and "250 megapixels" in record["error"]
+
+
+@pytest.fixture(scope="module")
+def huge(tmp_path_factory):
+    """48 megapixels."""
+    path = tmp_path_factory.mktemp("huge") / "huge.jpg"
+    GREY.resize((6280, 7645), Image.Resampling.BILINEAR).save(path, progressive=True)
+    return path
+
+
+def peak_megabytes(neocog, *arguments):
+    """By `time`, since a child of this process would start with this process's peak."""
+    if not shutil.which("time"):
+        pytest.skip("time is missing")
+    command = ["time", "-f", "%M", *neocog.command(*arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    return int(done.stderr.split()[-1]) / 1000
+
+
+def test_48_megapixels_give_the_same_face(neocog, model, huge):
+    record = neocog.json("recognize", model, huge)
+    assert record["person"] == "s2" and record["box"] == [0, 0, 6280, 7645]
+
+
+@unsanitized
+def test_48_megapixels_take_under_300_megabytes(neocog, model, huge):
+    assert peak_megabytes(neocog, "recognize", model, huge) < 300
+
+
+@unsanitized
+def test_many_threads_take_turns_with_huge_pictures(neocog, model, huge):
+    """Each needs 100 MB."""
+    arguments = ("--threads", 6, "--faces", "whole")
+    assert peak_megabytes(neocog, "recognize", model, *[huge] * 6, *arguments) < 330
+
+
+@unsanitized
+def test_memory_does_not_grow_with_the_number_of_pictures(neocog, model, tmp_path):
+    (picture,) = write(tmp_path, {"a.pgm": pnm(GREY.resize((57, 57)))})
+    peaks = []
+    for count in (1000, 8000):
+        (tmp_path / "list.csv").write_text(f"{picture}\n" * count)
+        peaks.append(peak_megabytes(neocog, "recognize", model, tmp_path / "list.csv"))
+    assert peaks[1] < peaks[0] + 10
