@@ -19,11 +19,18 @@ static uint8_t *add_face(ncg_cuttings *cuttings, neocog_box box)
     return crop;
 }
 
-/* `box` is what is reported, and `part` the same in the loaded picture. */
+/* `box` is what is reported, and `part` the same in the loaded picture. A smaller part than the
+ * crop is interpolated: averaging would leave steps in it, which the network takes for edges. */
 static neocog_status cut_box(ncg_loader *loader, neocog_box box, neocog_box part,
                              ncg_cuttings *cuttings, ncg_error *error)
 {
     ncg_picture crop = {add_face(cuttings, box), NEOCOG_SIDE, NEOCOG_SIDE, .channels = 1};
+    if (crop.pixels && part.width < NEOCOG_SIDE && part.height < NEOCOG_SIDE) {
+        ncg_region region = {part.x + part.width / 2.0, part.y + part.height / 2.0, part.width,
+                             part.height, 0};
+        ncg_cut_region(&loader->picture, region, &crop);
+        return NEOCOG_OK;
+    }
     return crop.pixels && ncg_resize(&loader->resizer, &loader->picture, part, &crop)
                ? NEOCOG_OK
                : ncg_fail_memory(error);
