@@ -13,7 +13,7 @@ SONAME := libneocog.so.$(firstword $(subst ., ,$(VERSION)))
 SHARED := libneocog.so.$(VERSION)
 PROGRAMS := $(BUILD)/neocog $(wildcard $(BUILD)/neocog-mpi)
 # Debian's libheif links GPL code, which a wheel under the MIT licence must not draw in.
-WHEEL_MODULES := $(filter-out %/neocog-heif.so %/neocog-heic.so,$(MODULES))
+WHEEL_MODULES := $(filter-out %/neocog-heif.so,$(MODULES))
 
 .PHONY: shared install uninstall deb wheel-parts
 all: shared
@@ -39,8 +39,9 @@ install: all $(PROGRAMS)
 	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libneocog.so"
 	$(if $(MODULES),$(INSTALL) -D -m 644 -t "$(DESTDIR)$(LIBDIR)/neocog-modules" $(MODULES))
 	sed -e 's|@PREFIX@|$(PREFIX)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|; s|@LIBDIR@|$(LIBDIR)|' \
-		-e 's|@VERSION@|$(VERSION)|; s|@LIBS@|$(LIBRARY_LIBS)|' mk/neocog.pc.in | \
-		$(INSTALL) -D -m 644 /dev/stdin "$(DESTDIR)$(LIBDIR)/pkgconfig/neocog.pc"
+		-e 's|@VERSION@|$(VERSION)|; s|@LIBS@|$(LIBRARY_LIBS)|' mk/neocog.pc.in > $(BUILD)/neocog.pc
+	$(INSTALL) -D -m 644 -t "$(DESTDIR)$(LIBDIR)/pkgconfig" $(BUILD)/neocog.pc
+	rm $(BUILD)/neocog.pc
 	@$(refresh_loader)
 
 uninstall:

@@ -65,4 +65,6 @@ def error_for(status: int, message: str) -> Error:
     kind = _BY_STATUS.get(status, Error)
     if kind is FileError and f": {os.strerror(errno.ENOENT)};" in message:
         kind = MissingFileError
+    if "no heif module" in message:
+        message += " (a wheel never has it: open the picture with Pillow and a HEIF plug-in)"
     return kind(message)
