@@ -30,3 +30,5 @@ check: tests
 
 check-%: $(BUILD)/tests/test_% $(MODULES)
 	@tests/run $<
+
+$(BUILD)/tests/test_model_file: TEST_LIBS = -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=write
