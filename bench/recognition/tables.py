@@ -1,0 +1,191 @@
+"""Each table yields its header and then its rows. Its docstring is its caption."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import combinations
+from pathlib import Path
+from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
+
+import neocog
+from recognition import ROOT
+from recognition.sets import PHOTO_SETS, Faces, Sets, Split
+
+Rows = Iterator[list[str]]
+
+TASKS = [
+    ("speaking", "10people"),
+    ("orl", "6people"),
+    ("orl", "5shot"),
+    ("orl", "1shot"),
+    ("pie", "10people"),
+    ("pie", "5shot"),
+    ("yaleb", "5shot"),
+    ("gatech", "5shot"),
+]
+HARD_TASKS = [("orl", "1shot"), ("pie", "5shot"), ("yaleb", "5shot")]
+GALLERY_SIZES = (1, 2, 3, 5, 10)
+GALLERIES_A_SPLIT = 3
+PAIRS = 400
+
+#: Edits of weights/robust.txt, as patterns and their replacements.
+VARIANTS = {
+    "as shipped": {},
+    "random filters": {r"learning = whitened-windows[^[]*": "learning = none\n"},
+    "no contrast layer": {r"\[contrast\][^[]*": ""},
+    "no pooling (one S-cell for each C-cell)": {"window = 21": "window = 1"},
+    "no mix": {r"\[mix\][^[]*": ""},
+    "no views": {"mirror = yes": "mirror = no", r"moves =[^[]*": "moves =\n"},
+    "no whitening": {"rank = 256": "rank = 0"},
+    "templates not turned from their rivals": {"ridge = 2\n": "ridge = 1e6\n"},
+}
+
+
+class Rates(NamedTuple):
+    rank1: float
+    named: float
+    false_accepts: float
+
+
+def percent(shares: Iterable[float]) -> str:
+    return f"{100 * fmean(shares):.1f}"
+
+
+def train(faces: Faces, network: str | Path = "robust", seed: int = 0) -> neocog.Model:
+    return neocog.train(faces.crops, faces.people.tolist(), network=network, seed=seed)
+
+
+def rates(model: neocog.Model, test: Faces) -> Rates:
+    """As `neocog evaluate` counts them."""
+    found = model.identify(test.crops)
+    known = np.isin(test.people, model.people)
+    best = np.array(model.people)[found.candidates[:, 0]]
+    right = (best == test.people) & (found.scores[:, 0] != 0)
+    named = found.people >= 0
+    pictures = int(known.sum()) + test.missed
+    accepted = float(named[~known].mean()) if not known.all() else 0.0
+    return Rates(int(right.sum()) / pictures, int((right & named).sum()) / pictures, accepted)
+
+
+def mean_rank1(splits: list[Split], network: str | Path, seeds: Iterable[int] = (0,)) -> str:
+    return percent(
+        rates(train(split.train, network, seed), split.test).rank1
+        for seed in seeds
+        for split in splits
+    )
+
+
+def all_tasks(sets: Sets) -> Iterator[tuple[str, list[Split]]]:
+    for name, tag in TASKS:
+        detectors: dict[str, Path | None] = {", Haar" if name in PHOTO_SETS else "": None}
+        if name in PHOTO_SETS and sets.yunet:
+            detectors[", YuNet"] = sets.yunet
+        for suffix, detector in detectors.items():
+            if splits := sets.splits(name, tag, detector):
+                yield f"{name}, {tag}{suffix}", splits
+
+
+def rank1(sets: Sets) -> Rows:
+    """Rank-1 in %, mean of three splits."""
+    yield ["set, tag", "`robust`", "`chapter`"]
+    for title, splits in all_tasks(sets):
+        yield [title, mean_rank1(splits, "robust"), mean_rank1(splits, "chapter")]
+
+
+def peer_rank1(method: str, split: Split) -> float:
+    import cv2
+
+    names = np.unique(split.train.people)
+    peer = getattr(cv2.face, f"{method}FaceRecognizer_create")()
+    peer.train(list(split.train.crops), np.searchsorted(names, split.train.people).astype(np.int32))
+    best = names[[peer.predict(crop)[0] for crop in split.test.crops]]
+    return int((best == split.test.people).sum()) / (len(best) + split.test.missed)
+
+
+def peers(sets: Sets) -> Rows:
+    """The same for OpenCV's recognisers, with their defaults, on the same crops."""
+    yield ["set, tag", "Eigenfaces", "Fisherfaces", "LBPH"]
+    for title, splits in all_tasks(sets):
+        methods = ("Eigen", "Fisher", "LBPH")
+        yield [title, *(percent(peer_rank1(m, split) for split in splits) for m in methods)]
+
+
+def table13(sets: Sets) -> Rows:
+    """The chapter's Table 13 with `chapter`, on sets that stand in for its own two."""
+    yield ["the chapter's set", "published", "stand-in", "here"]
+    if splits := sets.splits("speaking", "10people"):
+        here = mean_rank1(splits, "chapter", range(5))
+        yield ["CMU-PIE, speaking", "98", "speaking, 10people: three splits × five seeds", here]
+    crops, people = neocog.read(ROOT / "datasets" / "orl", faces="whole")
+    orl, groups = Faces(crops, np.array(people)), []
+    for seed in range(20):
+        random = np.random.default_rng(seed)
+        six = orl.where(np.isin(orl.people, random.choice(orl.names(), 6, replace=False)))
+        shots = np.concatenate([random.permutation(10) < 5 for _ in range(6)])
+        groups.append(Split(six.where(shots), six.where(~shots)))
+    yield ["UFSCar", "97", "ORL: 20 random groups of six, 5 shots", mean_rank1(groups, "chapter")]
+
+
+def pair_rates(model: neocog.Model, faces: Faces) -> tuple[float, float]:
+    """The shares that `verify` accepts of random pairs of two people, and of one."""
+    random = np.random.default_rng(0)
+    pairs = np.array(list(combinations(random.permutation(len(faces.crops))[:300], 2)))
+    same = faces.people[pairs[:, 0]] == faces.people[pairs[:, 1]]
+    false, true = (
+        fmean(model.verify(*faces.crops[pair]).same for pair in random.permutation(chosen)[:count])
+        for chosen, count in ((pairs[~same], PAIRS), (pairs[same], PAIRS // 4))
+    )
+    return false, true
+
+
+def strangers(sets: Sets) -> Rows:
+    """Every second person enrolled, at the threshold that `train` chose; % over three splits."""
+    yield ["set", "known named", "strangers named", "true pairs accepted", "false pairs accepted"]
+    for name in ("orl", "yaleb", "pie"):
+        results = []
+        for split in sets.splits(name, "5shot"):
+            for first in (0, 1):
+                enrolled = split.train.names()[first::2]
+                model = train(split.train.where(np.isin(split.train.people, enrolled)))
+                naming = rates(model, split.test)
+                others = split.test.where(~np.isin(split.test.people, enrolled))
+                false, true = pair_rates(model, others)
+                results.append((naming.named, naming.false_accepts, true, false))
+        if results:
+            yield [name, *(percent(column) for column in zip(*results, strict=True))]
+
+
+def small_galleries(sets: Sets) -> Rows:
+    """Known faces named / strangers named in %, by people enrolled; nine random galleries each."""
+    yield ["set", *map(str, GALLERY_SIZES)]
+    for name in ("orl", "yaleb"):
+        if not (splits := sets.splits(name, "5shot")):
+            continue
+        random, cells = np.random.default_rng(0), []
+        for size in GALLERY_SIZES:
+            results = []
+            for split in splits * GALLERIES_A_SPLIT:
+                enrolled = random.choice(split.train.names(), size, replace=False)
+                model = train(split.train.where(np.isin(split.train.people, enrolled)))
+                results.append(rates(model, split.test))
+            _, named, accepted = zip(*results, strict=True)
+            cells.append(f"{percent(named)} / {percent(accepted)}")
+        yield [name, *cells]
+
+
+def contributions(sets: Sets) -> Rows:
+    """Rank-1 in % of `robust` with one part changed, mean of three splits."""
+    tasks = {f"{name}, {tag}": sets.splits(name, tag) for name, tag in HARD_TASKS}
+    tasks = {title: splits for title, splits in tasks.items() if splits}
+    yield ["network", *tasks]
+    for title, edits in VARIANTS.items():
+        text = (ROOT / "weights" / "robust.txt").read_text()
+        for pattern, replacement in edits.items():
+            text, count = re.subn(pattern, replacement, text)
+            if count != 1:
+                raise ValueError(f"weights/robust.txt no longer holds {pattern!r} once")
+        path = sets.scratch / "variant.txt"
+        path.write_text(text)
+        yield [title, *(mean_rank1(splits, path) for splits in tasks.values())]
