@@ -51,8 +51,8 @@ neocog_status neocog_recognize(neocog_context *context, const neocog_model *mode
     threshold = fmaxf(threshold, 0);
     for (size_t face = 0; status == NEOCOG_OK && face < crops.count; face++) {
         neocog_candidate best = job.best[face * (size_t)job.top];
-        people[face] =
-            (best.score > threshold) & !job.featureless[face] ? best.person : NEOCOG_NOBODY;
+        bool named = best.score > threshold && !job.featureless[face];
+        people[face] = named ? best.person : NEOCOG_NOBODY;
     }
     ncg_arena_release(&arena);
     return status;

@@ -7,7 +7,8 @@
 #include "neocog/gallery/survey.h"
 #include "neocog/gallery/whitening.h"
 
-neocog_status ncg_fit_strongest(neocog_context *context, neocog_model *model);
+/* `rate_given`: the false-accept rate is the user's own, not the default. */
+neocog_status ncg_fit_strongest(neocog_context *context, neocog_model *model, bool rate_given);
 neocog_status ncg_fit_cosine(neocog_context *context, neocog_model *model);
 
 /* Keeps the whitening and the thresholds of `before`, and the mean of each person p for whom

@@ -7,6 +7,10 @@
 
 enum { BATCH = 256, NAMES_SHOWN = 10 };
 
+/* New pictures score lower than those that the planes learned, hence the margin. */
+static const float OWN_SHARE_NAMED = 0.98F;
+static const float OWN_MARGIN = 0.95F;
+
 typedef struct {
     int32_t cell, person;
 } win;
@@ -90,9 +94,10 @@ static void warn_of_people_left_out(const labeller *self, bool *has_plane)
     ncg_buffer_release(&names);
 }
 
-/* The strongest cell that stands for `person`, or with `others` for anybody else. */
-static float strongest(const labeller *self, size_t row, int32_t person, bool others)
+/* The strongest cell that stands for the row's person, or with `others` for anybody else. */
+static float strongest(const labeller *self, size_t row, bool others)
 {
+    int32_t person = neocog_faces_person(self->model->pictures, row);
     const int32_t *owner = self->model->gallery.owner;
     float best = 0;
     for (size_t cell = 0; cell < self->cells.columns; cell++) {
@@ -103,33 +108,48 @@ static float strongest(const labeller *self, size_t row, int32_t person, bool ot
     return best;
 }
 
-/* To the other people's planes, a training face is a stranger. */
-static void set_threshold(const labeller *self, float *scores)
+/* To the other people's planes, a training face is a stranger. But this network scores strangers
+ * much as it scores its own people, so a strict rate leaves most of those unnamed. Unless a rate
+ * was asked for, the threshold therefore stops short of their scores. */
+static void set_threshold(const labeller *self, bool rate_given, float *scores)
 {
-    const neocog_faces *faces = self->model->pictures;
     ncg_thresholds *thresholds = &self->model->thresholds;
-    size_t first = faces->people > 1 ? 0 : faces->count;
-    for (size_t row = 0; row < self->cells.rows; row++) {
-        scores[row] = strongest(self, row, neocog_faces_person(faces, row), row >= first);
+    float rate = thresholds->false_accept;
+    size_t known = self->model->pictures->count;
+    size_t first = self->model->pictures->people > 1 ? 0 : known;
+    size_t strangers = self->cells.rows - first;
+
+    size_t answered = 0;
+    for (size_t row = 0; row < known; row++) {
+        scores[answered] = strongest(self, row, false);
+        answered += scores[answered] > 0;
     }
-    size_t background = self->cells.rows - faces->count;
-    if (first == self->cells.rows) {
-        thresholds->naming = ncg_threshold_for(scores, faces->count, 0.5F) / 2;
+    float lenient = OWN_MARGIN * ncg_threshold_for(scores, answered, OWN_SHARE_NAMED);
+    if (strangers == 0) {
+        thresholds->naming = lenient;
         snprintf(thresholds->method, NCG_METHOD_BYTES,
-                 "half the middle score of the one person's own pictures; it is a guess, and "
-                 "--strangers would replace it");
+                 "just under the one person's own scores; a guess: add --strangers");
         return;
     }
-    float rate = thresholds->false_accept;
-    thresholds->naming = fmaxf(ncg_threshold_for(scores + first, faces->count - first, rate),
-                               ncg_threshold_for(scores + faces->count, background, rate));
+    for (size_t i = 0; i < strangers; i++) {
+        scores[i] = strongest(self, first + i, true);
+    }
+    float strict = fmaxf(ncg_threshold_for(scores, known - first, rate),
+                         ncg_threshold_for(scores + known - first, self->cells.rows - known, rate));
+    thresholds->naming = rate_given ? strict : fminf(strict, lenient);
+    size_t passing = 0;
+    for (size_t i = 0; i < strangers; i++) {
+        passing += scores[i] > thresholds->naming;
+    }
     snprintf(thresholds->method, NCG_METHOD_BYTES,
-             "the score that %.3g%% of %zu pictures pass on other people's planes; it is rough, "
-             "because this network tells strangers apart poorly",
-             100.0 * rate, self->cells.rows - first);
+             "%s%.0f%% of %zu pictures pass as strangers on other people's planes; %s",
+             thresholds->naming < strict ? "just under the people's own scores, where " : "what ",
+             100.0 * (double)passing / (double)strangers, strangers,
+             thresholds->naming < strict ? "--false-accept sets a stricter one"
+                                         : "rough, for this network tells strangers apart poorly");
 }
 
-static neocog_status label(labeller *self)
+static neocog_status label(labeller *self, bool rate_given)
 {
     neocog_model *model = self->model;
     size_t rows = model->pictures->count + model->background->count;
@@ -147,14 +167,14 @@ static neocog_status label(labeller *self)
     NCG_TRY(ncg_model_allocate_gallery(model, 0, &self->context->error));
     assign_owners(self, wins);
     warn_of_people_left_out(self, has_plane);
-    set_threshold(self, scores);
+    set_threshold(self, rate_given, scores);
     return NEOCOG_OK;
 }
 
-neocog_status ncg_fit_strongest(neocog_context *context, neocog_model *model)
+neocog_status ncg_fit_strongest(neocog_context *context, neocog_model *model, bool rate_given)
 {
     labeller self = {.context = context, .model = model};
-    neocog_status status = label(&self);
+    neocog_status status = label(&self, rate_given);
     ncg_runner_stop(&self.runner);
     ncg_arena_release(&self.arena);
     return status;

@@ -9,6 +9,8 @@
 #include "neocog/gallery/readout.h"
 
 static const float FLOOR_RATE = 0.01F; /* the floors below were chosen for this rate */
+static const float LOOK_ALIKE_SHARE = 0.62F;
+static const float MOST_FOR_LOOK_ALIKES = 0.36F;
 
 typedef struct {
     float *scores;
@@ -23,7 +25,7 @@ typedef struct {
     ncg_matrix distorted; /* for those pictures that have it */
     ncg_matrix templates, scores;
     float *best;
-    sample enrolled, background, pairs;
+    sample enrolled, background, pairs, own;
 } examiner;
 
 static int compare_floats(const void *one, const void *other)
@@ -52,20 +54,23 @@ static double deviations(double rate)
     return z;
 }
 
-static float naming_floor(size_t people)
+/* A look-alike scores a good share of what the person does, and a few dozen people seldom include
+ * one. So where people's own pictures agree well (`own`, a cosine), the floor rises with that. */
+static float naming_floor(size_t people, float own)
 {
+    float look_alike = fminf(LOOK_ALIKE_SHARE * own, MOST_FOR_LOOK_ALIKES);
     if (people >= NCG_FEW_PEOPLE) {
-        return 0.20F;
+        return fmaxf(look_alike, 0.20F);
     }
-    return people > NCG_FOLDS ? 0.23F : 0.25F;
+    return fmaxf(look_alike, people > NCG_FOLDS ? 0.23F : 0.25F);
 }
 
 static float pair_floor(size_t people)
 {
-    return fmaxf(0.36F * powf((float)people, -0.15F), 0.2F);
+    return fmaxf(0.15F * powf((float)people, -0.2F), 0.07F);
 }
 
-/* Returns how many pictures the fold has. */
+/* Returns how many pictures the fold has. Each person's lie together. */
 static size_t gather_probes(examiner *self, int fold)
 {
     const ncg_survey *survey = self->survey;
@@ -135,6 +140,34 @@ static void score_strangers(examiner *self, const ncg_whitening *whitening, int 
     }
 }
 
+/* Each picture against the mean of its person's other pictures. */
+static void score_own(examiner *self, size_t pictures)
+{
+    size_t views = self->survey->views;
+    size_t features = self->probes.columns;
+    float *sum = ncg_row(self->templates, 0);
+    float *others = ncg_row(self->templates, 1);
+    for (size_t first = 0, count; first < pictures; first += count) {
+        count = self->survey->subjects[person_of(self, first)].sampled;
+        if (count < 2 || person_of(self, first) >= self->survey->enrolled) {
+            continue;
+        }
+        memset(sum, 0, features * sizeof *sum);
+        for (size_t row = first * views; row < (first + count) * views; row++) {
+            ncg_add_scaled(sum, 1, ncg_row(self->probes, row), features);
+        }
+        for (size_t picture = first; picture < first + count; picture++) {
+            memcpy(others, sum, features * sizeof *sum);
+            for (size_t view = 0; view < views; view++) {
+                ncg_add_scaled(others, -1, ncg_row(self->probes, picture * views + view), features);
+            }
+            ncg_normalise(others, features);
+            self->own.scores[self->own.count++] =
+                ncg_dot(ncg_row(self->probes, picture * views), others, features);
+        }
+    }
+}
+
 static void score_pairs(examiner *self)
 {
     size_t views = self->survey->views;
@@ -164,6 +197,7 @@ static neocog_status examine(neocog_context *context, const ncg_algebra *algebra
     self->best = NCG_TAKE(&self->arena, float, rows);
     self->enrolled.scores = NCG_TAKE(&self->arena, float, rows);
     self->background.scores = NCG_TAKE(&self->arena, float, rows);
+    self->own.scores = NCG_TAKE(&self->arena, float, survey->sampled);
     self->pairs.scores = NCG_TAKE(&self->arena, float, survey->paired * survey->paired);
     if (self->arena.failed) {
         return ncg_fail_memory(&context->error);
@@ -176,6 +210,7 @@ static neocog_status examine(neocog_context *context, const ncg_algebra *algebra
             ncg_whiten(&whitening, self->probes);
             ncg_whiten(&whitening, self->distorted);
             score_strangers(self, &whitening, fold);
+            score_own(self, self->probes.rows / survey->views);
             score_pairs(self);
         }
         ncg_arena_release(&whitening.arena);
@@ -187,27 +222,20 @@ static neocog_status examine(neocog_context *context, const ncg_algebra *algebra
 static void explain(ncg_thresholds *thresholds, const examiner *self, float measured)
 {
     size_t people = self->enrolled.people + self->background.people;
-    size_t views = self->enrolled.count + self->background.count;
-    char found[256];
-    snprintf(
-        found, sizeof found,
-        "the score that %.3g%% of strangers pass, judged from %zu views of %zu people held out "
-        "in turn",
-        100.0 * thresholds->false_accept, views, people);
-    const char *sureness = people < NCG_FEW_PEOPLE
-                               ? "so few people make it rough, and --strangers would make it surer"
-                               : "real strangers may pass two or three times as often";
+    char floor[64] = "";
+    if (measured < thresholds->naming) {
+        snprintf(floor, sizeof floor, "a floor against look-alikes, above the %.2f ", measured);
+    }
     if (people == 0) {
         snprintf(thresholds->method, NCG_METHOD_BYTES,
-                 "the floor for a gallery of one, who cannot be held out as a stranger; it is "
-                 "rough, and --strangers would make it surer");
-    } else if (measured < thresholds->naming) {
-        snprintf(thresholds->method, NCG_METHOD_BYTES,
-                 "the floor for a gallery of this size, which is above %.3f, %s; %s", measured,
-                 found, sureness);
-    } else {
-        snprintf(thresholds->method, NCG_METHOD_BYTES, "%s; %s", found, sureness);
+                 "a fixed floor, since one person cannot be held out; rough: add --strangers");
+        return;
     }
+    snprintf(thresholds->method, NCG_METHOD_BYTES,
+             "%s%s %.3g%% of the views of %zu held-out people pass; %s", floor,
+             floor[0] ? "that" : "what", 100.0 * thresholds->false_accept, people,
+             people < NCG_FEW_PEOPLE ? "rough, from so few: add --strangers"
+                                     : "real strangers may pass up to three times as often");
 }
 
 neocog_status ncg_hold_out(neocog_context *context, const ncg_algebra *algebra, neocog_model *model,
@@ -223,7 +251,8 @@ neocog_status ncg_hold_out(neocog_context *context, const ncg_algebra *algebra, 
         float measured =
             fmaxf(ncg_threshold_for(self.enrolled.scores, self.enrolled.count, rate),
                   ncg_threshold_for(self.background.scores, self.background.count, rate));
-        thresholds->naming = fmaxf(measured, scale * naming_floor(survey->enrolled));
+        float own = ncg_threshold_for(self.own.scores, self.own.count, 0.5F);
+        thresholds->naming = fmaxf(measured, scale * naming_floor(survey->enrolled, own));
         thresholds->pairs = fmaxf(ncg_threshold_for(self.pairs.scores, self.pairs.count, rate),
                                   scale * pair_floor(survey->real));
         explain(thresholds, &self, measured);

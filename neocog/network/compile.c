@@ -163,7 +163,9 @@ static void compile_subtractive(compiler *self, ncg_layer *layer, ncg_stage *sta
     ncg_description *description = &self->description;
     layer->filter.inhibition = (float)ncg_description_number(description, "inhibition", 0, 1);
     layer->filter.softness = (float)ncg_description_number(description, "softness", 0.001, 1000);
-    ncg_description_choice(description, "learning", "whitened-windows");
+    if (ncg_description_choice(description, "learning", "whitened-windows, none") == 1) {
+        return;
+    }
     ncg_whitened_windows *rule = &stage->whitened_windows;
     rule->samples = ncg_description_count(description, "samples", 1, 1000000);
     rule->rounds = ncg_description_count(description, "rounds", 0, 1000);

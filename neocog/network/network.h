@@ -18,7 +18,8 @@ typedef struct {
     float active;     /* the share of cells that the recognition θ leaves answering */
 } ncg_seed_cells;
 
-/* Competition among whitened windows, for subtractive S-cells. */
+/* Competition among whitened windows, for subtractive S-cells. With no samples, they learn nothing
+ * and keep random weights. */
 typedef struct {
     int samples, rounds;
     float ridge;

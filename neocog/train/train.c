@@ -36,7 +36,7 @@ static neocog_status keep_background(neocog_context *context, neocog_model *mode
             NCG_TRY(ncg_faces_keep(background, strangers, i, &context->error));
         }
     }
-    ncg_note(context, "%zu pictures of %d strangers serve as background, and stay in the model",
+    ncg_note(context, "the model keeps the strangers as background (pictures: %zu, people: %d)",
              background->count, background->people);
     return NEOCOG_OK;
 }
@@ -88,8 +88,9 @@ static neocog_status train(neocog_context *context, const neocog_faces *faces,
     if (!options->from) {
         NCG_TRY(learn_stages(context, model));
     }
-    return model->network.readout == NCG_READOUT_COSINE ? ncg_fit_cosine(context, model)
-                                                        : ncg_fit_strongest(context, model);
+    return model->network.readout == NCG_READOUT_COSINE
+               ? ncg_fit_cosine(context, model)
+               : ncg_fit_strongest(context, model, options->false_accept != 0);
 }
 
 neocog_status neocog_train(neocog_context *context, const neocog_faces *faces,

@@ -125,6 +125,21 @@ static void compete(learner *self)
     memcpy(self->planes.at, self->grown.at, planes * size * sizeof(float));
 }
 
+/* Leaves the weights in `grown`. */
+static neocog_status learn(learner *self, const ncg_layer *filter, ncg_random *random)
+{
+    draw_windows(self, filter, random);
+    NCG_TRY(whiten_windows(self, filter->stage - 1));
+    start_planes(self);
+    size_t rounds = (size_t)self->rule->rounds;
+    for (size_t round = 0; round < rounds; round++) {
+        compete(self);
+        NCG_TRY(ncg_progress(self->context, "learning features", round + 1, rounds));
+    }
+    ncg_multiply(&self->algebra, self->grown, self->planes, self->whitening);
+    return NEOCOG_OK;
+}
+
 static neocog_status learn_stage(learner *self, ncg_network *network, int stage, ncg_random *random)
 {
     const ncg_layer *filter = ncg_stage_filter(network, stage);
@@ -141,15 +156,12 @@ static neocog_status learn_stage(learner *self, ncg_network *network, int stage,
     if (arena->failed) {
         return ncg_fail_memory(&self->context->error);
     }
-    draw_windows(self, filter, random);
-    NCG_TRY(whiten_windows(self, stage));
-    start_planes(self);
-    size_t rounds = (size_t)self->rule->rounds;
-    for (size_t round = 0; round < rounds; round++) {
-        compete(self);
-        NCG_TRY(ncg_progress(self->context, "learning features", round + 1, rounds));
+    for (size_t i = 0; self->rule->samples == 0 && i < planes * size; i++) {
+        self->grown.at[i] = ncg_random_unit(random);
     }
-    ncg_multiply(&self->algebra, self->grown, self->planes, self->whitening);
+    if (self->rule->samples > 0) {
+        NCG_TRY(learn(self, filter, random));
+    }
     for (size_t plane = 0; plane < planes; plane++) {
         float *a = ncg_row(self->grown, plane);
         remove_mean(a, size);

@@ -47,7 +47,7 @@ def train(
     *,
     network: StrPath | None = None,
     seed: int = 0,
-    false_accept: float = 0.01,
+    false_accept: float | None = None,
     strangers: StrPath | tuple[Pictures, Iterable[str]] | None = None,
     stages_from: Model | None = None,
     progress: Progress | None = None,
@@ -58,13 +58,13 @@ def train(
     data          a folder of people's folders, a flat folder or a list; or pictures, with
     people        the name of the person in each
     network       "robust" (the default), "chapter", or a description's path
-    false_accept  the share of strangers that may get a name
+    false_accept  the share of strangers that may get a name; by default 0.01
     strangers     background people, who are not enrolled: a folder, a list, or (pictures, people)
     stages_from   a model whose stages are kept
     progress      called with (task, done, total) on another thread; an exception cancels
     keywords      those of Reading and of Settings
     """
-    if not 0 < false_accept < 1:
+    if false_accept is not None and not 0 < false_accept < 1:
         raise ArgumentError(f"false_accept is {false_accept}; give a share between 0 and 1")
     reading, settings = _split(keywords)
     contexts, model = Contexts(settings), Handle(lib.neocog_model_free)
@@ -73,7 +73,7 @@ def train(
         network=None if network is None else encoded_path(network),
         from_=earlier.value if earlier else None,
         seed=in_range("seed", seed, 0, 2**64 - 1),
-        false_accept=false_accept,
+        false_accept=false_accept or 0,
     )
     with contexts.borrow() as context:
         faces = _faces(context, data, people, reading, progress)
