@@ -75,8 +75,19 @@ static void choose_device(const cli_session *session)
     }
 }
 
+/* Notes are about the whole job, so the first rank's are enough. */
+static void pass_on_warning(void *user, neocog_notice_kind kind, const char *text)
+{
+    if (kind == NEOCOG_WARNING) {
+        cli_on_notice(user, kind, text);
+    }
+}
+
 static void prepare(cli_session *session)
 {
+    if (job.rank > 0) {
+        neocog_on_notice(session->context, pass_on_warning, NULL);
+    }
     char threads[16];
     snprintf(threads, sizeof threads, "%d", job.threads);
     /* A count past the library's limit leaves its own choice. */
@@ -92,7 +103,6 @@ static bool meet(bool failed)
     MPI_Request request;
     MPI_Iallreduce(MPI_IN_PLACE, &first_failed, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD, &request);
     cli_wait(&request);
-    /* NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): cli_wait() is the wait */
     job.met = true;
     cli_redirect_messages(stderr);
     if (job.kept && fclose(job.kept) == 0 && first_failed == job.rank) {
