@@ -274,8 +274,9 @@ START_TEST(stages_report_their_costs)
     size_t bytes = costs[NCG_CHAPTER_STAGES].bytes;
     for (int i = 0; i < NCG_CHAPTER_STAGES; i++) {
         ck_assert(costs[i].seconds > 0 && costs[i].bytes > 0);
-        const int shape[] = {costs[i].block_x, costs[i].block_y, costs[i].blocks};
-        ck_assert_mem_eq(shape, _i == 0 ? table_12[i] : (int[3]){0}, sizeof shape);
+        ck_assert_int_eq(costs[i].block_x, _i == 0 ? table_12[i][0] : 0);
+        ck_assert_int_eq(costs[i].block_y, _i == 0 ? table_12[i][1] : 0);
+        ck_assert_int_eq(costs[i].blocks, _i == 0 ? table_12[i][2] : 0);
         bytes += costs[i].bytes;
     }
     ck_assert_uint_lt(bytes, 128 << 20);

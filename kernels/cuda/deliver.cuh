@@ -24,8 +24,6 @@ struct Delivery {
     int top;
     neocog_candidate *best;
     uint8_t *featureless;
-    uint8_t *done; /* set for each face after its other results, for a host that polls */
-
     uint8_t *flags; /* on the GPU: the first kernel leaves `featureless` here */
 };
 
@@ -48,11 +46,6 @@ __device__ inline neocog_candidate best_in_warp(neocog_candidate best)
 /* The threads that deliver one face: a warp, or else the whole block. */
 struct Team {
     int rank, size;
-
-    __device__ void synchronize() const
-    {
-        size > WARP ? __syncthreads() : __syncwarp();
-    }
 
     __device__ neocog_candidate best(neocog_candidate own) const
     {
@@ -112,6 +105,7 @@ __device__ inline void deliver(const Team &team, const Ownership &ownership, con
         neocog_candidate best = team.best(own);
         bool found = best.person != INT_MAX;
         if (team.rank == 0) {
+            /* In one store: the host may be watching. */
             int2 result = found ? make_int2(best.person, __float_as_int(best.score))
                                 : make_int2(NEOCOG_NOBODY, 0);
             reinterpret_cast<int2 *>(delivery.best)[face * delivery.top + place] = result;
@@ -122,13 +116,6 @@ __device__ inline void deliver(const Team &team, const Ownership &ownership, con
     }
     if (delivery.featureless && team.rank == 0) {
         delivery.featureless[face] = featureless;
-    }
-    if (delivery.done) {
-        team.synchronize();
-        if (team.rank == 0) {
-            __threadfence_system();
-            *static_cast<volatile uint8_t *>(delivery.done + face) = 1;
-        }
     }
 }
 

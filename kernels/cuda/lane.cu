@@ -1,8 +1,8 @@
 /* Getting a batch to the GPU and its results back.
  *
  * Kernels write results straight into pinned memory. A small job makes no copies at all: its first
- * kernel reads the crops across the bus, and the host polls a flag that its last kernel sets, which
- * is several microseconds sooner than the driver reports the end of a stream. */
+ * kernel reads the crops across the bus, and the host watches the results arrive, which is
+ * several microseconds sooner than the driver reports the end of a stream. */
 #include "kernels/cuda/lane.cuh"
 
 #include <atomic>
@@ -19,6 +19,25 @@ static bool is_small(const ncg_job &job)
 static bool is_scoring(const ncg_job &job)
 {
     return job.layer == NCG_TO_SCORES;
+}
+
+static bool is_watched(const ncg_job &job)
+{
+    return is_small(job) && is_scoring(job) && !job.costs &&
+           (job.scores || job.best || job.featureless);
+}
+
+/* A result whose bytes are all this has not arrived: it is no flag, and no score but a NaN. */
+constexpr uint8_t AWAITED = 0xff;
+
+template <typename T> static bool has_arrived(const T *result)
+{
+    auto *bytes = reinterpret_cast<const volatile uint8_t *>(result);
+    bool arrived = false;
+    for (size_t i = 0; i < sizeof(T); i++) {
+        arrived |= bytes[i] != AWAITED;
+    }
+    return arrived;
 }
 
 static int accounts(const Work &work)
@@ -56,9 +75,6 @@ Lane::Arrays Lane::carve(const Work &work, int count, Footprint &footprint)
     if (job.featureless) {
         delivery.featureless = pinned.take<uint8_t>(faces);
         delivery.flags = device.take<uint8_t>(faces, rest);
-    }
-    if (is_small(job) && !job.costs) {
-        delivery.done = pinned.take<uint8_t>(faces);
     }
     return arrays;
 }
@@ -149,6 +165,19 @@ const uint8_t *Lane::send_pixels(const Work &work)
     return pixels;
 }
 
+/* Calls visit(the job's array, the lane's, their length) for the batch's results of each kind. */
+template <typename Visit> void Lane::each_result(const Work &work, Visit visit) const
+{
+    auto pass = [&](auto *job_array, auto *own, size_t width) {
+        if (own) {
+            visit(job_array + first * width, own, (size_t)faces * width);
+        }
+    };
+    pass(work.job->scores, arrays.delivery.scores, (size_t)work.plan->readout.outputs);
+    pass(work.job->best, arrays.delivery.best, (size_t)work.job->top);
+    pass(work.job->featureless, arrays.delivery.featureless, 1);
+}
+
 cudaError_t Lane::start(const Work &work, size_t first_face, int count)
 {
     Footprint footprint;
@@ -157,8 +186,10 @@ cudaError_t Lane::start(const Work &work, size_t first_face, int count)
     arrays = carve(work, count, footprint);
     first = first_face;
     faces = count;
-    if (arrays.delivery.done) {
-        memset(arrays.delivery.done, 0, (size_t)count);
+    if (is_watched(*work.job)) {
+        each_result(work, [](auto *, auto *own, size_t length) {
+            memset(own, AWAITED, length * sizeof *own);
+        });
     }
     Batch batch = {send_pixels(work), count, work.job->layer, arrays.delivery, stream, nullptr};
     if (work.job->costs) {
@@ -169,16 +200,17 @@ cudaError_t Lane::start(const Work &work, size_t first_face, int count)
     return cudaGetLastError();
 }
 
-cudaError_t Lane::wait() const
+/* It watches for about a millisecond. After that, the driver also knows if a kernel has failed. */
+cudaError_t Lane::wait(const Work &work) const
 {
-    const volatile uint8_t *done = arrays.delivery.done;
-    int face = 0;
-    /* About a millisecond. After that, the driver also knows if a kernel has failed. */
-    for (int tries = 0; done && face < faces && tries < 1 << 21; tries++) {
-        face += done[face] != 0;
-    }
+    int patience = is_watched(*work.job) ? 1 << 19 : 0;
+    each_result(work, [&](auto *, auto *own, size_t length) {
+        for (size_t i = 0; i < length && patience > 0; patience--) {
+            i += has_arrived(own + i);
+        }
+    });
     std::atomic_thread_fence(std::memory_order_acquire);
-    return face == faces ? cudaSuccess : cudaStreamSynchronize(stream);
+    return patience > 0 ? cudaSuccess : cudaStreamSynchronize(stream);
 }
 
 cudaError_t Lane::add_times(const Work &work) const
@@ -197,26 +229,19 @@ cudaError_t Lane::add_times(const Work &work) const
 cudaError_t Lane::finish(const Work &work)
 {
     const ncg_job &job = *work.job;
-    cudaError_t code = wait();
-    size_t count = (size_t)faces;
-    faces = 0;
-    if (count == 0 || code != cudaSuccess) {
-        return code;
+    if (faces == 0) {
+        return cudaSuccess;
     }
-    auto collect = [&](auto *to, const auto *from, size_t width) {
-        if (from) {
-            memcpy(to + first * width, from, count * width * sizeof *to);
-        }
-    };
-    collect(job.scores, arrays.delivery.scores, (size_t)work.plan->readout.outputs);
-    collect(job.best, arrays.delivery.best, (size_t)job.top);
-    collect(job.featureless, arrays.delivery.featureless, 1);
     if (!is_scoring(job)) {
         size_t width = ncg_layer_cells(&work.plan->layers[job.layer]);
-        cudaMemcpyAsync(job.cells + first * width, arrays.cells, count * width * sizeof(float),
-                        cudaMemcpyDeviceToHost, stream);
-        code = cudaStreamSynchronize(stream);
+        cudaMemcpyAsync(job.cells + first * width, arrays.cells,
+                        (size_t)faces * width * sizeof(float), cudaMemcpyDeviceToHost, stream);
     }
+    cudaError_t code = wait(work);
+    each_result(work,
+                [](auto *to, auto *own, size_t length) { memcpy(to, own, length * sizeof *own); });
+    faces = 0;
+    code = code == cudaSuccess ? cudaGetLastError() : code;
     return code == cudaSuccess && job.costs ? add_times(work) : code;
 }
 

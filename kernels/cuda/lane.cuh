@@ -56,7 +56,8 @@ class Lane
 
     static Arrays carve(const Work &work, int count, Footprint &footprint);
     const uint8_t *send_pixels(const Work &work);
-    cudaError_t wait() const;
+    template <typename Visit> void each_result(const Work &work, Visit visit) const;
+    cudaError_t wait(const Work &work) const;
     cudaError_t add_times(const Work &work) const;
 };
 

@@ -86,8 +86,9 @@ template <int WARP_TILES, int OPEN> struct Sweep {
                 reinterpret_cast<const float4 *>(&field.inhibition[row][slot])[step];
 #pragma unroll
             for (int tile = 0; tile < WARP_TILES; tile++) {
-                uint2 even = answer(a[tile], x + 2 * step, {inhibition.x, inhibition.y});
-                uint2 odd = answer(a[tile], x + 2 * step + 1, {inhibition.z, inhibition.w});
+                uint2 even = answer(a[tile], x + 2 * step, make_float2(inhibition.x, inhibition.y));
+                uint2 odd =
+                    answer(a[tile], x + 2 * step + 1, make_float2(inhibition.z, inhibition.w));
                 pooled[tile] = mma({even.x, even.y, odd.x, odd.y}, taps[step], pooled[tile]);
             }
         }

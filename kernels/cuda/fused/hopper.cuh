@@ -81,11 +81,15 @@ __device__ inline void start_product(uint4 a, uint64_t b, float4 (&sums)[7])
                  : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "l"(b));
 }
 
-__device__ inline void await_products()
+__device__ inline void end_products()
 {
-    asm volatile("wgmma.commit_group.sync.aligned;\n"
-                 "wgmma.wait_group.sync.aligned 0;" ::
-                     : "memory");
+    asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
+}
+
+/* Waits for all but the last `pending` runs of products. */
+template <int pending> __device__ void await_products()
+{
+    asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(pending) : "memory");
 }
 
 /* Keeps the compiler from moving a use of the sums across begin_products() or await_products(). */

@@ -60,14 +60,15 @@ struct Share {
     float4 sums[STACK][OCTETS] = {};
     float squares[GROUP] = {}; /* of C1's cell threadIdx.x */
 
-    __device__ void load_rows(Inputs &inputs, int turn, int column,
-                              uint4 (&rows)[STACK_READS]) const
+    /* The A operands for rows FIRST to FIRST + COUNT − 1 of what the stack reads in a step. */
+    template <int FIRST, int COUNT>
+    __device__ void load_rows(Inputs &inputs, int step, uint4 (&rows)[COUNT]) const
     {
         int row = seat.lane % 16;
-        int cell = s2_start(top) * C1_SIDE + s2_start(left + row / 4) + column;
-        const uint4 *first = inputs.chunk(turn, row % 4) + 2 * cell + seat.lane / 16;
+        int cell = (s2_start(top) + FIRST) * C1_SIDE + s2_start(left + row / 4) + step % WINDOW;
+        const uint4 *first = inputs.chunk(step / WINDOW, row % 4) + 2 * cell + seat.lane / 16;
 #pragma unroll
-        for (int i = 0; i < STACK_READS; i++) {
+        for (int i = 0; i < COUNT; i++) {
             rows[i] = load_pieces(first + i * 2 * C1_SIDE);
         }
     }
@@ -176,26 +177,29 @@ struct Ring {
 };
 static_assert(sizeof(Ring) <= round_up<size_t>(RING_BYTES + sizeof(Inputs), 128));
 
-__device__ static void multiply(Ring &ring, Share &share, int turn, int column)
+/* Starts a step's products with some of its rows. */
+template <int FIRST, int COUNT> __device__ static void multiply(Ring &ring, Share &share, int step)
 {
-    uint4 rows[STACK_READS];
-    share.load_rows(ring.inputs, turn, column, rows);
-    uint64_t weights = describe_operand(ring.weights[column]);
-    pin(share.sums[0]), pin(share.sums[1]), pin(share.sums[2]);
+    uint4 rows[COUNT];
+    share.load_rows<FIRST>(ring.inputs, step, rows);
+    uint64_t weights = describe_operand(ring.weights[step % WINDOW]);
     begin_products();
 #pragma unroll
-    for (int i = 0; i < WINDOW * STACK; i++) {
-        start_product(rows[i / STACK + i % STACK], weights + i / STACK * TAP_WORDS,
-                      share.sums[i % STACK]);
+    for (int i = 0; i < COUNT * STACK; i++) {
+        int window_row = FIRST + i / STACK - i % STACK;
+        if (window_row >= 0 && window_row < WINDOW) {
+            start_product(rows[i / STACK], weights + window_row * TAP_WORDS, share.sums[i % STACK]);
+        }
     }
-    await_products();
-    pin(share.sums[0]), pin(share.sums[1]), pin(share.sums[2]);
+    end_products();
 }
 
-/* Three groups of four warps take turns at the tensor cores, and one thread keeps the ring full. */
+/* One thread keeps the ring full. A step is done in two parts, so that a warp loads the rows of one
+ * while the tensor cores work on the other. */
 __device__ static void run_groups(const Second &stage, const Queue &queue, uint4 *s2)
 {
-    constexpr int AHEAD = 4;
+    constexpr int AHEAD = 4; /* steps */
+    constexpr int EARLY_ROWS = 5;
     Ring &ring = shared_as<Ring>();
     if (threadIdx.x == 0) {
         for (int slot = 0; slot < WINDOW; slot++) {
@@ -210,24 +214,28 @@ __device__ static void run_groups(const Second &stage, const Queue &queue, uint4
     __syncthreads();
     for (int first = 0; first < queue.turns(); first += CHUNKS) {
         Share share;
+        pin(share.sums[0]), pin(share.sums[1]), pin(share.sums[2]);
 #pragma unroll 1
         for (int step = first * WINDOW; step < (first + CHUNKS) * WINDOW; step++) {
-            int turn = step / WINDOW;
-            int column = step % WINDOW;
             if (threadIdx.x == 0) {
                 ring.fetch(stage, queue, step + AHEAD);
             }
             __syncwarp();
-            ring.full[column].await(turn);
-            if (column == 1 + share.seat.warp / 4 * 2) {
-                share.add_chunk_squares(ring.inputs, turn);
+            ring.full[step % WINDOW].await(step / WINDOW);
+            if (step % WINDOW == 1 + share.seat.warp / 4 * 2) {
+                share.add_chunk_squares(ring.inputs, step / WINDOW);
             }
-            multiply(ring, share, turn, column);
+            multiply<0, EARLY_ROWS>(ring, share, step);
+            await_products<1>();
             __syncwarp();
-            if (share.seat.lane == 0) {
-                ring.empty[column].arrive();
+            if (share.seat.lane == 0 && step > 0) {
+                ring.empty[(step - 1) % WINDOW].arrive();
             }
+            multiply<EARLY_ROWS, STACK_READS - EARLY_ROWS>(ring, share, step);
+            await_products<1>();
         }
+        await_products<0>();
+        pin(share.sums[0]), pin(share.sums[1]), pin(share.sums[2]);
         share.finish(stage, ring.inputs, queue.first_face(first), queue.count, s2);
     }
 }
@@ -245,12 +253,11 @@ __device__ static void fetch_chunk(Inputs &inputs, const Queue &queue, int turn)
 }
 
 /* Some cards have no shared memory left for the weights, which come through the L1 cache. */
-__device__ static void multiply(const Second &stage, Inputs &inputs, Share &share, int turn,
-                                int column)
+__device__ static void multiply(const Second &stage, Inputs &inputs, Share &share, int step)
 {
     uint4 rows[STACK_READS];
-    share.load_rows(inputs, turn, column, rows);
-    const uint4 *weights = stage.a + (turn % CHUNKS * WINDOW + column) * STEP_WORDS;
+    share.load_rows<0>(inputs, step, rows);
+    const uint4 *weights = stage.a + step % (CHUNKS * WINDOW) * STEP_WORDS;
 #pragma unroll
     for (int i = 0; i < WINDOW * OCTETS; i++) {
         auto *octet = reinterpret_cast<const uint32_t *>(weights + 16 * i) + share.seat.lane;
@@ -277,7 +284,7 @@ __device__ static void run_groups(const Second &stage, const Queue &queue, uint4
                 fetch_chunk(inputs, queue, turn + 1);
                 share.add_chunk_squares(inputs, turn);
             }
-            multiply(stage, inputs, share, turn, step % WINDOW);
+            multiply(stage, inputs, share, step);
         }
         share.finish(stage, inputs, queue.first_face(first), queue.count, s2);
     }
