@@ -39,3 +39,9 @@ $(BUILD)/obj/tests/fuzz/replay.o: OBJECT_FLAGS = $(CHECK_CFLAGS) -DSEED_FOLDER='
 $(BUILD)/tests/replay_%: $(BUILD)/obj/tests/fuzz/fuzz_%.o $(BUILD)/obj/tests/fuzz/replay.o \
 		$(BUILD)/tests/libsupport.a $(BUILD)/libneocog.a | $(SEEDS)/.made
 	$(LINK) $^ $(CHECK_LIBS) $(LIBRARY_LIBS) -o $@
+
+# Tracing the unrolled inner loops guides nothing, and takes clang minutes to compile.
+ifneq ($(findstring fuzzer,$(CFLAGS)),)
+$(call objects,$(patsubst %,kernels/cpu/%.c,avx512 avx2 portable)): OBJECT_FLAGS += -O1 \
+	-fno-sanitize=fuzzer-no-link
+endif

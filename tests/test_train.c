@@ -22,18 +22,19 @@ static void tear_down(void)
 
 static const char *network_number(int number)
 {
+    static const char first_stage[] =
+        "[filter]\nplanes = 20\nside = 27\nwindow = 4\nedge = zeros\nc = mean\n"
+        "output = divisive\nlearning = seed-cells\nrate = 1e4\ncolumns = all\n"
+        "active = 0.5\n[pool]\nside = 27\nwindow = 2\noutput = saturating\n"
+        "d = ones";
     switch (number) {
     case 0:
         return "chapter";
     case 1:
         return "robust";
-    case 2: /* other planes, sizes and windows, and a stage fewer */
+    case 2: /* other planes, sizes and windows, and a stage more */
         return EDITED_NETWORK(
-            "robust", "[contrast]\ngamma = 0.5\nsurround = 3\nspread = 6\nfloor = 0.5",
-            "[filter]\nplanes = 20\nside = 27\nwindow = 4\nedge = zeros\nc = mean\n"
-            "output = divisive\nlearning = seed-cells\nrate = 1e4\ncolumns = all\n"
-            "active = 0.5\n[pool]\nside = 27\nwindow = 2\noutput = saturating\n"
-            "d = ones",
+            "robust", "[contrast]\ngamma = 0.5\nsurround = 3\nspread = 6\nfloor = 0.5", first_stage,
             "planes = 96\nside = 57\nwindow = 7", "planes = 24\nside = 20\nwindow = 3",
             "samples = 40000", "samples = 3000", "side = 10\nwindow = 21", "side = 5\nwindow = 9",
             "[mix]\nplanes = 48\nridge = 0.5", "");
@@ -67,7 +68,11 @@ END_TEST
 
 static bool same_weights(const neocog_model *one, const neocog_model *other)
 {
-    return memcmp(one->network.stages[0].a, other->network.stages[0].a, 49 * sizeof(float)) == 0;
+    bool same = true;
+    for (int i = 0; i < 49; i++) {
+        same &= one->network.stages[0].a[i] == other->network.stages[0].a[i];
+    }
+    return same;
 }
 
 START_TEST(seeds_matter_labels_do_not_and_from_keeps_the_stages)
