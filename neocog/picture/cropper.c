@@ -101,6 +101,30 @@ static neocog_box box_of(const ncg_loader *loader, ncg_region face)
     return (neocog_box){left, top, right - left, bottom - top};
 }
 
+/* People's own crops are not aligned, so a face is like them only in about the same framing. More
+ * framings than these name more known faces, and more strangers than the threshold promises. */
+static neocog_status cut_face(ncg_cropper *cropper, ncg_region face, ncg_region framing,
+                              ncg_cuttings *cuttings, ncg_error *error)
+{
+    static const struct {
+        double x, y, zoom;
+    } moves[] = {{0, 0, 1},    {-0.065, 0, 1}, {0.065, 0, 1}, {0, -0.06, 1},
+                 {0, 0.06, 1}, {0, 0, 0.93},   {0, 0, 1.075}};
+    const ncg_crop_rule *rule = cropper->rule;
+    size_t count = rule->alternatives && rule->examples.count > 0 ? NCG_COUNT(moves) : 1;
+    for (size_t i = 0; i < count; i++) {
+        neocog_box box = i == 0 ? box_of(&cropper->loader, face) : (neocog_box){0};
+        ncg_picture crop = {add_face(cuttings, box), NEOCOG_SIDE, NEOCOG_SIDE, .channels = 1};
+        if (!crop.pixels) {
+            return ncg_fail_memory(error);
+        }
+        ncg_region moved = {framing.x + moves[i].x, framing.y + moves[i].y,
+                            framing.width * moves[i].zoom, framing.height * moves[i].zoom, 0};
+        ncg_cut_region(&cropper->loader.picture, ncg_region_from(face, moved), &crop);
+    }
+    return NEOCOG_OK;
+}
+
 static neocog_status cut_faces(ncg_cropper *cropper, ncg_cuttings *cuttings, ncg_error *error)
 {
     ncg_crop_rule *rule = cropper->rule;
@@ -120,12 +144,7 @@ static neocog_status cut_faces(ncg_cropper *cropper, ncg_cuttings *cuttings, ncg
         return cut_whole(loader, cuttings, error);
     }
     for (size_t i = 0; i < count; i++) {
-        ncg_picture crop = {add_face(cuttings, box_of(loader, faces[i].region)), NEOCOG_SIDE,
-                            NEOCOG_SIDE, .channels = 1};
-        if (!crop.pixels) {
-            return ncg_fail_memory(error);
-        }
-        ncg_cut_region(&loader->picture, ncg_region_from(faces[i].region, framing), &crop);
+        NCG_TRY(cut_face(cropper, faces[i].region, framing, cuttings, error));
     }
     return NEOCOG_OK;
 }

@@ -15,7 +15,8 @@ typedef struct {
 
 #define NCG_CROPPER_INIT(shared_rule) ((ncg_cropper){.rule = (shared_rule)})
 
-/* Faces so far, in two arrays of one length. */
+/* Faces so far, in two arrays of one length. An empty box marks an alternative crop of the face
+ * before. */
 typedef struct {
     ncg_buffer boxes; /* neocog_box */
     ncg_buffer crops;

@@ -13,6 +13,7 @@ typedef struct {
     /* In mode AUTO the pictures are expected to be crops, and only the others are searched. */
     ncg_cropping cropping;
     neocog_crops examples; /* if there are any, a face that is found is framed as these are */
+    bool alternatives;     /* and then in a few other ways, for the network to choose from */
     ncg_budget budget;
 
     pthread_mutex_t mutex;

@@ -218,6 +218,7 @@ neocog_status ncg_run_pipeline(neocog_context *context, const ncg_pipeline_job *
                      .room = PTHREAD_COND_INITIALIZER,
                      .ready = PTHREAD_COND_INITIALIZER,
                      .end = SIZE_MAX};
+    line.rule.alternatives = job->alternatives;
     neocog_status status = ncg_preview_feed(&preview, job->feed, &context->error);
     if (status == NEOCOG_OK) {
         status = ncg_choose_rule(context, &job->read, &preview, &line.rule, job->cropping);

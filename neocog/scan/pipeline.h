@@ -12,7 +12,8 @@ typedef struct {
     ncg_feed *feed;
     neocog_read_options read;
     ncg_share share;
-    const char *task; /* for progress */
+    bool alternatives; /* the consumer can choose among several crops of a face */
+    const char *task;  /* for progress */
     ncg_consumer *consume;
     void *user;
     ncg_cropping *cropping; /* if not NULL, it receives what a model should remember */

@@ -76,25 +76,37 @@ static neocog_status name_faces(scanner *self, neocog_crops crops, size_t remain
     return neocog_recognize(self->context, self->model, crops, &self->match, people, candidates);
 }
 
-/* The item's faces are the next of the batch. */
+/* The next of the batch. */
+static neocog_face next_face(scanner *self, neocog_box box, const uint8_t *crop)
+{
+    neocog_face face = {box, crop, .person = NEOCOG_NOBODY};
+    size_t index = self->reported++;
+    if (self->model) {
+        face.person = ((const int32_t *)self->people.data)[index];
+        face.candidates = (const neocog_candidate *)self->candidates.data + index * self->match.top;
+        while (face.candidate_count < self->match.top &&
+               face.candidates[face.candidate_count].person != NEOCOG_NOBODY) {
+            face.candidate_count++;
+        }
+    }
+    return face;
+}
+
 static neocog_status report(scanner *self, const ncg_item *item, const neocog_box *boxes,
                             const uint8_t *crops)
 {
     neocog_face *faces = (neocog_face *)self->faces.data;
     const neocog_face **pointers = (const neocog_face **)self->pointers.data;
-    for (size_t i = 0; i < item->face_count; i++, self->reported++) {
-        neocog_face *face = &faces[i];
-        size_t own = item->first_face + i;
-        pointers[i] = face;
-        *face = (neocog_face){boxes[own], crops + own * NEOCOG_CROP_BYTES, .person = NEOCOG_NOBODY};
-        if (self->model) {
-            face->person = ((const int32_t *)self->people.data)[self->reported];
-            face->candidates =
-                (const neocog_candidate *)self->candidates.data + self->reported * self->match.top;
-            while (face->candidate_count < self->match.top &&
-                   face->candidates[face->candidate_count].person != NEOCOG_NOBODY) {
-                face->candidate_count++;
-            }
+    size_t count = 0;
+    for (size_t i = item->first_face; i < item->first_face + item->face_count; i++) {
+        neocog_face face = next_face(self, boxes[i], crops + i * NEOCOG_CROP_BYTES);
+        if (face.box.width > 0) {
+            pointers[count] = &faces[count];
+            faces[count++] = face;
+        } else if (face.candidate_count > 0 &&
+                   face.candidates->score > faces[count - 1].candidates->score) {
+            face.box = faces[count - 1].box;
+            faces[count - 1] = face;
         }
     }
     const ncg_entry *entry = &item->input.entry;
@@ -107,7 +119,7 @@ static neocog_status report(scanner *self, const ncg_item *item, const neocog_bo
                             .error = entry->error,
                             .width = item->width,
                             .height = item->height,
-                            .face_count = item->face_count,
+                            .face_count = count,
                             .faces = pointers,
                             .source = &source};
     if (self->callback(self->user, &result) != 0) {
@@ -145,7 +157,13 @@ static const char *task_of(const scanner *self)
 
 static neocog_status scan_feed(scanner *self, ncg_feed *feed)
 {
-    ncg_pipeline_job job = {feed, self->read, self->share, task_of(self), name_batch, self, NULL};
+    ncg_pipeline_job job = {.feed = feed,
+                            .read = self->read,
+                            .share = self->share,
+                            .alternatives = self->model != NULL,
+                            .task = task_of(self),
+                            .consume = name_batch,
+                            .user = self};
     neocog_status status = ncg_run_pipeline(self->context, &job);
     end_scan(self);
     return status;
