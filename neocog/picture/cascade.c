@@ -10,7 +10,8 @@
 
 /* Windows may reach MARGIN pixels past the picture's edge. A face gathers 50 to 250 votes, and a
  * chance pattern seldom 15. */
-enum { MARGIN = 4, SWEEP_DEGREES = 20, STEP_DEGREES = 10, MAX_STEPS = 4, LEAST_VOTES = 22 };
+enum { MARGIN = 4, SWEEP_DEGREES = 20, LAST_OCTAVE_SIDE = 100 };
+enum { STEP_DEGREES = 10, MAX_STEPS = 4, LEAST_VOTES = 22 };
 
 static ncg_region window_of(const ncg_look *look, const ncg_hit *hit)
 {
@@ -18,16 +19,25 @@ static ncg_region window_of(const ncg_look *look, const ncg_hit *hit)
                                                   hit->width, hit->width, 0});
 }
 
-static neocog_status sweep_at(ncg_detector *detector, const ncg_picture *picture, double angle,
+/* From twice its own size on, OpenCV moves a cascade by single pixels, at four times the cost. That
+ * is worth it only in the last and smallest picture. */
+static bool is_last_octave(const ncg_picture *reduced)
+{
+    return NCG_MIN(reduced->width, reduced->height) <= LAST_OCTAVE_SIDE;
+}
+
+static neocog_status sweep_at(ncg_detector *detector, const ncg_picture *picture, int degrees,
                               ncg_error *error)
 {
     const ncg_picture *reduced = &detector->reduced;
+    double angle = degrees * DEGREES;
     double cosine = fabs(cos(angle));
     double sine = fabs(sin(angle));
     int width = (int)(reduced->width * cosine + reduced->height * sine) + 2 * MARGIN;
     int height = (int)(reduced->width * sine + reduced->height * cosine) + 2 * MARGIN;
+    int largest = is_last_octave(reduced) ? width : 2 * detector->window - 1;
     ncg_look look = {{reduced->width / 2.0, reduced->height / 2.0, width, height, angle},
-                     {NULL, width, height, detector->window, width, 1.15},
+                     {NULL, width, height, detector->window, largest, 1.19},
                      .count = 0};
     NCG_TRY(ncg_take_look(detector, reduced, &look, error));
     ncg_region enlarged = {.width = (double)picture->width / reduced->width};
@@ -37,18 +47,29 @@ static neocog_status sweep_at(ncg_detector *detector, const ncg_picture *picture
     return NEOCOG_OK;
 }
 
-/* Turned sweeps cost three times what the upright one does, which misses only a quarter of tilted
- * heads. So they look for the smallest faces only when there is no other. */
+static neocog_status sweep_turned(ncg_detector *detector, const ncg_picture *picture,
+                                  ncg_error *error)
+{
+    NCG_TRY(sweep_at(detector, picture, -SWEEP_DEGREES, error));
+    return sweep_at(detector, picture, SWEEP_DEGREES, error);
+}
+
+/* An octave of sizes at a time. Turned sweeps cost three times what the upright one does, which
+ * misses only a quarter of tilted heads: so they take the first octave only if all else fails. */
 static neocog_status sweep(ncg_detector *detector, const ncg_picture *picture, double scale,
                            int attempt, ncg_error *error)
 {
     NCG_TRY(ncg_reduce_for_sweep(detector, picture, scale, error));
-    if (attempt == 0) {
-        NCG_TRY(sweep_at(detector, picture, 0, error));
-        NCG_TRY(ncg_reduce_for_sweep(detector, picture, scale / 2, error));
+    if (attempt > 0) {
+        return sweep_turned(detector, picture, error);
     }
-    NCG_TRY(sweep_at(detector, picture, -SWEEP_DEGREES * DEGREES, error));
-    return sweep_at(detector, picture, SWEEP_DEGREES * DEGREES, error);
+    NCG_TRY(sweep_at(detector, picture, 0, error));
+    while (!is_last_octave(&detector->reduced)) {
+        NCG_TRY(ncg_reduce_for_sweep(detector, &detector->reduced, 0.5, error));
+        NCG_TRY(sweep_at(detector, picture, 0, error));
+        NCG_TRY(sweep_turned(detector, picture, error));
+    }
+    return NEOCOG_OK;
 }
 
 /* Adds the votes for a face near `guess`, turned by `angle` from it. */
@@ -56,7 +77,7 @@ static neocog_status gather_votes(ncg_detector *detector, const ncg_picture *pic
                                   ncg_region guess, double angle, ncg_sighting *votes,
                                   ncg_error *error)
 {
-    /* OpenCV tries every position only for windows of twice the cascade's size or more. */
+    /* Large enough for every position to be tried. */
     int face = 3 * detector->window;
     const double span = 1.6;
     int side = (int)(face * span);

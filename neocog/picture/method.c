@@ -5,12 +5,15 @@
 neocog_status ncg_reduce_for_sweep(ncg_detector *detector, const ncg_picture *picture, double scale,
                                    ncg_error *error)
 {
-    if (!ncg_picture_shape(&detector->reduced, (int)ceil(picture->width * scale),
+    if (!ncg_picture_shape(&detector->view, (int)ceil(picture->width * scale),
                            (int)ceil(picture->height * scale), 1) ||
         !ncg_resize(&detector->resizer, picture,
-                    (neocog_box){0, 0, picture->width, picture->height}, &detector->reduced)) {
+                    (neocog_box){0, 0, picture->width, picture->height}, &detector->view)) {
         return ncg_fail_memory(error);
     }
+    ncg_picture spare = detector->reduced;
+    detector->reduced = detector->view;
+    detector->view = spare;
     return NEOCOG_OK;
 }
 

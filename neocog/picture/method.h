@@ -18,7 +18,7 @@ typedef struct {
 
 extern const ncg_method ncg_cascade_method, ncg_yunet_method;
 
-/* Leaves the picture in `reduced`, at `scale` of its size. */
+/* Leaves the picture in `reduced`, which it may be itself, at `scale` of its size. */
 neocog_status ncg_reduce_for_sweep(ncg_detector *detector, const ncg_picture *picture, double scale,
                                    ncg_error *error);
 
