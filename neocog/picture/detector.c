@@ -121,10 +121,10 @@ static neocog_status keep_faces(ncg_detector *detector, const ncg_method *method
                                 const ncg_picture *picture, ncg_error *error)
 {
     size_t count;
-    size_t kept = 0;
+    size_t kept = detector->confirmed;
     ncg_sighting *sightings = ncg_sightings(detector, &count);
-    qsort(sightings, count, sizeof *sightings, by_falling_weight);
-    for (size_t i = 0; i < count; i++) {
+    qsort(sightings + kept, count - kept, sizeof *sightings, by_falling_weight);
+    for (size_t i = kept; i < count; i++) {
         ncg_sighting next = sightings[i];
         for (int step = 0; step < 2 && next.weight > 0; step++) {
             if (step == 1) {
@@ -139,6 +139,7 @@ static neocog_status keep_faces(ncg_detector *detector, const ncg_method *method
         }
     }
     qsort(sightings, kept, sizeof *sightings, by_falling_size);
+    detector->confirmed = kept;
     detector->sightings.size = kept * sizeof *sightings;
     return NEOCOG_OK;
 }
@@ -167,9 +168,9 @@ neocog_status ncg_detect(ncg_detector *detector, const ncg_picture *picture, dou
 {
     const ncg_method *method = method_of(detector);
     double scale = sweep_scale(detector, picture, min_face);
-    detector->sightings.size = 0;
+    detector->sightings.size = detector->confirmed = 0;
     detector->sightings.failed = false;
-    for (int attempt = 0; attempt < method->attempts && detector->sightings.size == 0; attempt++) {
+    for (int attempt = 0; attempt < method->attempts; attempt++) {
         NCG_TRY(method->sweep(detector, picture, scale, attempt, error));
         if (detector->sightings.failed) {
             return ncg_fail_memory(error);

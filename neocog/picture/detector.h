@@ -24,6 +24,7 @@ typedef struct {
     ncg_resizer resizer;
     ncg_buffer hits;      /* ncg_hit, from the last look */
     ncg_buffer sightings; /* ncg_sighting */
+    size_t confirmed;     /* the first of them, which are faces for sure */
 } ncg_detector;
 
 neocog_status ncg_opencv_load(const ncg_opencv **opencv, ncg_error *error);

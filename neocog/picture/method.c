@@ -73,7 +73,7 @@ void ncg_add_sighting(ncg_detector *detector, ncg_region region, double weight)
 {
     size_t count;
     ncg_sighting *sightings = ncg_sightings(detector, &count);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = detector->confirmed; i < count; i++) {
         if (ncg_same_face(sightings[i].region, region)) {
             ncg_blend(&sightings[i], region, weight);
             return;

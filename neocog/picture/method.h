@@ -6,7 +6,7 @@
 
 typedef struct {
     /* Adds a sighting for whatever may be a face, in the picture at `scale` of its size. It is
-     * called with attempt 0, 1, ... until one has given a face. */
+     * called with attempt 0, 1, ..., and what it adds is confirmed after each. */
     neocog_status (*sweep)(ncg_detector *detector, const ncg_picture *picture, double scale,
                            int attempt, ncg_error *error);
     int attempts;
