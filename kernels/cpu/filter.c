@@ -7,6 +7,9 @@ enum { MAX_STARTS = 2 * NCG_MAX_SIDE + NCG_MAX_LANES };
 /* Cells whose sums stay in the first-level cache until they are turned into answers. */
 enum { CELLS_AT_ONCE = 64 };
 
+/* Up to this size, a window in one plane is summed in one go. */
+enum { SMALL_WINDOW = 9 };
+
 typedef struct {
     const ncg_cpu_filter *filter;
     ncg_grid output;
@@ -54,27 +57,27 @@ void ncg_connected_sums(const ncg_connections *connections, const ncg_workspace 
     const ncg_grid *input = &connections->input->cells;
     int window = connections->layer->window;
     int corner = connections->layer->start[connections->span.first];
+    const float *x = work->face + ncg_grid_at(input, corner, corner);
     ncg_product product = {
-        .x = work->face + ncg_grid_at(input, corner, corner),
+        .x = x,
         .offsets = connections->offsets + cells.first,
         .cells = cells.count,
         .rows = window,
+        .run = connections->input_planes,
+        .row_stride = input->pitch,
         .a = connections->a,
         .width = connections->pitch,
         .a_stride = connections->pitch,
         .sums = sums,
         .sums_stride = connections->pitch,
     };
-    if (input->pitch == 1) {
+    if (input->pitch == 1 && window <= SMALL_WINDOW) {
         product.run = window;
         product.row_stride = input->row_stride;
         work->isa->product(&product);
         return;
     }
     /* A sum for each row of the window: one long sum would round too much for a θ near 1. */
-    product.run = connections->input_planes;
-    product.row_stride = input->pitch;
-    const float *x = product.x;
     for (int row = 0; row < window; row++) {
         product.x = x + (ptrdiff_t)row * input->row_stride;
         product.add = row > 0;
