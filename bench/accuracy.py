@@ -36,11 +36,12 @@ def main() -> None:
     add("--tables", nargs="+", choices=PARTS, default=list(PARTS), help="default: all")
     add("--sets", nargs="+", help="only these sets")
     add("--yunet", type=Path, help="YuNet's ONNX file, for a second row on sets of photos")
+    add("--backend", choices=["reference", "cpu", "cuda"], default="cpu", help="default: cpu")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as scratch:
         folder = arguments.faces or stand_in(Path(scratch))
-        sets = Sets(folder, arguments.sets, arguments.yunet, Path(scratch))
+        sets = Sets(folder, arguments.sets, arguments.yunet, arguments.backend, Path(scratch))
         for name in arguments.tables:
             print(f"\n{PARTS[name].__doc__}\n")
             for number, row in enumerate(PARTS[name](sets)):

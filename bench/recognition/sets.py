@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,6 +37,7 @@ class Sets:
     folder: Path
     only: list[str] | None
     yunet: Path | None
+    backend: Literal["reference", "cpu", "cuda"]
     scratch: Path
     cache: dict[tuple[Path, Path | None], Faces] = field(default_factory=dict)
 
@@ -50,6 +51,10 @@ class Sets:
             for k in SPLITS
         ]
 
+    def train(self, faces: Faces, network: str | Path = "robust", seed: int = 0) -> neocog.Model:
+        people = faces.people.tolist()
+        return neocog.train(faces.crops, people, network=network, seed=seed, backend=self.backend)
+
     def read(self, path: Path, name: str, detector: Path | None) -> Faces:
         if (path, detector) not in self.cache:
             if name in PHOTO_SETS:
@@ -59,6 +64,12 @@ class Sets:
             missed = len(path.read_text().splitlines()) - len(crops)
             self.cache[path, detector] = Faces(crops, np.array(people), missed)
         return self.cache[path, detector]
+
+
+def orl() -> Faces:
+    """All of datasets/orl, ten pictures of one person after another."""
+    crops, people = neocog.read(ROOT / "datasets" / "orl", faces="whole")
+    return Faces(crops, np.array(people))
 
 
 def stand_in(folder: Path) -> Path:

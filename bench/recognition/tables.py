@@ -11,7 +11,7 @@ import numpy as np
 
 import neocog
 from recognition import ROOT
-from recognition.sets import PHOTO_SETS, Faces, Sets, Split
+from recognition.sets import PHOTO_SETS, Faces, Sets, Split, orl
 
 Rows = Iterator[list[str]]
 
@@ -53,10 +53,6 @@ def percent(shares: Iterable[float]) -> str:
     return f"{100 * fmean(shares):.1f}"
 
 
-def train(faces: Faces, network: str | Path = "robust", seed: int = 0) -> neocog.Model:
-    return neocog.train(faces.crops, faces.people.tolist(), network=network, seed=seed)
-
-
 def rates(model: neocog.Model, test: Faces) -> Rates:
     """As `neocog evaluate` counts them."""
     found = model.identify(test.crops)
@@ -69,9 +65,11 @@ def rates(model: neocog.Model, test: Faces) -> Rates:
     return Rates(int(right.sum()) / pictures, int((right & named).sum()) / pictures, accepted)
 
 
-def mean_rank1(splits: list[Split], network: str | Path, seeds: Iterable[int] = (0,)) -> str:
+def mean_rank1(
+    sets: Sets, splits: list[Split], network: str | Path, seeds: Iterable[int] = (0,)
+) -> str:
     return percent(
-        rates(train(split.train, network, seed), split.test).rank1
+        rates(sets.train(split.train, network, seed), split.test).rank1
         for seed in seeds
         for split in splits
     )
@@ -91,7 +89,7 @@ def rank1(sets: Sets) -> Rows:
     """Rank-1 in %, mean of three splits."""
     yield ["set, tag", "`robust`", "`chapter`"]
     for title, splits in all_tasks(sets):
-        yield [title, mean_rank1(splits, "robust"), mean_rank1(splits, "chapter")]
+        yield [title, mean_rank1(sets, splits, "robust"), mean_rank1(sets, splits, "chapter")]
 
 
 def peer_rank1(method: str, split: Split) -> float:
@@ -116,16 +114,21 @@ def table13(sets: Sets) -> Rows:
     """The chapter's Table 13 with `chapter`, on sets that stand in for its own two."""
     yield ["the chapter's set", "published", "stand-in", "here"]
     if splits := sets.splits("speaking", "10people"):
-        here = mean_rank1(splits, "chapter", range(5))
+        here = mean_rank1(sets, splits, "chapter", range(5))
         yield ["CMU-PIE, speaking", "98", "speaking, 10people: three splits × five seeds", here]
-    crops, people = neocog.read(ROOT / "datasets" / "orl", faces="whole")
-    orl, groups = Faces(crops, np.array(people)), []
+    everyone, groups = orl(), []
     for seed in range(20):
         random = np.random.default_rng(seed)
-        six = orl.where(np.isin(orl.people, random.choice(orl.names(), 6, replace=False)))
+        drawn = random.choice(everyone.names(), 6, replace=False)
+        six = everyone.where(np.isin(everyone.people, drawn))
         shots = np.concatenate([random.permutation(10) < 5 for _ in range(6)])
         groups.append(Split(six.where(shots), six.where(~shots)))
-    yield ["UFSCar", "97", "ORL: 20 random groups of six, 5 shots", mean_rank1(groups, "chapter")]
+    yield [
+        "UFSCar",
+        "97",
+        "ORL: 20 random groups of six, 5 shots",
+        mean_rank1(sets, groups, "chapter"),
+    ]
 
 
 def pair_rates(model: neocog.Model, faces: Faces) -> tuple[float, float]:
@@ -148,7 +151,7 @@ def strangers(sets: Sets) -> Rows:
         for split in sets.splits(name, "5shot"):
             for first in (0, 1):
                 enrolled = split.train.names()[first::2]
-                model = train(split.train.where(np.isin(split.train.people, enrolled)))
+                model = sets.train(split.train.where(np.isin(split.train.people, enrolled)))
                 naming = rates(model, split.test)
                 others = split.test.where(~np.isin(split.test.people, enrolled))
                 false, true = pair_rates(model, others)
@@ -168,7 +171,7 @@ def small_galleries(sets: Sets) -> Rows:
             results = []
             for split in splits * GALLERIES_A_SPLIT:
                 enrolled = random.choice(split.train.names(), size, replace=False)
-                model = train(split.train.where(np.isin(split.train.people, enrolled)))
+                model = sets.train(split.train.where(np.isin(split.train.people, enrolled)))
                 results.append(rates(model, split.test))
             _, named, accepted = zip(*results, strict=True)
             cells.append(f"{percent(named)} / {percent(accepted)}")
@@ -188,4 +191,4 @@ def contributions(sets: Sets) -> Rows:
                 raise ValueError(f"weights/robust.txt no longer holds {pattern!r} once")
         path = sets.scratch / "variant.txt"
         path.write_text(text)
-        yield [title, *(mean_rank1(splits, path) for splits in tasks.values())]
+        yield [title, *(mean_rank1(sets, splits, path) for splits in tasks.values())]
