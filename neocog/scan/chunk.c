@@ -36,7 +36,7 @@ static void point_to_copies(ncg_chunk *chunk)
 bool ncg_chunk_fill(ncg_chunk *chunk, ncg_feed *feed, ncg_share share, size_t wanted)
 {
     chunk->count = chunk->copies.size = 0;
-    chunk->cuttings.boxes.size = chunk->cuttings.crops.size = 0;
+    chunk->cuttings.boxes.size = 0;
     ncg_arena_release(&chunk->messages);
     ncg_feed_outcome outcome = NCG_FED;
     ncg_input input;

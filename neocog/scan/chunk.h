@@ -18,8 +18,9 @@ typedef struct {
     ncg_item items[NCG_CHUNK_ITEMS];
     size_t count;
     ncg_cuttings cuttings;
-    ncg_buffer copies;  /* the inputs' text and frames */
-    ncg_arena messages; /* of the pictures that failed */
+    const uint8_t *crops; /* where the cuttings' crops are, once the chunk is done */
+    ncg_buffer copies;    /* the inputs' text and frames */
+    ncg_arena messages;   /* of the pictures that failed */
     /* What ends the whole call, after the items before it; the message is NULL for memory. */
     neocog_status status;
     const char *error;

@@ -1,21 +1,24 @@
-/* The chunks form a ring. A worker fills the next free one from the feed and crops it; the calling
- * thread takes all that are done at the ring's head as one batch. So reading, cropping and
- * recognising overlap, batches grow just when the network is the slower side, and the ring bounds
- * the memory.
+/* The chunks form a ring. Workers fill the free ones from the feed, one at a time, and crop them;
+ * the calling thread takes all that are done at the ring's head as one batch. So reading, cropping
+ * and recognising overlap, batches grow just when the network is the slower side, and the ring
+ * bounds the memory.
  *
  * The workers are not the context's pool, which the cpu back end needs meanwhile. */
 #include "neocog/scan/pipeline.h"
 
+#include <math.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "neocog/base/clock.h"
 #include "neocog/context.h"
 #include "neocog/scan/survey.h"
 
-enum { CHUNKS_PER_THREAD = 8, MAX_CHUNKS = 2 * NCG_MAX_THREADS, PROGRESS_MILLISECONDS = 100 };
+enum { CHUNKS_PER_THREAD = 6, MAX_CHUNKS = 2 * NCG_MAX_THREADS, PROGRESS_MILLISECONDS = 100 };
+enum { SHELF_BYTES = NCG_CHUNK_ITEMS * NEOCOG_CROP_BYTES };
 /* Chunks grow until they take about this long: crops come by the dozen, and photos singly. */
-static const double CHUNK_SECONDS = 2e-3;
+static const double CHUNK_SECONDS = 10e-3;
 
 typedef struct {
     neocog_context *context;
@@ -24,43 +27,87 @@ typedef struct {
     ncg_crop_rule rule;
     size_t delivered;
 
-    pthread_mutex_t feeding; /* held while a chunk is filled, and taken before `mutex` */
-    pthread_mutex_t mutex;
-    pthread_cond_t room, ready;
     ncg_chunk *chunks;
-    bool done[MAX_CHUNKS];
+    uint8_t *shelves; /* for each chunk, room for a crop of each item */
     size_t capacity;
-    size_t head, tail; /* chunks consumed, and begun */
-    size_t end;        /* the number of chunks, once the feed has ended */
+    size_t backlog; /* how many chunks to keep filled ahead of the workers */
     atomic_size_t total;
     atomic_bool stopping;
+
+    pthread_mutex_t mutex;
+    pthread_cond_t work, ready;
+    size_t head, taken, filled; /* the chunks so far that were consumed, begun and filled */
+    bool filling, ended;
+    bool done[MAX_CHUNKS];
 } pipeline;
 
 typedef struct {
     pipeline *line;
     ncg_cropper cropper;
+    ncg_buffer crops;
     size_t wanted;
 } worker;
 
-/* NULL if there is no more to do. */
+#define WORKER_INIT(pipe) ((worker){(pipe), NCG_CROPPER_INIT(&(pipe)->rule), .wanted = 1})
+
+/* Called with the mutex, which it lets go meanwhile. */
+static void fill_chunk(pipeline *line, size_t wanted)
+{
+    ncg_chunk *chunk = &line->chunks[line->filled % line->capacity];
+    line->filling = true;
+    pthread_mutex_unlock(&line->mutex);
+    bool more = ncg_chunk_fill(chunk, line->feed, line->job->share, wanted);
+    line->total = line->feed->total;
+    pthread_mutex_lock(&line->mutex);
+    line->filling = false;
+    line->filled++;
+    line->ended = !more;
+    (more ? pthread_cond_signal : pthread_cond_broadcast)(&line->work);
+}
+
+/* NULL if there is no more to do. The backlog keeps the others busy while one lists a folder. */
 static ncg_chunk *take_chunk(pipeline *line, size_t wanted)
 {
-    pthread_mutex_lock(&line->feeding);
+    ncg_chunk *chunk = NULL;
     pthread_mutex_lock(&line->mutex);
-    while (line->tail < line->end && !line->stopping && line->tail == line->head + line->capacity) {
-        pthread_cond_wait(&line->room, &line->mutex);
+    while (!chunk && !line->stopping && !(line->ended && line->taken == line->filled)) {
+        if (!line->filling && !line->ended && line->filled < line->head + line->capacity &&
+            line->filled < line->taken + line->backlog) {
+            fill_chunk(line, wanted);
+        } else if (line->taken < line->filled) {
+            chunk = &line->chunks[line->taken++ % line->capacity];
+        } else {
+            pthread_cond_wait(&line->work, &line->mutex);
+        }
     }
-    bool more = line->tail < line->end && !line->stopping;
-    ncg_chunk *chunk = more ? &line->chunks[line->tail++ % line->capacity] : NULL;
     pthread_mutex_unlock(&line->mutex);
-    if (chunk && !ncg_chunk_fill(chunk, line->feed, line->job->share, wanted)) {
-        pthread_mutex_lock(&line->mutex);
-        line->end = line->tail;
-        pthread_mutex_unlock(&line->mutex);
-    }
-    line->total = line->feed->total;
-    pthread_mutex_unlock(&line->feeding);
     return chunk;
+}
+
+static void swap_buffers(ncg_buffer *first, ncg_buffer *second)
+{
+    ncg_buffer kept = *first;
+    *first = *second;
+    *second = kept;
+}
+
+/* The shelves of full chunks adjoin, so their batch needs no gathering by the one thread that must
+ * keep up with all the others. Crops that do not fit stay in the buffer, and it with the chunk. */
+static void crop_chunk(worker *self, ncg_chunk *chunk)
+{
+    pipeline *line = self->line;
+    ncg_buffer *crops = &chunk->cuttings.crops;
+    self->crops.size = 0;
+    swap_buffers(crops, &self->crops);
+    for (size_t i = 0; i < chunk->count && !line->stopping; i++) {
+        ncg_chunk_crop(chunk, i, &self->cropper, line->context->settings.device);
+    }
+    chunk->crops = crops->data;
+    if (crops->size > 0 && crops->size <= SHELF_BYTES) {
+        uint8_t *shelf = line->shelves + (chunk - line->chunks) * SHELF_BYTES;
+        chunk->crops = memcpy(shelf, crops->data, crops->size);
+        swap_buffers(crops, &self->crops);
+    }
 }
 
 static bool work_once(worker *self)
@@ -70,13 +117,13 @@ static bool work_once(worker *self)
     if (!chunk) {
         return false;
     }
+    size_t count = chunk->count;
     double start = ncg_seconds();
-    for (size_t i = 0; i < chunk->count && !line->stopping; i++) {
-        ncg_chunk_crop(chunk, i, &self->cropper, line->context->settings.device);
+    crop_chunk(self, chunk);
+    double fitting = CHUNK_SECONDS * (double)count / (ncg_seconds() - start);
+    if (line->feed->per_thread == 0) {
+        self->wanted = (size_t)fmax(fmin(fitting, NCG_MIN(2 * self->wanted, NCG_CHUNK_ITEMS)), 1);
     }
-    bool quick = ncg_seconds() - start < CHUNK_SECONDS && line->feed->per_thread == 0;
-    self->wanted = quick ? NCG_MIN(2 * self->wanted, NCG_CHUNK_ITEMS) : (self->wanted + 1) / 2;
-
     pthread_mutex_lock(&line->mutex);
     line->done[chunk - line->chunks] = true;
     if (chunk == &line->chunks[line->head % line->capacity]) {
@@ -86,12 +133,18 @@ static bool work_once(worker *self)
     return true;
 }
 
+static void release_worker(worker *self)
+{
+    ncg_cropper_release(&self->cropper);
+    ncg_buffer_release(&self->crops);
+}
+
 static void *work(void *line)
 {
-    worker self = {line, NCG_CROPPER_INIT(&((pipeline *)line)->rule), 1};
+    worker self = WORKER_INIT((pipeline *)line);
     while (work_once(&self)) {
     }
-    ncg_cropper_release(&self.cropper);
+    release_worker(&self);
     return NULL;
 }
 
@@ -119,8 +172,8 @@ static bool free_batch(pipeline *line, size_t count)
     for (; count > 0; count--) {
         line->done[line->head++ % line->capacity] = false;
     }
-    bool more = line->head < line->end;
-    pthread_cond_signal(&line->room);
+    bool more = !line->ended || line->head < line->filled;
+    pthread_cond_signal(&line->work);
     pthread_mutex_unlock(&line->mutex);
     return more;
 }
@@ -174,13 +227,13 @@ static neocog_status run_threads(pipeline *line, size_t threads)
     while (threads > 1 && running < threads && ncg_thread_start(&workers[running], work, line)) {
         running++;
     }
-    worker helper = {line, NCG_CROPPER_INIT(&line->rule), 1};
+    worker helper = WORKER_INIT(line);
     neocog_status status = consume_all(line, running == 0 ? &helper : NULL);
-    ncg_cropper_release(&helper.cropper);
+    release_worker(&helper);
 
     pthread_mutex_lock(&line->mutex);
     line->stopping = true;
-    pthread_cond_signal(&line->room);
+    pthread_cond_broadcast(&line->work);
     pthread_mutex_unlock(&line->mutex);
     while (running > 0) {
         pthread_join(workers[--running], NULL);
@@ -194,14 +247,15 @@ static neocog_status run_ring(pipeline *line, const ncg_preview *preview)
     threads = NCG_MIN(threads, preview->rest ? NCG_MAX_THREADS : NCG_MAX(preview->count, 1));
     size_t per_thread = line->feed->per_thread ? (size_t)line->feed->per_thread : CHUNKS_PER_THREAD;
     line->capacity = NCG_MIN(threads * per_thread, MAX_CHUNKS);
+    line->backlog = line->feed->per_thread ? 1 : threads + threads / 2;
     line->chunks = calloc(line->capacity, sizeof *line->chunks);
-    if (!line->chunks) {
-        return ncg_fail_memory(&line->context->error);
-    }
-    neocog_status status = run_threads(line, threads);
-    for (size_t i = 0; i < line->capacity; i++) {
+    line->shelves = malloc(line->capacity * SHELF_BYTES);
+    neocog_status status = line->chunks && line->shelves ? run_threads(line, threads)
+                                                         : ncg_fail_memory(&line->context->error);
+    for (size_t i = 0; line->chunks && i < line->capacity; i++) {
         ncg_chunk_release(&line->chunks[i]);
     }
+    free(line->shelves);
     free(line->chunks);
     return status;
 }
@@ -213,11 +267,9 @@ neocog_status ncg_run_pipeline(neocog_context *context, const ncg_pipeline_job *
                      .job = job,
                      .feed = &preview.feed,
                      .rule = NCG_CROP_RULE_INIT,
-                     .feeding = PTHREAD_MUTEX_INITIALIZER,
                      .mutex = PTHREAD_MUTEX_INITIALIZER,
-                     .room = PTHREAD_COND_INITIALIZER,
-                     .ready = PTHREAD_COND_INITIALIZER,
-                     .end = SIZE_MAX};
+                     .work = PTHREAD_COND_INITIALIZER,
+                     .ready = PTHREAD_COND_INITIALIZER};
     line.rule.alternatives = job->alternatives;
     neocog_status status = ncg_preview_feed(&preview, job->feed, &context->error);
     if (status == NEOCOG_OK) {

@@ -32,7 +32,7 @@ static neocog_status collect_item(collector *self, const ncg_chunk *chunk, const
                      "that is not %s",
                      name, item->face_count, entry->label);
         }
-        const uint8_t *crop = chunk->cuttings.crops.data + item->first_face * NEOCOG_CROP_BYTES;
+        const uint8_t *crop = chunk->crops + item->first_face * NEOCOG_CROP_BYTES;
         neocog_status status = neocog_faces_add(context, self->faces, crop, entry->label, name);
         return status == NEOCOG_OK
                    ? status

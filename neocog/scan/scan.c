@@ -128,23 +128,39 @@ static neocog_status report(scanner *self, const ncg_item *item, const neocog_bo
     return NEOCOG_OK;
 }
 
+/* They are copied only if they do not lie one after another already. */
+static neocog_status gather_crops(scanner *self, const ncg_chunk *chunks, size_t count,
+                                  neocog_crops *crops)
+{
+    *crops = (neocog_crops){.pixels = chunks->crops};
+    bool adjoining = true;
+    for (size_t i = 0; i < count; i++) {
+        adjoining &= (uintptr_t)chunks[i].crops ==
+                     (uintptr_t)crops->pixels + crops->count * NEOCOG_CROP_BYTES;
+        crops->count += ncg_cuttings_count(&chunks[i].cuttings);
+    }
+    if (adjoining || !self->model) {
+        return NEOCOG_OK;
+    }
+    self->crops.size = 0;
+    for (size_t i = 0; i < count; i++) {
+        ncg_buffer_add(&self->crops, chunks[i].crops,
+                       ncg_cuttings_count(&chunks[i].cuttings) * NEOCOG_CROP_BYTES);
+    }
+    crops->pixels = self->crops.data;
+    return self->crops.failed ? ncg_fail_memory(&self->context->error) : NEOCOG_OK;
+}
+
 static neocog_status name_batch(void *user, const ncg_chunk *chunks, size_t count, size_t remaining)
 {
     scanner *self = user;
-    self->crops.size = 0;
-    for (size_t i = 0; i < count; i++) {
-        ncg_buffer_add(&self->crops, chunks[i].cuttings.crops.data, chunks[i].cuttings.crops.size);
-    }
-    if (self->crops.failed) {
-        return ncg_fail_memory(&self->context->error);
-    }
-    neocog_crops crops = {.pixels = self->crops.data,
-                          .count = self->crops.size / NEOCOG_CROP_BYTES};
+    neocog_crops crops;
+    NCG_TRY(gather_crops(self, chunks, count, &crops));
     NCG_TRY(name_faces(self, crops, remaining));
     for (const ncg_chunk *chunk = chunks; chunk < chunks + count; chunk++) {
         for (size_t i = 0; i < chunk->count; i++) {
             NCG_TRY(report(self, &chunk->items[i], (const neocog_box *)chunk->cuttings.boxes.data,
-                           chunk->cuttings.crops.data));
+                           chunk->crops));
         }
     }
     return NEOCOG_OK;
