@@ -68,6 +68,7 @@ __device__ inline float owned_score(const Ownership &ownership, const float *ans
     int first = ownership.first[output];
     int end = ownership.first[output + 1];
     float score = first < end ? -INFINITY : 0;
+#pragma unroll 1
     for (int i = first; i < end; i++) {
         score = fmaxf(score, answers[ownership.owned[i]]);
     }
@@ -80,7 +81,7 @@ __device__ inline neocog_candidate next_candidate(const Team &team, const Owners
                                                   neocog_candidate previous, float *scores)
 {
     neocog_candidate best = {INT_MAX, -INFINITY};
-#pragma unroll 4
+#pragma unroll 1
     for (int output = team.rank; output < ownership.outputs; output += team.size) {
         neocog_candidate candidate = {output, scale * owned_score(ownership, answers, output)};
         if (scores) {
@@ -101,6 +102,7 @@ __device__ inline void deliver(const Team &team, const Ownership &ownership, con
     uint8_t featureless = delivery.featureless ? delivery.flags[face] : 0;
     float *scores = delivery.scores ? delivery.scores + face * ownership.outputs : nullptr;
     neocog_candidate own = next_candidate(team, ownership, answers, scale, {-1, INFINITY}, scores);
+#pragma unroll 1
     for (int place = 0; delivery.best && place < delivery.top; place++) {
         neocog_candidate best = team.best(own);
         bool found = best.person != INT_MAX;
