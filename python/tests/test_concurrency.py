@@ -23,7 +23,7 @@ def test_threads_share_a_model(model, crops):
 def test_changes_from_two_threads_both_land(model, orl, crops):
     with ThreadPoolExecutor(2) as pool:
         changes = [pool.submit(model.enroll, x, orl / x / "1.png") for x in ("s5", "s6")]
-        assert model.recognize(crops[0])[0].person == "s1"
+        assert model.recognize(crops[0], threshold=0)[0].person == "s1"
     assert all(change.result() for change in changes)
     assert {"s5", "s6"} <= set(model.people)
 

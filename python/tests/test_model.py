@@ -15,9 +15,9 @@ pytestmark = pytest.mark.filterwarnings("ignore::neocog.NeocogWarning")
 def test_recognize_agrees_with_the_batch_calls(model, probes):
     pixels, names = probes
     faces, scores, matches = (
-        model.recognize(pixels, top=9),
+        model.recognize(pixels, top=9, threshold=0),
         model.scores(pixels),
-        model.identify(pixels),
+        model.identify(pixels, threshold=0),
     )
     assert [face.person for face in faces] == names == [model.people[i] for i in matches.people]
     for face, row in zip(faces, scores, strict=True):
@@ -45,7 +45,7 @@ def test_verify_scores_are_products_of_features(model, crops):
 def test_enroll_and_remove(model, trained, orl):
     name = "Zoë 李"
     assert model.enroll(name, [orl / f"s5/{n}.png" for n in (1, 2, 3)]) is model
-    assert model.recognize(orl / "s5/4.png")[0].person == name
+    assert model.recognize(orl / "s5/4.png", threshold=0)[0].person == name
     assert name not in trained.people
     model.remove(name, [x.id for x in model.enrolled if x.person == name][0])
     assert sum(x.person == name for x in model.enrolled) == 2

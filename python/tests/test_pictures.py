@@ -114,7 +114,7 @@ def test_wrong_arguments(model, path, grey):
 
 
 def test_files_and_arrays_may_be_mixed(model, orl, path, grey):
-    faces = model.recognize([grey, orl / "s2/6.png", Image.open(path)])
+    faces = model.recognize([grey, orl / "s2/6.png", Image.open(path)], threshold=0)
     assert [(face.picture, face.person) for face in faces] == [(0, "s1"), (1, "s2"), (2, "s1")]
 
 
@@ -132,7 +132,7 @@ def photo(orl):
 
 
 def test_the_callers_boxes(model, photo):
-    faces = model.recognize(photo, boxes=[(40, 60, 184, 224), (400, 60, 184, 224)])
+    faces = model.recognize(photo, boxes=[(40, 60, 184, 224), (400, 60, 184, 224)], threshold=0)
     assert {face.box.x: face.person for face in faces} == {40: "s1", 400: "s2"}
     assert model.recognize(photo, boxes=[]) == []
 
