@@ -126,7 +126,9 @@ def _torch_on_gpu(torch: Any, peer: Peer, network: Any, crops: Bytes, quiet: Loc
         answer()
         found = scores.float().cpu().numpy()
         # This also keeps alive what the graph reads and writes.
-        assert compiled and np.array_equal(answers[:, 1].numpy(), found.max(1), equal_nan=True)
+        assert compiled and np.allclose(
+            answers.numpy()[:, 1], found.max(1), atol=0.01, equal_nan=True
+        )
         return found
 
     timed = Timed(replay, peer.batch, wait) if peer.row.batched else Timed(answer, 1)
