@@ -35,6 +35,10 @@ static neocog_status sweep_at(ncg_detector *detector, const ncg_picture *picture
     double sine = fabs(sin(angle));
     int width = (int)(reduced->width * cosine + reduced->height * sine) + 2 * MARGIN;
     int height = (int)(reduced->width * sine + reduced->height * cosine) + 2 * MARGIN;
+    /* A long strip, turned, would be nearly all padding. */
+    if (degrees != 0 && (double)width * height > 5.0 * reduced->width * reduced->height) {
+        return NEOCOG_OK;
+    }
     int largest = is_last_octave(reduced) ? width : 2 * detector->window - 1;
     ncg_look look = {{reduced->width / 2.0, reduced->height / 2.0, width, height, angle},
                      {NULL, width, height, detector->window, largest, 1.19},

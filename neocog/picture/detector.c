@@ -170,6 +170,9 @@ neocog_status ncg_detect(ncg_detector *detector, const ncg_picture *picture, dou
     double scale = sweep_scale(detector, picture, min_face);
     detector->sightings.size = detector->confirmed = 0;
     detector->sightings.failed = false;
+    if (scale * NCG_MIN(picture->width, picture->height) < YUNET_LEAST_FACE / 2.0) {
+        return NEOCOG_OK; /* too narrow for any face */
+    }
     for (int attempt = 0; attempt < method->attempts; attempt++) {
         NCG_TRY(method->sweep(detector, picture, scale, attempt, error));
         if (detector->sightings.failed) {

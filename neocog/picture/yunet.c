@@ -7,7 +7,7 @@
 
 #include "neocog/picture/method.h"
 
-/* It finds faces of about 16 to 200 pixels, and works in cells of 32. */
+/* It finds faces of about 16 to 200 pixels, and works in cells of 32, two at least. */
 enum { LEVEL_RATIO = 4, LAST_LEVEL_SIDE = 320, CELL = 32, CLOSE_SIDE = 160 };
 static const double CLOSE_SPAN = 1.8; /* in faces */
 static const double SURE_SCORE = 0.9;
@@ -41,8 +41,8 @@ static neocog_status sweep_level(ncg_detector *detector, const ncg_picture *pict
 {
     NCG_TRY(ncg_reduce_for_sweep(detector, picture, scale, error));
     const ncg_picture *reduced = &detector->reduced;
-    int width = (reduced->width / CELL + 1) * CELL;
-    int height = (reduced->height / CELL + 1) * CELL;
+    int width = NCG_MAX(reduced->width / CELL + 1, 2) * CELL;
+    int height = NCG_MAX(reduced->height / CELL + 1, 2) * CELL;
     ncg_look look = {{width / 2.0, height / 2.0, width, height, 0},
                      {.width = width, .height = height},
                      .count = 0};

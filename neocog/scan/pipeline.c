@@ -10,6 +10,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "neocog/base/clock.h"
 #include "neocog/context.h"
@@ -241,10 +242,21 @@ static neocog_status run_threads(pipeline *line, size_t threads)
     return status;
 }
 
+/* malloc reserves 64 MB of addresses for each thread, so under a cap many would leave no room. */
+static size_t useful_threads(const neocog_context *context, const ncg_preview *preview)
+{
+    size_t threads = (size_t)ncg_threads_count(context->settings.threads);
+    struct rlimit cap;
+    if (getrlimit(RLIMIT_AS, &cap) == 0) {
+        threads = NCG_MIN(threads, cap.rlim_cur / (320 << 20));
+    }
+    threads = preview->rest ? threads : NCG_MIN(threads, preview->count);
+    return NCG_MAX(threads, 1);
+}
+
 static neocog_status run_ring(pipeline *line, const ncg_preview *preview)
 {
-    size_t threads = (size_t)ncg_threads_count(line->context->settings.threads);
-    threads = NCG_MIN(threads, preview->rest ? NCG_MAX_THREADS : NCG_MAX(preview->count, 1));
+    size_t threads = useful_threads(line->context, preview);
     size_t per_thread = line->feed->per_thread ? (size_t)line->feed->per_thread : CHUNKS_PER_THREAD;
     line->capacity = NCG_MIN(threads * per_thread, MAX_CHUNKS);
     line->backlog = line->feed->per_thread ? 1 : threads + threads / 2;

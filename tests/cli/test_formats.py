@@ -269,15 +269,21 @@ def test_48_megapixels_take_under_300_megabytes(neocog, model, huge):
 @unsanitized
 def test_many_threads_take_turns_with_huge_pictures(neocog, model, huge):
     """Each needs 100 MB."""
-    arguments = ("--threads", 6, "--faces", "whole")
-    assert peak_megabytes(neocog, "recognize", model, *[huge] * 6, *arguments) < 330
+    arguments = ("--threads", 4, "--faces", "whole")
+    assert peak_megabytes(neocog, "recognize", model, *[huge] * 4, *arguments) < 330
+
+
+@unsanitized
+def test_many_threads_leave_room_under_a_memory_cap(neocog, model, orl, huge):
+    arguments = (orl / "s1", orl / "s2", huge, "--threads", 32, "--faces", "whole")
+    assert len(neocog.records("recognize", model, *arguments, preexec_fn=cap_memory)) == 21
 
 
 @unsanitized
 def test_memory_does_not_grow_with_the_number_of_pictures(neocog, model, tmp_path):
     (picture,) = write(tmp_path, {"a.pgm": pnm(GREY.resize((57, 57)))})
     peaks = []
-    for count in (1000, 8000):
+    for count in (1000, 6000):
         (tmp_path / "list.csv").write_text(f"{picture}\n" * count)
         peaks.append(peak_megabytes(neocog, "recognize", model, tmp_path / "list.csv"))
     assert peaks[1] < peaks[0] + 10

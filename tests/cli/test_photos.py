@@ -104,6 +104,13 @@ def test_blank_and_noise_never_get_a_name(neocog, model, family, detector, tmp_p
         assert [r["box"] for r in records if "320" in Path(r["file"]).name] == [None, None]
 
 
+def test_narrow_strips_show_no_face(neocog, family, detector, tmp_path):
+    sizes = ((1, 500), (58, 1), (19, 200), (60000, 3), (30, 9000))
+    write(tmp_path, {f"{size[0]}.png": encode(photo(size), "PNG") for size in sizes})
+    records = neocog.records("recognize", family[0], tmp_path, "--min-face", 1, *detector)
+    assert [record["box"] for record in records] == [None] * len(sizes)
+
+
 def test_min_face_sets_what_is_looked_for(neocog, family, tmp_path):
     photo((480, 360), (face(2, 1, 28), 40, 40), (face(3, 1, 150), 250, 90)).save(tmp_path / "a.png")
     counts = [
