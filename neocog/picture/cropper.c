@@ -125,6 +125,12 @@ static neocog_status cut_face(ncg_cropper *cropper, ncg_region face, ncg_region 
     return NEOCOG_OK;
 }
 
+/* A crop that is only larger than the model's would be framed almost as it is. */
+static bool fills(ncg_region framed, const ncg_picture *picture)
+{
+    return framed.width > 0.7 * picture->width && framed.height > 0.7 * picture->height;
+}
+
 static neocog_status cut_faces(ncg_cropper *cropper, ncg_cuttings *cuttings, ncg_error *error)
 {
     ncg_crop_rule *rule = cropper->rule;
@@ -138,9 +144,9 @@ static neocog_status cut_faces(ncg_cropper *cropper, ncg_cuttings *cuttings, ncg
     NCG_TRY(ncg_detect(&cropper->detector, &loader->picture, min_face, error));
     size_t count;
     const ncg_sighting *faces = ncg_sightings(&cropper->detector, &count);
-    /* A crop that is only larger than the model's would be framed almost as it is. */
-    if (ncg_rule_shaped_as_crop(rule, loader->width, loader->height) &&
-        (count == 0 || faces[0].region.width * framing.width > 0.75 * loader->picture.width)) {
+    if (count == 0 ? ncg_rule_shaped_as_crop(rule, loader->width, loader->height)
+                   : rule->cropping.mode == NEOCOG_FACES_AUTO &&
+                         fills(ncg_region_from(faces[0].region, framing), &loader->picture)) {
         return cut_whole(loader, cuttings, error);
     }
     for (size_t i = 0; i < count; i++) {

@@ -38,8 +38,9 @@ bool ncg_rule_takes_whole(const ncg_crop_rule *rule, int width, int height)
 bool ncg_rule_shaped_as_crop(const ncg_crop_rule *rule, int width, int height)
 {
     const ncg_cropping *cropping = &rule->cropping;
+    double leeway = NCG_MAX(width, height) <= NCG_MIDDLING_SIDE ? 1.3 : 1.05;
     return cropping->mode == NEOCOG_FACES_AUTO &&
-           is_within((double)width / height, crop_shape(cropping), cropping->width ? 1.05 : 1.15);
+           is_within((double)width / height, crop_shape(cropping), leeway);
 }
 
 double ncg_rule_min_face(const ncg_crop_rule *rule, int width, int height)

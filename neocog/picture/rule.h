@@ -6,8 +6,9 @@
 #include "neocog/picture/budget.h"
 #include "neocog/picture/detector.h"
 
-/* Where crops are expected, a picture with no side longer than this is one. */
-enum { NCG_SMALL_SIDE = 128 };
+/* By its longer side: where crops are expected, a small picture is one, and a middling picture of
+ * about their shape is one if it shows no face, since detectors miss faces that are cut close. */
+enum { NCG_SMALL_SIDE = 128, NCG_MIDDLING_SIDE = 512 };
 
 typedef struct {
     /* In mode AUTO the pictures are expected to be crops, and only the others are searched. */

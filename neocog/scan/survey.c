@@ -7,8 +7,7 @@
 
 #include "neocog/context.h"
 
-/* A picture larger than MIDDLING_SIDE counts as a photo unless a face is seen to fill it. */
-enum { SAMPLES = 9, MIDDLING_SIDE = 512 };
+enum { SAMPLES = 9 };
 
 typedef struct {
     int width, height;
@@ -29,7 +28,6 @@ static int reduce_for_survey(const void *user, int width, int height)
     return NCG_MIN(width, height) / NCG_SMALL_SIDE;
 }
 
-/* Gives `photos` or `crops` a vote, or neither for a middling picture that shows no face. */
 static void judge(survey *self)
 {
     ncg_cropper *tools = &self->tools;
@@ -37,23 +35,21 @@ static void judge(survey *self)
     int side = NCG_MAX(tools->loader.width, tools->loader.height);
     double shape = (double)picture->width / picture->height;
     bool head_shaped = shape > 0.6 && shape < 1.2;
-    if (side <= NCG_SMALL_SIDE || (side > MIDDLING_SIDE && !head_shaped)) {
+    if (side <= NCG_SMALL_SIDE || (side > NCG_MIDDLING_SIDE && !head_shaped)) {
         ++*(side <= NCG_SMALL_SIDE ? &self->crops : &self->photos);
         return;
     }
     ncg_error unused;
     if (ncg_detector_open(&tools->detector, tools->rule->cropping.detector, &unused) != NEOCOG_OK ||
         ncg_detect(&tools->detector, picture, picture->width / 8.0, &unused) != NEOCOG_OK) {
-        ++*(head_shaped && side <= 2 * MIDDLING_SIDE ? &self->unseen : &self->photos);
+        ++*(head_shaped && side <= 2 * NCG_MIDDLING_SIDE ? &self->unseen : &self->photos);
         return;
     }
     size_t count;
     const ncg_sighting *faces = ncg_sightings(&tools->detector, &count);
-    if (count > 0 && faces[0].region.width > 0.7 * picture->width) {
-        self->crops++;
-    } else if (count > 0 || side > MIDDLING_SIDE) {
-        self->photos++;
-    }
+    bool crop = count > 0 ? faces[0].region.width > 0.7 * picture->width
+                          : head_shaped && side <= NCG_MIDDLING_SIDE;
+    ++*(crop ? &self->crops : &self->photos);
 }
 
 /* A pipe can be read only once, and a caller's boxes leave nothing to decide. */

@@ -131,6 +131,14 @@ def test_a_model_of_crops_searches_photos_and_takes_crops_whole(neocog, model, n
     assert neocog.json("recognize", model, paths[0], "--faces", "whole")["box"] == [0, 0, 320, 240]
 
 
+@pytest.mark.parametrize("size", [(200, 200), (150, 210), (700, 700)])
+def test_crops_of_another_shape_are_taken_whole(neocog, model, needs, size, tmp_path):
+    needs("haar")
+    write(tmp_path, {f"{n}.png": encode(face(n).resize(size), "PNG") for n in (1, 2)})
+    records = neocog.records("recognize", model, tmp_path)
+    assert [(r["person"], r["box"]) for r in records] == [(n, [0, 0, *size]) for n in ("s1", "s2")]
+
+
 def test_57_pixels_are_always_taken_whole(neocog, family, tmp_path):
     face().resize((57, 57)).save(tmp_path / "a.png")
     record = neocog.json("recognize", family[0], tmp_path, "--faces", "detect")
