@@ -187,12 +187,11 @@ def test_what_is_no_detector_is_refused(neocog, model, orl, needs, contents, tmp
 
 def test_annotations_are_upright_in_colour_and_show_accents(neocog, needs, model, tmp_path):
     needs("haar", "freetype")
-    scene = tinted(portrait(2, 1))
+    scene = tinted(portrait(9, 1))
     (path,) = write(tmp_path, {"a.png": turned(scene, "PNG", 6)})
     drawn = []
     for name in ("Zoe", "Zoë"):
         renamed = shutil.copy(model, tmp_path / "renamed.ncg")
-        neocog("remove", renamed, "s2")
         neocog("enroll", renamed, name, path)
         record = neocog.json("recognize", renamed, path, "--annotate", tmp_path / name)
         assert record["person"] == name
