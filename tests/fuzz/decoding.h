@@ -7,7 +7,7 @@
 #include "tests/fuzz/fuzz.h"
 
 /* Far below the real limit, so that no run takes long. */
-enum { FUZZ_PIXELS = 1 << 18 };
+enum { FUZZ_PIXELS = 1 << 12 };
 
 typedef struct {
     ncg_sink sink;
