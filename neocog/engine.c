@@ -9,7 +9,7 @@ const ncg_backend *const ncg_backends[NCG_BACKENDS] = {
     &ncg_backend_reference, &ncg_backend_cpu, &ncg_backend_cuda, &ncg_backend_cuda_chapter};
 
 /* Round figures for `auto`: what one core does in a second, and what it costs to turn to a GPU. */
-static const double CORE_OPERATIONS = 6e10;
+static const double CORE_OPERATIONS = 2e11;
 static const double CUDA_START_SECONDS = 0.6;
 static const double CUDA_PREPARE_SECONDS = 0.01;
 

@@ -228,7 +228,7 @@ static void put_throughput(const cli_timings *timings)
             which == CLI_EIGHT_THREADS || (which == CLI_ALL_THREADS && way->processors == 1);
         double operations = 0;
         for (int stage = 0; stage <= timings->stage_count; stage++) {
-            operations += way->stages[stage].operations;
+            operations += way->stages[stage].operations - way->stages[stage].saved;
         }
         for (const cli_rate *rate = way->rates; !repeats && rate < way->rates + way->rate_count;
              rate++) {
@@ -238,7 +238,7 @@ static void put_throughput(const cli_timings *timings)
                     {"memory", cli_string(memories[rate->memory])},
                     {"faces_per_second", cli_real(rate->faces_per_second, 0)},
                     {"spread", cli_share(rate->spread)},
-                    {"nominal_gflops", cli_real(operations * rate->faces_per_second / 1e9, 1)});
+                    {"gflops", cli_real(operations * rate->faces_per_second / 1e9, 1)});
         }
     }
     end();
