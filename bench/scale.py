@@ -36,7 +36,7 @@ def write_people(folder: Path, first: int, end: int) -> None:
 def measure(*arguments: object) -> tuple[float, float]:
     """The seconds and the peak megabytes of one run of the program."""
     began = time.monotonic()
-    command = [ROOT / "build/neocog", *map(str, arguments), "--backend", "cpu"]
+    command = [str(ROOT / "build/neocog"), *map(str, arguments), "--backend", "cpu"]
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status != 0:

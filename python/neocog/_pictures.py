@@ -43,7 +43,7 @@ class Reading(TypedDict, total=False):
     """
 
     faces: Literal["auto", "whole", "detect"]
-    detector: StrPath
+    detector: StrPath | None
     min_face: int
     label: str
     channels: Literal["rgb", "bgr"]
