@@ -224,7 +224,9 @@ typedef struct neocog_train_options {
     const char *network;      /* "robust" (the default), "chapter", or a description's path */
     const neocog_model *from; /* keep this model's stages and redo the rest */
     uint64_t seed;
-    double false_accept;           /* the share of strangers that may get a name; default 0.01 */
+    /* The share of strangers that may get a name. The default is 0.01, but for `chapter` no
+     * stricter than leaves its own people named. */
+    double false_accept;
     const neocog_faces *strangers; /* background people, who are not enrolled */
 } neocog_train_options;
 
