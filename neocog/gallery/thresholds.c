@@ -9,8 +9,6 @@
 #include "neocog/gallery/readout.h"
 
 static const float FLOOR_RATE = 0.01F; /* the floors below were chosen for this rate */
-static const float LOOK_ALIKE_SHARE = 0.62F;
-static const float MOST_FOR_LOOK_ALIKES = 0.36F;
 
 typedef struct {
     float *scores;
@@ -55,14 +53,14 @@ static double deviations(double rate)
 }
 
 /* A look-alike scores a good share of what the person does, and a few dozen people seldom include
- * one. So where people's own pictures agree well (`own`, a cosine), the floor rises with that. */
+ * one. So where people's own pictures agree well (`own`, a cosine), the floor rises with that; the
+ * more so, the more people a stranger might resemble. */
 static float naming_floor(size_t people, float own)
 {
-    float look_alike = fminf(LOOK_ALIKE_SHARE * own, MOST_FOR_LOOK_ALIKES);
     if (people >= NCG_FEW_PEOPLE) {
-        return fmaxf(look_alike, 0.20F);
+        return fmaxf(0.20F, fminf(0.62F * own, 0.36F));
     }
-    return fmaxf(look_alike, people > NCG_FOLDS ? 0.23F : 0.25F);
+    return fmaxf(people > NCG_FOLDS ? 0.23F : 0.25F, fminf(0.5F * own, 0.30F));
 }
 
 static float pair_floor(size_t people)
