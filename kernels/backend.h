@@ -44,6 +44,9 @@ typedef struct {
      * and the block's shape. The contrast counts under stage 1; the read-out under the last
      * element. */
     neocog_stage_cost *costs;
+
+    /* A face's results must not depend on its batch, even if that makes a small one slower. */
+    bool steady;
 } ncg_job;
 
 /* A plan made ready for one back end, with its scratch memory. It belongs to one thread. */

@@ -20,6 +20,8 @@ struct neocog_context {
     neocog_progress_fn progress;
     void *progress_user;
 
+    bool steady; /* for neocog_recognize()'s jobs: a scan's batches depend on timing */
+
     /* What `auto` goes by. */
     int processors;
     size_t faces_expected;

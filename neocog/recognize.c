@@ -45,7 +45,8 @@ neocog_status neocog_recognize(neocog_context *context, const neocog_model *mode
                    .top = candidates ? NCG_MAX(match.top, 1) : 1,
                    .best =
                        candidates ? candidates : NCG_TAKE(&arena, neocog_candidate, crops.count),
-                   .featureless = NCG_TAKE(&arena, uint8_t, crops.count)};
+                   .featureless = NCG_TAKE(&arena, uint8_t, crops.count),
+                   .steady = context->steady};
     neocog_status status =
         arena.failed ? ncg_fail_memory(&context->error) : ncg_run(context, model, &job);
     threshold = fmaxf(threshold, 0);

@@ -177,6 +177,47 @@ START_TEST(every_face_of_every_batch_agrees)
 }
 END_TEST
 
+START_TEST(steady_jobs_do_not_depend_on_their_batch)
+{
+    ncg_network network;
+    sample_network(_i, PEOPLE, &network);
+    ncg_engine *engine = start(&ncg_backend_cuda, &network.plan);
+    const uint8_t *crops = take_crops(400);
+    const float *expected = scores_of(engine, (neocog_crops){crops, 400, 0}, PEOPLE);
+    for (size_t count = 1; count < 200; count = 2 * count + 1) {
+        ncg_job job = {{crops + count * NEOCOG_CROP_BYTES, count, 0},
+                       NCG_TO_SCORES,
+                       .scores = take(count, PEOPLE * sizeof(float)),
+                       .steady = true};
+        assert_done(ncg_backend_cuda.run(engine, &job, &why));
+        ck_assert_mem_eq(job.scores, expected + count * PEOPLE, count * PEOPLE * sizeof(float));
+    }
+    ncg_backend_cuda.release(engine);
+    ncg_network_release(&network);
+}
+END_TEST
+
+/* Small jobs that keep coming are replayed from a graph, until one of another size comes. */
+START_TEST(a_run_of_small_jobs_agrees)
+{
+    ncg_network network;
+    sample_network(_i, PEOPLE, &network);
+    ncg_engine *engine = start(&ncg_backend_cuda, &network.plan);
+    const uint8_t *crops = take_crops(200);
+    const float *expected = scores_of(engine, (neocog_crops){crops, 200, 0}, PEOPLE);
+    float given[192 * PEOPLE];
+    for (size_t face = 0, count; face < 192; face += count) {
+        count = 1 + face / 64 % 2;
+        neocog_crops some = {crops + face * NEOCOG_CROP_BYTES, count, NEOCOG_MEMORY_HOST};
+        memcpy(given + face * PEOPLE, scores_of(engine, some, PEOPLE),
+               count * PEOPLE * sizeof(float));
+    }
+    assert_close(given, expected, NCG_COUNT(given), FP16);
+    ncg_backend_cuda.release(engine);
+    ncg_network_release(&network);
+}
+END_TEST
+
 /* The crops fill their allocation to its last byte, from an odd address. */
 START_TEST(every_kind_of_memory_gives_the_same_bits)
 {
@@ -444,6 +485,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, fused_kernels_go_by_shape);
     tcase_add_test(tests, foreign_weights_agree);
     tcase_add_loop_test(tests, every_face_of_every_batch_agrees, 0, 2);
+    tcase_add_loop_test(tests, steady_jobs_do_not_depend_on_their_batch, 0, 2);
+    tcase_add_loop_test(tests, a_run_of_small_jobs_agrees, 0, 3);
     tcase_add_loop_test(tests, every_kind_of_memory_gives_the_same_bits, 0, 2);
     tcase_add_loop_test(tests, large_galleries_rank_as_the_host_does, 0, 3);
     tcase_add_loop_test(tests, featureless_crops_are_flagged_as_on_the_host, 0, 3);

@@ -124,6 +124,45 @@ DeviceScope::~DeviceScope()
     }
 }
 
+Recording::Recording() : sound(cudaGraphCreate(&graph, 0) == cudaSuccess)
+{
+    current = this;
+}
+
+Recording::~Recording()
+{
+    current = nullptr;
+    if (graph) {
+        cudaGraphDestroy(graph);
+    }
+    cudaGetLastError();
+}
+
+void Recording::add(const cudaKernelNodeParams &launch, bool early)
+{
+    cudaGraphNode_t node = nullptr;
+    bool follows = last && !early;
+    sound = sound && cudaGraphAddKernelNode(&node, graph, follows ? &last : nullptr, follows,
+                                            &launch) == cudaSuccess;
+#if CUDART_VERSION >= 13000
+    cudaGraphEdgeData edge = {};
+    edge.from_port = cudaGraphKernelNodePortProgrammatic;
+    edge.type = cudaGraphDependencyTypeProgrammatic;
+    sound =
+        sound && (!early || cudaGraphAddDependencies(graph, &last, &node, &edge, 1) == cudaSuccess);
+#else
+    sound = sound && !early;
+#endif
+    last = node;
+}
+
+cudaGraphExec_t Recording::instantiate() const
+{
+    cudaGraphExec_t ready = nullptr;
+    return sound && cudaGraphInstantiateWithFlags(&ready, graph, 0) == cudaSuccess ? ready
+                                                                                   : nullptr;
+}
+
 void *Constants::zeros(size_t size)
 {
     void *array = nullptr;

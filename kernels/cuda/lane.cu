@@ -123,6 +123,7 @@ Lane::~Lane()
         return;
     }
     cudaStreamSynchronize(stream);
+    forget_graph();
     free_memory();
     for (cudaEvent_t event : events) {
         if (event) {
@@ -178,25 +179,64 @@ template <typename Visit> void Lane::each_result(const Work &work, Visit visit) 
     pass(work.job->featureless, arrays.delivery.featureless, 1);
 }
 
+void Lane::forget_graph()
+{
+    if (graph) {
+        cudaGraphExecDestroy(graph);
+    }
+    graph = nullptr;
+    repeats = 0;
+}
+
+/* A graph starts a few microseconds sooner than its kernels would one by one, and takes far longer
+ * to make. So only a batch that keeps coming, at the same addresses, gets one. */
+void Lane::enqueue_small(const Work &work, const Batch &batch)
+{
+    constexpr int WORTH_A_GRAPH = 16;
+    const Delivery &delivery = batch.delivery;
+    decltype(last_addresses) addresses = {work.route,      device,        batch.pixels,
+                                          delivery.scores, delivery.best, delivery.featureless};
+    decltype(last_numbers) numbers = {batch.count, batch.steady, delivery.top};
+    if (addresses != last_addresses || numbers != last_numbers) {
+        forget_graph();
+        last_addresses = addresses;
+        last_numbers = numbers;
+    }
+    if (repeats < WORTH_A_GRAPH && ++repeats == WORTH_A_GRAPH) {
+        Recording recording;
+        work.route->enqueue(batch);
+        graph = recording.instantiate();
+    }
+    if (graph) {
+        cudaGraphLaunch(graph, stream);
+    } else {
+        work.route->enqueue(batch);
+    }
+}
+
 cudaError_t Lane::start(const Work &work, size_t first_face, int count)
 {
+    const ncg_job &job = *work.job;
     Footprint footprint;
     footprint.device.block = static_cast<uint8_t *>(device);
     footprint.pinned.block = static_cast<uint8_t *>(pinned);
     arrays = carve(work, count, footprint);
     first = first_face;
     faces = count;
-    if (is_watched(*work.job)) {
-        each_result(work, [](auto *, auto *own, size_t length) {
-            memset(own, AWAITED, length * sizeof *own);
-        });
-    }
-    Batch batch = {send_pixels(work), count, work.job->layer, arrays.delivery, stream, nullptr};
-    if (work.job->costs) {
+    Batch batch = {send_pixels(work), count,  job.layer, job.steady,
+                   arrays.delivery,   stream, nullptr};
+    if (job.costs) {
         batch.marks = events + 1;
         cudaEventRecord(events[0], stream);
     }
-    work.route->enqueue(batch);
+    if (is_watched(job)) {
+        each_result(work, [](auto *, auto *own, size_t length) {
+            memset(own, AWAITED, length * sizeof *own);
+        });
+        enqueue_small(work, batch);
+    } else {
+        work.route->enqueue(batch);
+    }
     return cudaGetLastError();
 }
 

@@ -2,6 +2,8 @@
 #ifndef NCG_KERNELS_CUDA_LANE_CUH
 #define NCG_KERNELS_CUDA_LANE_CUH
 
+#include <array>
+
 #include "kernels/cuda/route.cuh"
 
 namespace ncg
@@ -54,9 +56,17 @@ class Lane
     int faces = 0; /* 0 when idle */
     Arrays arrays = {};
 
+    /* The last small batch: all that its launches depend on, and how often it has come in a row. */
+    std::array<const void *, 6> last_addresses = {};
+    std::array<int, 3> last_numbers = {};
+    int repeats = 0;
+    cudaGraphExec_t graph = nullptr;
+
     static Arrays carve(const Work &work, int count, Footprint &footprint);
     const uint8_t *send_pixels(const Work &work);
     template <typename Visit> void each_result(const Work &work, Visit visit) const;
+    void forget_graph();
+    void enqueue_small(const Work &work, const Batch &batch);
     cudaError_t wait(const Work &work) const;
     cudaError_t add_times(const Work &work) const;
 };

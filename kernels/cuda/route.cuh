@@ -28,7 +28,8 @@ struct Carver {
 struct Batch {
     const uint8_t *pixels;
     int count;
-    int layer; /* as in ncg_job */
+    int layer; /* this and the next as in ncg_job */
+    bool steady;
     Delivery delivery;
     cudaStream_t stream;
     const cudaEvent_t *marks; /* NULL unless the stages are timed */

@@ -99,6 +99,26 @@ class Constants
     size_t held = 0;
 };
 
+/* While one exists, this thread's launches go into it as a chain, and do not run. A stream capture
+ * would do the same, but it fails any other thread that synchronises the device meanwhile. */
+class Recording
+{
+  public:
+    static inline thread_local Recording *current = nullptr;
+
+    Recording();
+    Recording(const Recording &) = delete;
+    ~Recording();
+    void add(const cudaKernelNodeParams &launch, bool early);
+    /* NULL if anything failed. */
+    cudaGraphExec_t instantiate() const;
+
+  private:
+    cudaGraph_t graph = nullptr;
+    cudaGraphNode_t last = nullptr;
+    bool sound;
+};
+
 /* The shape of a launch. An `early` kernel may start before the one ahead of it in its stream has
  * ended, and calls await_previous_kernel() before it touches what that one does. */
 struct Launch {
@@ -111,6 +131,15 @@ struct Launch {
     template <typename... Parameters, typename... Arguments>
     void operator()(void (*kernel)(Parameters...), const Arguments &...arguments) const
     {
+        if (Recording::current) {
+            [&](Parameters... values) {
+                void *addresses[] = {&values...};
+                Recording::current->add({reinterpret_cast<void *>(kernel), grid, block,
+                                         (unsigned)shared, addresses, nullptr},
+                                        early);
+            }(arguments...);
+            return;
+        }
         cudaLaunchAttribute overlap = {};
         overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
         overlap.val.programmaticStreamSerializationAllowed = 1;

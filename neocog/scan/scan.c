@@ -17,6 +17,7 @@ typedef struct {
     bool live;
     neocog_result_fn callback;
     void *user;
+    bool streaming; /* each frame's answer is wanted at once */
 
     /* For the batch at hand. */
     ncg_buffer crops, people, candidates, faces, pointers;
@@ -73,7 +74,11 @@ static neocog_status name_faces(scanner *self, neocog_crops crops, size_t remain
         return NEOCOG_OK;
     }
     neocog_expect(self->context, remaining);
-    return neocog_recognize(self->context, self->model, crops, &self->match, people, candidates);
+    self->context->steady = !self->streaming;
+    neocog_status status =
+        neocog_recognize(self->context, self->model, crops, &self->match, people, candidates);
+    self->context->steady = false;
+    return status;
 }
 
 /* The next of the batch. */
@@ -277,6 +282,7 @@ neocog_status neocog_scan_stream(neocog_context *context, const neocog_model *mo
 {
     scanner self;
     NCG_TRY(start_scan(&self, context, model, options, callback, user));
+    self.streaming = true;
     ncg_feed *frames;
     NCG_TRY(ncg_stream_open(descriptor, self.live, &frames, &context->error));
     neocog_status status = scan_feed(&self, frames);

@@ -127,7 +127,7 @@ template <int PARTS, int REACH> struct Blur {
         Rows blurred = {};
         across(in, blurred);
         share(blurred, halfway);
-        synchronize_first<BANDS * WARP>();
+        meet_block();
 #pragma unroll
         for (int i = 0; i < STEPS * PARTS * BANDS; i++) {
             int step = i / (PARTS * BANDS);
@@ -163,17 +163,24 @@ __device__ inline void contrast(const Stage &stage, const uint8_t *pixels, Contr
     if (seat.lane == 0) {
         scratch.sums[seat.warp] = total;
     }
-    synchronize_first<BANDS * WARP>();
+    meet_block();
     total = scratch.sums[0] + scratch.sums[1] + scratch.sums[2] + scratch.sums[3];
     float floor = stage.floor * total * (1.0F / AREA) + TONE_SCALE * NCG_CONTRAST_EPSILON;
     combine(x, r, [&](float e, float spread) { return e * quick_reciprocal(spread + floor); });
 }
 
-/* The field's pairs must be zeros. */
+/* By the whole block. The field's pairs must be zeros. */
 __device__ inline void fill_field(const Stage &stage, const uint8_t *pixels,
                                   ContrastScratch &scratch, Field &field)
 {
+    constexpr int MEETINGS = 4; /* one in each blur, and one for the mean */
     Seat seat;
+    if (seat.warp >= BANDS) {
+        for (int i = 0; i < MEETINGS; i++) {
+            meet_block();
+        }
+        return;
+    }
     Rows x;
     contrast(stage, pixels, scratch, seat, x);
     each_cell(seat, x, [&](float &value, int row, int column) {

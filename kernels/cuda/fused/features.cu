@@ -25,10 +25,10 @@ struct FeatureShared {
 };
 
 /* How a face is divided. Spread, a block takes one row of C-cells and has three times the warps. */
-template <int TILES_, bool SPREAD_OUT_, int RESIDENT_> struct Division {
-    static constexpr int WARP_TILES = TILES_;
-    static constexpr bool SPREAD_OUT = SPREAD_OUT_;
-    static constexpr int RESIDENT = RESIDENT_;
+template <bool SPREAD> struct Division {
+    static constexpr bool SPREAD_OUT = SPREAD;
+    static constexpr int WARP_TILES = SPREAD_OUT ? 1 : 3;
+    static constexpr int RESIDENT = SPREAD_OUT ? 1 : 3;
     static constexpr int THREADS = 2 * TILES / WARP_TILES * WARP;
     static constexpr int ROWS = SPREAD_OUT ? 1 : C_SIDE;
     static constexpr int OPEN = SPREAD_OUT ? 1 : OPEN_ROWS;
@@ -243,9 +243,7 @@ __global__ static void __launch_bounds__(Part::THREADS, Part::RESIDENT)
         reinterpret_cast<uint4 *>(shared.field.pairs)[i] = {};
     }
     __syncthreads();
-    if (threadIdx.x < BANDS * WARP) {
-        fill_field(stage, pixels, shared.scratch, shared.field);
-    }
+    fill_field(stage, pixels, shared.scratch, shared.field);
     Sweep<Part::WARP_TILES, Part::OPEN> sweep(stage);
     if constexpr (Part::SPREAD_OUT) {
         prefetch(stage.down + first * ROW_SLOTS, ROW_SLOTS);
@@ -267,8 +265,8 @@ __global__ static void __launch_bounds__(Part::THREADS, Part::RESIDENT)
     mix_cells<THREADS, Part::ROWS * C_SIDE>(shared.pooled, to, face, first * C_SIDE);
 }
 
-using Whole = Division<3, false, 3>;
-using Spread = Division<1, true, 1>;
+using Whole = Division<false>;
+using Spread = Division<true>;
 
 bool set_up_features(Constants &constants)
 {

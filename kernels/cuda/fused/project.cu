@@ -141,7 +141,8 @@ void launch_projection(const Readout &readout, const Arrays &arrays, const Batch
     if (readout.rows == 0) {
         return;
     }
-    if (batch.count == 1 || (batch.count <= 24 && batch.count * readout.rows <= 16384)) {
+    bool few = batch.count == 1 || (batch.count <= 24 && batch.count * readout.rows <= 16384);
+    if (few && !batch.steady) {
         Launch{readout.rows, THREADS, 0, batch.stream,
                early}(project_rows, operands, arrays.products, products_pitch(readout));
     } else {

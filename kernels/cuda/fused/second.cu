@@ -154,8 +154,7 @@ struct Ring {
     Barrier full[WINDOW], empty[WINDOW];
     alignas(128) Inputs inputs;
 
-    /* A turn's first step brings its chunk too. That buffer is free by then: it was last read
-     * before the step that has just left this slot. */
+    /* A turn's first step brings its chunk too, over that of two turns before. */
     __device__ void fetch(const Second &stage, const Queue &queue, int step)
     {
         int turn = step / WINDOW;
@@ -217,6 +216,9 @@ __device__ static void run_groups(const Second &stage, const Queue &queue, uint4
         pin(share.sums[0]), pin(share.sums[1]), pin(share.sums[2]);
 #pragma unroll 1
         for (int step = first * WINDOW; step < (first + CHUNKS) * WINDOW; step++) {
+            if ((step + AHEAD) % WINDOW == 0) {
+                __syncthreads(); /* all have read the chunk that is about to be replaced */
+            }
             if (threadIdx.x == 0) {
                 ring.fetch(stage, queue, step + AHEAD);
             }

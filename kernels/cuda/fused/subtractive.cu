@@ -201,7 +201,7 @@ class SubtractiveRoute : public Route
     {
         bool scoring = batch.layer == NCG_TO_SCORES;
         int last = scoring ? setting.plan->layer_count - 1 : batch.layer;
-        bool few = batch.count * (C_SIDE + 1) <= 2 * setting.multiprocessors;
+        bool few = !batch.steady && batch.count * (C_SIDE + 1) <= 2 * setting.multiprocessors;
         launch_features(stage, outputs[last - C], setting.readout, arrays, batch, few);
         batch.mark(0);
         if (scoring) {

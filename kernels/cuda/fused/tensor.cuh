@@ -162,10 +162,10 @@ template <int pending> __device__ void await_copies()
     asm volatile("cp.async.wait_group %0;" ::"n"(pending) : "memory");
 }
 
-/* __syncthreads() for the block's first warps alone. */
-template <int threads> __device__ void synchronize_first()
+/* As __syncthreads(), but warps may reach it at different places in the code. */
+__device__ inline void meet_block()
 {
-    asm volatile("bar.sync 1, %0;" ::"n"(threads) : "memory");
+    asm volatile("bar.sync 1;" ::: "memory");
 }
 
 /* The kernel's dynamic shared memory. */

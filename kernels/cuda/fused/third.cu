@@ -192,8 +192,8 @@ template <int GROUP> static void launch_groups(const Third &stage, const Run &ru
 
 void launch_third(const Third &stage, const Run &run)
 {
-    (run.batch.count <= run.multiprocessors ? launch_groups<1> : launch_groups<BATCH_GROUP>)(stage,
-                                                                                             run);
+    bool alone = !run.batch.steady && run.batch.count <= run.multiprocessors;
+    (alone ? launch_groups<1> : launch_groups<BATCH_GROUP>)(stage, run);
 }
 
 } // namespace ncg::divisive
