@@ -303,8 +303,8 @@ bool ncg_list_next(ncg_list *list, ncg_entry *entry)
     while (!list->ended) {
         bool more = false;
         neocog_status status = ncg_rows_load(&list->rows, &more, &list->error);
-        if (status == NEOCOG_OK && !list->separator &&
-            (!more || list->rows.lines_passed > MAX_TITLE_LINES)) {
+        if (status == NEOCOG_OK && list->given == 0 &&
+            (!more || (!list->separator && list->rows.lines_passed > MAX_TITLE_LINES))) {
             status = ncg_fail(&list->error, NEOCOG_ERROR_FORMAT,
                               "%s: neither a picture nor a list that names one; a list has lines "
                               "such as photos/1.jpg;ana",
