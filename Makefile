@@ -23,7 +23,7 @@ LINK = $(CC) $(SANITIZERS) -pthread $(LDFLAGS)
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
 
 LIBRARY_SOURCES := $(wildcard neocog/*.c kernels/*.c $(patsubst %,neocog/%/*.c,base algebra network train \
-	gallery store picture dataset) kernels/reference/*.c)
+	gallery report store picture dataset) kernels/reference/*.c)
 LIBRARY_LIBS := -ljpeg -lpng -lz -ldl -lm
 PROGRAM_SOURCES := $(wildcard neocog/cli/*.c)
 MODULES :=

@@ -1,4 +1,4 @@
-#include "neocog/gallery/page.h"
+#include "neocog/report/page.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
  * spells with a comma. */
 #include <math.h>
 
-#include "neocog/gallery/page.h"
+#include "neocog/report/page.h"
 
 enum { WIDTH = 900, MARGIN = 40, TOP = 28, SIDE_HEIGHT = 130, MOST_BARS = 90, MOST_TICKS = 12 };
 

@@ -4,7 +4,7 @@
 
 #include "neocog/base/file.h"
 #include "neocog/context.h"
-#include "neocog/gallery/page.h"
+#include "neocog/report/page.h"
 
 static const char head[] =
     "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"

@@ -1,5 +1,5 @@
 /* The confusion matrix: a row for who it was, and a column for the best candidate. */
-#include "neocog/gallery/page.h"
+#include "neocog/report/page.h"
 
 enum { MOST_PEOPLE = 70, CONFUSIONS_CONSIDERED = 4 * MOST_PEOPLE };
 

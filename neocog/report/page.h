@@ -1,6 +1,6 @@
 /* The parts of an evaluation's HTML page. Each adds to a buffer, whose `failed` is tested once. */
-#ifndef NCG_GALLERY_PAGE_H
-#define NCG_GALLERY_PAGE_H
+#ifndef NCG_REPORT_PAGE_H
+#define NCG_REPORT_PAGE_H
 
 #include "neocog/gallery/evaluation.h"
 
