@@ -1,9 +1,10 @@
-/* The subtractive route's contrast layer and V-cells, by four warps.
+/* The subtractive route's contrast layer and V-cells.
  *
- * A plane, padded with zeros to 64×64, lives in registers as sums: 16 rows to a warp. A blur, and
- * the V-cells' sum over the window too, is G·X·Gᵀ for a banded matrix G that holds the taps and the
- * rule for the edge. e is a small difference of p and its blur, so for that one each operand is
- * split in two halves, which together have nearly the precision of fp32. */
+ * A plane, padded with zeros to 64×64, lives in registers as sums: 16 rows to each of the
+ * first four warps. Any others only share the barriers. A blur, and the V-cells' sum over the
+ * window too, is G·X·Gᵀ for a banded matrix G that holds the taps and the rule for the edge. e is a
+ * small difference of p and its blur, so for that one each operand is split in two halves, which
+ * together have nearly the precision of fp32. */
 #ifndef NCG_KERNELS_CUDA_FUSED_CONTRAST_CUH
 #define NCG_KERNELS_CUDA_FUSED_CONTRAST_CUH
 
@@ -35,6 +36,11 @@ struct ContrastScratch {
 };
 
 using Rows = float4[ROW_SLOTS / 8];
+
+__device__ inline bool holds_rows(Seat seat)
+{
+    return seat.warp < BANDS;
+}
 
 /* Calls visit(value, row, column) for each of this lane's cells. */
 template <typename Visit> __device__ void each_cell(Seat seat, Rows &rows, Visit visit)
@@ -120,14 +126,19 @@ template <int PARTS, int REACH> struct Blur {
         constexpr int STEPS = 2 * REACH + 1 < BANDS ? 2 * REACH + 1 : BANDS;
         int first = min(max(seat.warp - REACH, 0), BANDS - STEPS);
         uint4 a[STEPS][PARTS];
+        if (holds_rows(seat)) {
 #pragma unroll
-        for (int i = 0; i < STEPS * PARTS; i++) {
-            a[i / PARTS][i % PARTS] = operand(i % PARTS, seat.warp, first + i / PARTS);
+            for (int i = 0; i < STEPS * PARTS; i++) {
+                a[i / PARTS][i % PARTS] = operand(i % PARTS, seat.warp, first + i / PARTS);
+            }
+            Rows blurred = {};
+            across(in, blurred);
+            share(blurred, halfway);
         }
-        Rows blurred = {};
-        across(in, blurred);
-        share(blurred, halfway);
-        meet_block();
+        __syncthreads();
+        if (!holds_rows(seat)) {
+            return;
+        }
 #pragma unroll
         for (int i = 0; i < STEPS * PARTS * BANDS; i++) {
             int step = i / (PARTS * BANDS);
@@ -160,10 +171,10 @@ __device__ inline void contrast(const Stage &stage, const uint8_t *pixels, Contr
     float total = 0;
     each_cell(seat, r, [&](float &value, int, int) { total += value = quick_root(value); });
     total = sum_lanes(total);
-    if (seat.lane == 0) {
+    if (holds_rows(seat) && seat.lane == 0) {
         scratch.sums[seat.warp] = total;
     }
-    meet_block();
+    __syncthreads();
     total = scratch.sums[0] + scratch.sums[1] + scratch.sums[2] + scratch.sums[3];
     float floor = stage.floor * total * (1.0F / AREA) + TONE_SCALE * NCG_CONTRAST_EPSILON;
     combine(x, r, [&](float e, float spread) { return e * quick_reciprocal(spread + floor); });
@@ -173,14 +184,7 @@ __device__ inline void contrast(const Stage &stage, const uint8_t *pixels, Contr
 __device__ inline void fill_field(const Stage &stage, const uint8_t *pixels,
                                   ContrastScratch &scratch, Field &field)
 {
-    constexpr int MEETINGS = 4; /* one in each blur, and one for the mean */
     Seat seat;
-    if (seat.warp >= BANDS) {
-        for (int i = 0; i < MEETINGS; i++) {
-            meet_block();
-        }
-        return;
-    }
     Rows x;
     contrast(stage, pixels, scratch, seat, x);
     each_cell(seat, x, [&](float &value, int row, int column) {

@@ -220,6 +220,7 @@ __global__ static void __launch_bounds__(Part::THREADS, Part::RESIDENT)
              const uint8_t *crops, uint8_t *flags)
 {
     constexpr int THREADS = Part::THREADS;
+    __builtin_assume(threadIdx.x < THREADS); /* so that holds_rows() is known for `Whole` */
     auto &shared = shared_as<FeatureShared>();
     admit_next_kernel();
     size_t face = blockIdx.x;

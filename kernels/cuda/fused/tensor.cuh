@@ -162,12 +162,6 @@ template <int pending> __device__ void await_copies()
     asm volatile("cp.async.wait_group %0;" ::"n"(pending) : "memory");
 }
 
-/* As __syncthreads(), but warps may reach it at different places in the code. */
-__device__ inline void meet_block()
-{
-    asm volatile("bar.sync 1;" ::: "memory");
-}
-
 /* The kernel's dynamic shared memory. */
 template <typename Layout> __device__ Layout &shared_as()
 {
