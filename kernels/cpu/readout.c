@@ -13,6 +13,7 @@ typedef struct {
     const ncg_cpu_readout *readout;
     const ncg_job *job;
     size_t first, count;
+    size_t tasks; /* of the product */
 } group;
 
 static size_t blocks(size_t count, size_t block)
@@ -68,13 +69,15 @@ static void centre(void *shared, size_t face, int thread)
     }
 }
 
-/* Blocks that follow each other share their rows, so a large gallery leaves memory only once. */
-static void multiply(void *shared, size_t block, int thread)
+/* Blocks that follow each other share their rows, so a large gallery leaves memory only once. One
+ * thread goes back and forth, and begins with the rows that it left in the cache. */
+static void multiply(void *shared, size_t task, int thread)
 {
     (void)thread;
     const group *g = shared;
     const ncg_cpu_readout *readout = g->readout;
     const ncg_readout *shape = readout->shape;
+    size_t block = readout->backwards ? g->tasks - 1 - task : task;
     size_t face_blocks = blocks(g->count, BLOCK_FACES);
     size_t face = block % face_blocks * BLOCK_FACES;
     size_t row = block / face_blocks * BLOCK_ROWS;
@@ -124,16 +127,15 @@ static void deliver(void *shared, size_t face, int thread)
                 readout->scores + (size_t)thread * shape->outputs);
 }
 
-void ncg_cpu_readout_run(const ncg_cpu_readout *readout, const ncg_job *job, size_t first,
-                         size_t count)
+void ncg_cpu_readout_run(ncg_cpu_readout *readout, const ncg_job *job, size_t first, size_t count)
 {
     const ncg_readout *shape = readout->shape;
-    group g = {readout, job, first, count};
+    size_t row_blocks = blocks(shape->rank, BLOCK_ROWS) + blocks(shape->answers, BLOCK_ROWS);
+    group g = {readout, job, first, count, row_blocks * blocks(count, BLOCK_FACES)};
     if (shape->kind == NCG_READOUT_COSINE) {
-        size_t row_blocks = blocks(shape->rank, BLOCK_ROWS) + blocks(shape->answers, BLOCK_ROWS);
         ncg_parallel(readout->threads, count, centre, &g);
-        ncg_parallel_steady(readout->threads, row_blocks * blocks(count, BLOCK_FACES), multiply,
-                            &g);
+        ncg_parallel_steady(readout->threads, g.tasks, multiply, &g);
+        readout->backwards = !readout->backwards && ncg_threads_count(readout->threads) == 1;
     }
     ncg_parallel(readout->threads, count, deliver, &g);
 }

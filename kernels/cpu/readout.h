@@ -16,6 +16,7 @@ typedef struct {
     float *features; /* [capacity][stride], filled by the caller */
     float *dots;     /* [capacity][rank + answers] */
     float *scores;   /* [threads][outputs] */
+    bool backwards;  /* the way that the next group goes through the rows */
     size_t bytes;
     ncg_arena arena;
 } ncg_cpu_readout;
@@ -28,7 +29,6 @@ void ncg_cpu_readout_start(ncg_cpu_readout *readout, const ncg_plan *plan,
 bool ncg_cpu_readout_reserve(ncg_cpu_readout *readout, size_t faces);
 
 /* The features are those of the job's faces from `first` on. */
-void ncg_cpu_readout_run(const ncg_cpu_readout *readout, const ncg_job *job, size_t first,
-                         size_t count);
+void ncg_cpu_readout_run(ncg_cpu_readout *readout, const ncg_job *job, size_t first, size_t count);
 
 #endif

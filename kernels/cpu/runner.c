@@ -84,13 +84,20 @@ static void run_units(const batch *b, const ncg_step *step, ncg_span units, size
     }
 }
 
+/* Going back and forth, a lone face begins with the weights that the last left in the cache. */
 static void run_part(void *shared, size_t part, int thread)
 {
     const shared_step *s = shared;
     int first = s->step->units * (int)part / s->parts;
     int end = s->step->units * ((int)part + 1) / s->parts;
-    run_units(s->whole, s->step, (ncg_span){first, end - first}, s->face,
-              s->whole->runner->workers[0].faces[0], thread);
+    const ncg_runner *runner = s->whole->runner;
+    int piece = runner->backwards ? s->step->units_in_cache : 0;
+    while (end > first) {
+        int from = piece > 0 ? NCG_MAX((end - 1) / piece * piece, first) : first;
+        run_units(s->whole, s->step, (ncg_span){from, end - from}, s->face,
+                  runner->workers[0].faces[0], thread);
+        end = from;
+    }
 }
 
 static void share_face(const batch *b, size_t face)
@@ -187,6 +194,7 @@ bool ncg_runner_run(ncg_runner *runner, const uint8_t *crops, size_t count, floa
     } else {
         for (size_t face = 0; face < count; face++) {
             share_face(&b, face);
+            runner->backwards = !runner->backwards;
         }
     }
     if (costs) {

@@ -10,6 +10,7 @@ typedef struct {
     ncg_program program;
     ncg_threads *threads;
     struct ncg_worker *workers; /* NULL until it is ready */
+    bool backwards;             /* the way that the next lone face goes through large weights */
 } ncg_runner;
 
 /* Forgets any earlier program. False without memory. */
