@@ -1,4 +1,6 @@
 /* The read-out's arrays, and the kernel that ends every route but the divisive one. */
+#include <cuda_pipeline.h>
+
 #include "kernels/cuda/route.cuh"
 
 namespace ncg
@@ -79,18 +81,42 @@ __device__ static float cosine_scale(const Readout &readout, const float *produc
     return 1 / sqrtf(fmaxf(fmaxf(plain - removed, NCG_LENGTH_FLOOR * plain), 1e-20F));
 }
 
+constexpr int STAGED = 512;
+
+/* By the whole block: copies a short array to shared memory in one round of loads, where each of
+ * a chain of loads would wait for the last. A long one stays where it is. */
+template <typename T> __device__ static const T *stage(const T *array, int count, T (&room)[STAGED])
+{
+    if (count > STAGED) {
+        return array;
+    }
+#pragma unroll 1
+    for (int i = threadIdx.x; i < count; i += blockDim.x) {
+        __pipeline_memcpy_async(room + i, array + i, sizeof(T));
+    }
+    __pipeline_commit();
+    __pipeline_wait_prior(0);
+    __syncthreads();
+    return room;
+}
+
 /* A block for each face. */
 __global__ static void __launch_bounds__(1024)
     verdict(const Readout readout, const float *answers, int parts, const Delivery delivery)
 {
-    prefetch(readout.ownership.first, gridDim.x == 1 ? readout.ownership.length : 0);
+    __shared__ int32_t near_ownership[STAGED];
+    __shared__ float near_answers[STAGED];
+    Ownership ownership = readout.ownership;
+    ownership.first = stage(ownership.first, ownership.length, near_ownership);
+    ownership.owned = ownership.first + (readout.ownership.owned - readout.ownership.first);
     await_previous_kernel();
     size_t face = blockIdx.x;
     bool cosine = readout.kind == NCG_READOUT_COSINE;
     answers += face * (cosine ? products_pitch(readout) : readout.features);
+    answers = stage(answers, cosine ? readout.rows + parts : readout.features, near_answers);
     float scale = cosine ? cosine_scale(readout, answers, parts) : 1;
-    deliver({(int)threadIdx.x, (int)blockDim.x}, readout.ownership, answers + readout.rank, scale,
-            delivery, face);
+    deliver({(int)threadIdx.x, (int)blockDim.x}, ownership, answers + readout.rank, scale, delivery,
+            face);
 }
 
 void launch_verdict(const Readout &readout, const float *answers, int parts, const Batch &batch,

@@ -201,8 +201,9 @@ class SubtractiveRoute : public Route
     {
         bool scoring = batch.layer == NCG_TO_SCORES;
         int last = scoring ? setting.plan->layer_count - 1 : batch.layer;
-        bool few = !batch.steady && batch.count * (C_SIDE + 1) <= 2 * setting.multiprocessors;
-        launch_features(stage, outputs[last - C], setting.readout, arrays, batch, few);
+        Sharing sharing = choose_sharing(batch);
+        bool few = sharing != Sharing::WHOLE;
+        launch_features(stage, outputs[last - C], setting.readout, arrays, batch, sharing);
         batch.mark(0);
         if (scoring) {
             launch_projection(setting.readout, arrays, batch, few && hopper);
@@ -218,6 +219,17 @@ class SubtractiveRoute : public Route
     Output outputs[2] = {};
     bool hopper;
     Arrays arrays = {};
+
+    Sharing choose_sharing(const Batch &batch) const
+    {
+        int parts = batch.count * (C_SIDE + 1);
+        if (batch.steady || parts > 2 * setting.multiprocessors) {
+            return Sharing::WHOLE;
+        }
+        return hopper && batch.count == 1 && parts * TILES <= setting.multiprocessors
+                   ? Sharing::CLUSTERED
+                   : Sharing::SPREAD;
+    }
 };
 
 static_assert(C_SIDE <= LENGTH_PARTS);

@@ -1,6 +1,7 @@
 /* The fused route for a contrast layer and one wide subtractive stage, in the shape of `robust`.
  *
  *   features.cu   pixels → contrast, V, S, C, mix: one kernel, and only its end leaves the chip
+ *                 (its steps are in contrast.cuh, sweep.cuh and mix.cuh)
  *   project.cu    the features times the read-out's rows
  *
  * A row of S-cells is cut into a left and a right half of 32, and a half reaches 8 columns of
@@ -67,9 +68,12 @@ struct Arrays {
 bool set_up_features(Constants &constants);
 void set_up_projection(Constants &constants);
 
-/* `few`: spread each face over C_SIDE blocks, each of which sets a part of |f|². */
+/* What takes a face: a block, or else for each row of C-cells a block or a cluster of TILES blocks.
+ * Each of those rows then sets a part of |f|². */
+enum class Sharing { WHOLE, SPREAD, CLUSTERED };
+
 void launch_features(const Stage &stage, const Output &output, const Readout &readout,
-                     const Arrays &arrays, const Batch &batch, bool few);
+                     const Arrays &arrays, const Batch &batch, Sharing sharing);
 void launch_projection(const Readout &readout, const Arrays &arrays, const Batch &batch,
                        bool early);
 
