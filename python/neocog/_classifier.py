@@ -124,10 +124,9 @@ class NeocogClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # typ
         """The class of the highest score: always one of `classes_`, even for a stranger."""
         check_is_fitted(self)
         best = self.model_.identify(_pictures(X), **self._reading())
-        places = np.argsort(self._columns)[best.candidates[:, 0]]
         # Where no one scores at all, argmax over decision_function() gives the first class.
-        places[best.scores[:, 0] == 0] = 0
-        return self.classes_[places]
+        people = np.where(best.scores[:, 0] == 0, self._columns[0], best.candidates[:, 0])
+        return self.classes_[np.argsort(self._columns)].take(people)
 
     def decision_function(self, X: Any) -> Floats:
         """(n, classes) scores; for two classes, the second's less the first's, of shape (n,)."""
