@@ -68,6 +68,11 @@ static double if_timed(const cli_timing *way, double value)
     return way->timed ? value : NAN;
 }
 
+static cli_value count_or_null(double count)
+{
+    return isnan(count) ? cli_null() : cli_count((size_t)count);
+}
+
 static const neocog_layer *find_layer(const neocog_model *model, int stage, const char *kind)
 {
     const neocog_layer *layer = neocog_model_layer(model, 0);
@@ -97,7 +102,7 @@ static void put_table12(const neocog_model *model, const cli_timings *timings, b
                 {"window", shape(texts[1], filter->window, filter->window)},
                 {"c_plane", shape(texts[2], pool->side, pool->side)},
                 {"block", shape(texts[3], cost->block_y, cost->block_x)},
-                {"blocks", cli_real(if_timed(way, cost->blocks), 0)},
+                {"blocks", count_or_null(if_timed(way, cost->blocks))},
                 {"published_block", cli_string(comparable ? published_stages[stage].block : NULL)});
     }
     end();
@@ -123,8 +128,8 @@ typedef struct {
 
 static stage_row stage_row_at(const cli_timings *timings, int index)
 {
-    stage_row row = {.is_stage =
-                         index<timings->stage_count, .is_total = index> timings->stage_count};
+    stage_row row = {.is_stage = index < timings->stage_count};
+    row.is_total = index > timings->stage_count;
     row.first = row.is_total ? 0 : index;
     row.end = row.is_total ? index : index + 1;
     if (row.is_stage) {
@@ -156,12 +161,12 @@ static void put_table14(const neocog_model *model, const cli_timings *timings, b
         double seconds = comparable && row.is_total ? PUBLISHED_SECONDS : NAN;
         PUT_ROW(
             {"stage", cli_string(row.name)},
-            {"planes", cli_real(row.is_stage ? find_layer(model, i, "filter")->planes : NAN, 0)},
+            {"planes", count_or_null(row.is_stage ? find_layer(model, i, "filter")->planes : NAN)},
             {"cuda_chapter", stage_seconds(&ways[CLI_CUDA_CHAPTER], row)},
             {"cuda", stage_seconds(&ways[CLI_CUDA], row)},
             {"cpu", stage_seconds(&ways[CLI_ONE_THREAD], row)},
             {"reference", stage_seconds(&ways[CLI_REFERENCE], row)},
-            {"published_planes", cli_real(published ? published_stages[i].planes : NAN, 0)},
+            {"published_planes", count_or_null(published ? published_stages[i].planes : NAN)},
             {"published", cli_real(published ? published_stages[i].seconds : seconds, 3)});
     }
     end();
@@ -173,10 +178,10 @@ static void put_table15(const architecture *rows)
     for (const architecture *row = rows; row < rows + ARCHITECTURES; row++) {
         PUT_ROW({"architecture", cli_string(row->architecture)},
                 {"backend", cli_string(row->way->backend)},
-                {"processors", cli_real(if_timed(row->way, row->way->processors), 0)},
+                {"processors", count_or_null(if_timed(row->way, row->way->processors))},
                 {"seconds", cli_real(if_timed(row->way, row->way->seconds), 6)},
                 {"measured_as", cli_string(row->measured_as)},
-                {"published_processors", cli_real(row->published_processors, 0)},
+                {"published_processors", count_or_null(row->published_processors)},
                 {"published_seconds", cli_real(row->published_seconds, 3)});
     }
     end();
@@ -193,7 +198,7 @@ static void put_table16(const architecture *rows, const cli_timings *timings)
         double speed_up = if_timed(mono, mono->seconds) / seconds;
         PUT_ROW({"architecture", cli_string(row->architecture)},
                 {"backend", cli_string(row->way->backend)}, {"speed_up", cli_real(speed_up, 3)},
-                {"efficiency", cli_real(speed_up / row->way->processors, 4)},
+                {"efficiency", cli_real(speed_up / row->way->processors, 5)},
                 {"over_reference", cli_real(if_timed(plain, plain->seconds) / seconds, 1)},
                 {"published_speed_up", cli_real(row->published_speed_up, 3)},
                 {"published_efficiency", cli_real(row->published_efficiency, 3)});
@@ -233,7 +238,7 @@ static void put_throughput(const cli_timings *timings)
         for (const cli_rate *rate = way->rates; !repeats && rate < way->rates + way->rate_count;
              rate++) {
             PUT_ROW({"backend", cli_string(way->backend)},
-                    {"threads", cli_real(which < CLI_CUDA_CHAPTER ? way->processors : NAN, 0)},
+                    {"threads", count_or_null(which < CLI_CUDA_CHAPTER ? way->processors : NAN)},
                     {"batch", cli_count(rate->batch)},
                     {"memory", cli_string(memories[rate->memory])},
                     {"faces_per_second", cli_real(rate->faces_per_second, 0)},

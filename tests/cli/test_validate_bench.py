@@ -23,6 +23,7 @@ def test_bench_prints_the_chapters_tables(neocog):
     result = neocog.json("bench", "--seconds", 0, "--cluster-seconds", 0.001)
     assert [row["published_block"] for row in result["table12"]] == ["5x49", "4x49", "10x25"]
     assert [row["planes"] for row in result["table14"][:3]] == [95, 51, 47]
+    assert isinstance(result["table14"][0]["planes"], int)
     assert all(row["cpu"] > 0 and row["reference"] > 0 for row in result["table14"][:3])
     assert result["table17"][-1]["published"] == 439
     mono, cluster = result["table15"][1], result["table16"][2]
