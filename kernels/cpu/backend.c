@@ -9,7 +9,7 @@
 struct ncg_engine {
     const ncg_plan *plan;
     ncg_settings settings;
-    ncg_runner to_last, to_other; /* the last layer, and the latest other one asked for */
+    ncg_cpu_runner to_last, to_other; /* the last layer, and the latest other one asked for */
     ncg_cpu_readout readout;
     char kernels[384];
 };
@@ -43,21 +43,21 @@ static neocog_status supports(const ncg_plan *plan, ncg_error *error)
 static void release(ncg_engine *engine)
 {
     if (engine) {
-        ncg_runner_release(&engine->to_last);
-        ncg_runner_release(&engine->to_other);
+        ncg_cpu_runner_release(&engine->to_last);
+        ncg_cpu_runner_release(&engine->to_other);
         ncg_arena_release(&engine->readout.arena);
     }
     free(engine);
 }
 
 /* NULL without memory. */
-static ncg_runner *runner_to(ncg_engine *engine, int layer)
+static ncg_cpu_runner *runner_to(ncg_engine *engine, int layer)
 {
     bool last = layer == engine->plan->layer_count - 1;
-    ncg_runner *runner = last ? &engine->to_last : &engine->to_other;
+    ncg_cpu_runner *runner = last ? &engine->to_last : &engine->to_other;
     bool ready = runner->workers && runner->program.target == layer;
-    return ready || ncg_runner_prepare(runner, engine->plan, &engine->settings, layer) ? runner
-                                                                                       : NULL;
+    return ready || ncg_cpu_runner_prepare(runner, engine->plan, &engine->settings, layer) ? runner
+                                                                                           : NULL;
 }
 
 static neocog_status prepare(const ncg_plan *plan, const ncg_settings *settings,
@@ -78,22 +78,23 @@ static neocog_status prepare(const ncg_plan *plan, const ncg_settings *settings,
 
 static bool run_to_layer(ncg_engine *engine, const ncg_job *job)
 {
-    ncg_runner *runner = runner_to(engine, job->layer);
-    return runner && ncg_runner_run(runner, job->crops.pixels, job->crops.count, job->cells,
-                                    ncg_layer_cells(&engine->plan->layers[job->layer]), job->costs);
+    ncg_cpu_runner *runner = runner_to(engine, job->layer);
+    return runner &&
+           ncg_cpu_runner_run(runner, job->crops.pixels, job->crops.count, job->cells,
+                              ncg_layer_cells(&engine->plan->layers[job->layer]), job->costs);
 }
 
 static bool run_to_scores(ncg_engine *engine, const ncg_job *job)
 {
     ncg_cpu_readout *readout = &engine->readout;
-    ncg_runner *runner = runner_to(engine, engine->plan->layer_count - 1);
+    ncg_cpu_runner *runner = runner_to(engine, engine->plan->layer_count - 1);
     if (!runner || !ncg_cpu_readout_reserve(readout, NCG_MIN(job->crops.count, readout->group))) {
         return false;
     }
     for (size_t first = 0; first < job->crops.count; first += readout->group) {
         size_t count = NCG_MIN(readout->group, job->crops.count - first);
-        if (!ncg_runner_run(runner, job->crops.pixels + first * NEOCOG_CROP_BYTES, count,
-                            readout->features, readout->stride, job->costs)) {
+        if (!ncg_cpu_runner_run(runner, job->crops.pixels + first * NEOCOG_CROP_BYTES, count,
+                                readout->features, readout->stride, job->costs)) {
             return false;
         }
         double began = ncg_seconds();

@@ -14,7 +14,7 @@ typedef struct ncg_worker {
 } worker;
 
 typedef struct {
-    const ncg_runner *runner;
+    const ncg_cpu_runner *runner;
     const uint8_t *crops;
     size_t count;
     float *cells;
@@ -30,10 +30,10 @@ typedef struct {
     int parts;
 } shared_step;
 
-bool ncg_runner_prepare(ncg_runner *runner, const ncg_plan *plan, const ncg_settings *settings,
-                        int target)
+bool ncg_cpu_runner_prepare(ncg_cpu_runner *runner, const ncg_plan *plan,
+                            const ncg_settings *settings, int target)
 {
-    ncg_runner_release(runner);
+    ncg_cpu_runner_release(runner);
     runner->threads = settings->threads;
     if (ncg_program_build(&runner->program, plan, settings, target)) {
         runner->workers =
@@ -42,7 +42,7 @@ bool ncg_runner_prepare(ncg_runner *runner, const ncg_plan *plan, const ncg_sett
     return runner->workers != NULL;
 }
 
-void ncg_runner_release(ncg_runner *runner)
+void ncg_cpu_runner_release(ncg_cpu_runner *runner)
 {
     ncg_arena_release(&runner->program.arena);
     runner->workers = NULL;
@@ -57,7 +57,7 @@ static bool take_once(ncg_arena *arena, float **block, size_t floats)
 }
 
 /* Every thread gets its own block, and the first `holders` get blocks for `faces` faces. */
-static bool equip(ncg_runner *runner, int holders, size_t faces)
+static bool equip(ncg_cpu_runner *runner, int holders, size_t faces)
 {
     ncg_program *program = &runner->program;
     bool ready = true;
@@ -90,7 +90,7 @@ static void run_part(void *shared, size_t part, int thread)
     const shared_step *s = shared;
     int first = s->step->units * (int)part / s->parts;
     int end = s->step->units * ((int)part + 1) / s->parts;
-    const ncg_runner *runner = s->whole->runner;
+    const ncg_cpu_runner *runner = s->whole->runner;
     int piece = runner->backwards ? s->step->units_in_cache : 0;
     while (end > first) {
         int from = piece > 0 ? NCG_MAX((end - 1) / piece * piece, first) : first;
@@ -102,7 +102,7 @@ static void run_part(void *shared, size_t part, int thread)
 
 static void share_face(const batch *b, size_t face)
 {
-    const ncg_runner *runner = b->runner;
+    const ncg_cpu_runner *runner = b->runner;
     const ncg_program *program = &runner->program;
     for (int i = 0; i < program->step_count; i++) {
         const ncg_step *step = &program->steps[i];
@@ -153,7 +153,7 @@ static size_t faces_together(const ncg_program *program, size_t each)
 }
 
 /* Shares the time that passed among the stages, as the threads' own time was shared. */
-static void account(ncg_runner *runner, double elapsed, neocog_stage_cost *costs)
+static void account(ncg_cpu_runner *runner, double elapsed, neocog_stage_cost *costs)
 {
     const ncg_program *program = &runner->program;
     double seconds[NCG_MAX_STAGES + 1] = {0};
@@ -172,8 +172,8 @@ static void account(ncg_runner *runner, double elapsed, neocog_stage_cost *costs
     }
 }
 
-bool ncg_runner_run(ncg_runner *runner, const uint8_t *crops, size_t count, float *cells,
-                    size_t stride, neocog_stage_cost *costs)
+bool ncg_cpu_runner_run(ncg_cpu_runner *runner, const uint8_t *crops, size_t count, float *cells,
+                        size_t stride, neocog_stage_cost *costs)
 {
     /* Sharing gains less than the threads' number, so it pays only for very few faces. */
     int threads = ncg_threads_count(runner->threads);

@@ -11,16 +11,16 @@ typedef struct {
     ncg_threads *threads;
     struct ncg_worker *workers; /* NULL until it is ready */
     bool backwards;             /* the way that the next lone face goes through large weights */
-} ncg_runner;
+} ncg_cpu_runner;
 
 /* Forgets any earlier program. False without memory. */
-bool ncg_runner_prepare(ncg_runner *runner, const ncg_plan *plan, const ncg_settings *settings,
-                        int target);
-void ncg_runner_release(ncg_runner *runner);
+bool ncg_cpu_runner_prepare(ncg_cpu_runner *runner, const ncg_plan *plan,
+                            const ncg_settings *settings, int target);
+void ncg_cpu_runner_release(ncg_cpu_runner *runner);
 
 /* Writes face i's target layer, as [plane][row][column], at cells + i·stride. `costs` is a job's.
  * False without memory. */
-bool ncg_runner_run(ncg_runner *runner, const uint8_t *crops, size_t count, float *cells,
-                    size_t stride, neocog_stage_cost *costs);
+bool ncg_cpu_runner_run(ncg_cpu_runner *runner, const uint8_t *crops, size_t count, float *cells,
+                        size_t stride, neocog_stage_cost *costs);
 
 #endif

@@ -23,8 +23,8 @@ typedef struct {
 } header;
 
 struct ncg_list {
-    ncg_rows rows;
-    ncg_row row;
+    ncg_row_reader rows;
+    ncg_text_row row;
     size_t file_bytes, given;
     bool ended;
 
@@ -46,7 +46,7 @@ ncg_list *ncg_list_new(FILE *file, const char *path)
         fclose(file);
         return NULL;
     }
-    list->rows = (ncg_rows){.file = file, .path = path};
+    list->rows = (ncg_row_reader){.file = file, .path = path};
     const char *slash = strrchr(path, '/');
     struct stat about;
     bool sized = fileno(file) >= 0 && fstat(fileno(file), &about) == 0 && S_ISREG(about.st_mode);
@@ -139,7 +139,7 @@ static bool has_one_reading(ncg_list *list, const char *cell)
 }
 
 /* The column whose heading most surely means the person. */
-static int find_person_heading(const ncg_row *row)
+static int find_person_heading(const ncg_text_row *row)
 {
     static const char *const words[] = {"person", "label",       "identity", "subject",
                                         "class",  "person_name", "name",     "person_id"};

@@ -19,7 +19,7 @@ static const char *find_utf16_mark(const uint8_t *bytes, size_t count)
     return (bytes[0] == 0xfe && bytes[1] == 0xff) || bytes[0] == 0 ? "\xfe\xff" : NULL;
 }
 
-static void read_chunk(ncg_rows *rows)
+static void read_chunk(ncg_row_reader *rows)
 {
     uint8_t marked[MARK_BYTES + CHUNK_BYTES + 2];
     uint8_t *chunk = marked + MARK_BYTES;
@@ -41,7 +41,7 @@ static void read_chunk(ncg_rows *rows)
     rows->bytes_read += count;
 }
 
-static neocog_status fill_window(ncg_rows *rows, ncg_error *error)
+static neocog_status fill_window(ncg_row_reader *rows, ncg_error *error)
 {
     ncg_buffer *window = &rows->window;
     while (window->size - rows->at < NCG_MAX_LINE_BYTES + 2 && !feof(rows->file)) {
@@ -61,7 +61,7 @@ static neocog_status fill_window(ncg_rows *rows, ncg_error *error)
     return NEOCOG_OK;
 }
 
-neocog_status ncg_rows_load(ncg_rows *rows, bool *more, ncg_error *error)
+neocog_status ncg_rows_load(ncg_row_reader *rows, bool *more, ncg_error *error)
 {
     NCG_TRY(fill_window(rows, error));
     size_t left = rows->window.size - rows->at;
@@ -140,7 +140,7 @@ static const char *closing_quote(const char *cell, const char *limit, char separ
     return NULL;
 }
 
-void ncg_rows_split(const ncg_rows *rows, char separator, ncg_row *row)
+void ncg_rows_split(const ncg_row_reader *rows, char separator, ncg_text_row *row)
 {
     const char *start = (const char *)rows->window.data + rows->at;
     const char *limit = start + NCG_MIN(rows->window.size - rows->at, (size_t)NCG_MAX_LINE_BYTES);
@@ -177,19 +177,19 @@ void ncg_rows_split(const ncg_rows *rows, char separator, ncg_row *row)
     row->length = (size_t)(at - start);
 }
 
-void ncg_rows_pass(ncg_rows *rows, const ncg_row *row)
+void ncg_rows_pass(ncg_row_reader *rows, const ncg_text_row *row)
 {
     rows->at += row->length;
     rows->lines_passed += row->lines;
 }
 
-size_t ncg_rows_position(const ncg_rows *rows)
+size_t ncg_rows_position(const ncg_row_reader *rows)
 {
     size_t waiting = (rows->window.size - rows->at) * (rows->utf16_mark ? 2 : 1);
     return rows->bytes_read - NCG_MIN(waiting, rows->bytes_read);
 }
 
-void ncg_rows_release(ncg_rows *rows)
+void ncg_rows_release(ncg_row_reader *rows)
 {
     fclose(rows->file);
     ncg_buffer_release(&rows->window);

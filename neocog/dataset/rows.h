@@ -17,26 +17,26 @@ typedef struct {
     size_t lines_passed;
     size_t bytes_read;
     const char *utf16_mark; /* NULL for text of single bytes */
-} ncg_rows;
+} ncg_row_reader;
 
 typedef struct {
     char *cells[NCG_MAX_CELLS]; /* without their quotes and the blanks around them */
     int count;                  /* up to the last cell that is not empty */
     size_t length, lines;       /* what it takes of the window, with its line end */
     char text[NCG_MAX_LINE_BYTES + 1];
-} ncg_row;
+} ncg_text_row;
 
 /* Brings the next row into the window. `more` is false at the end. */
-neocog_status ncg_rows_load(ncg_rows *rows, bool *more, ncg_error *error);
+neocog_status ncg_rows_load(ncg_row_reader *rows, bool *more, ncg_error *error);
 /* Splits the row that was loaded, which may be done again with another separator. With '\n' the
  * row is one cell. */
-void ncg_rows_split(const ncg_rows *rows, char separator, ncg_row *row);
-void ncg_rows_pass(ncg_rows *rows, const ncg_row *row);
+void ncg_rows_split(const ncg_row_reader *rows, char separator, ncg_text_row *row);
+void ncg_rows_pass(ncg_row_reader *rows, const ncg_text_row *row);
 /* Drops blanks from both ends, in place, those that cannot be seen too. */
 char *ncg_trim_cell(char *cell);
 /* About how many bytes of the file have been passed. */
-size_t ncg_rows_position(const ncg_rows *rows);
+size_t ncg_rows_position(const ncg_row_reader *rows);
 /* Closes the file too. */
-void ncg_rows_release(ncg_rows *rows);
+void ncg_rows_release(ncg_row_reader *rows);
 
 #endif

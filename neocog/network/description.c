@@ -17,7 +17,7 @@ static void fault_at(ncg_description *description, neocog_status status, int lin
 }
 
 /* The entry of that key between `section` and the next heading. */
-static ncg_entry *find(ncg_description *description, int section, const char *key)
+static ncg_description_entry *find(ncg_description *description, int section, const char *key)
 {
     for (int i = section + 1; i < description->entry_count && description->entries[i].value; i++) {
         if (strcmp(description->entries[i].key, key) == 0) {
@@ -39,7 +39,7 @@ static void read_line(ncg_description *description, char *text, int line)
 {
     char *equals = strchr(text, '=');
     size_t length = strlen(text);
-    ncg_entry *next = &description->entries[description->entry_count];
+    ncg_description_entry *next = &description->entries[description->entry_count];
     if (!equals && strchr("0123456789+-.", text[0]) && description->entry_count > 0 &&
         next[-1].value) {
         description->words.data[description->words.size - 1] = ' ';
@@ -48,7 +48,7 @@ static void read_line(ncg_description *description, char *text, int line)
         fault_at(description, NEOCOG_ERROR_LIMIT, line, "more keys than any network has");
     } else if (text[0] == '[' && text[length - 1] == ']') {
         text[length - 1] = '\0';
-        *next = (ncg_entry){.key = keep(description, ncg_trim(text + 1)), .line = line};
+        *next = (ncg_description_entry){.key = keep(description, ncg_trim(text + 1)), .line = line};
         description->section = description->entry_count++;
     } else if (equals) {
         *equals = '\0';
@@ -57,7 +57,7 @@ static void read_line(ncg_description *description, char *text, int line)
             fault_at(description, NEOCOG_ERROR_FORMAT, line,
                      "this key is given twice in its section; keep one");
         }
-        *next = (ncg_entry){key, keep(description, ncg_trim(equals + 1)), line, false};
+        *next = (ncg_description_entry){key, keep(description, ncg_trim(equals + 1)), line, false};
         description->entry_count++;
     } else {
         fault_at(description, NEOCOG_ERROR_FORMAT, line,
@@ -102,7 +102,7 @@ void ncg_description_fault(ncg_description *description, neocog_status status, c
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    const ncg_entry *entry = key ? find(description, description->section, key) : NULL;
+    const ncg_description_entry *entry = key ? find(description, description->section, key) : NULL;
     if (!entry && description->section >= 0) {
         entry = &description->entries[description->section];
     }
@@ -125,7 +125,7 @@ const char *ncg_description_next(ncg_description *description)
     if (next == description->entry_count || description->status != NEOCOG_OK) {
         return NULL;
     }
-    const ncg_entry *entry = &description->entries[next];
+    const ncg_description_entry *entry = &description->entries[next];
     if (entry->value) {
         ncg_description_fault(description, NEOCOG_ERROR_FORMAT, entry->key,
                               "`%.40s` has no meaning here; check its spelling, or remove it",
@@ -136,14 +136,9 @@ const char *ncg_description_next(ncg_description *description)
     return entry->key;
 }
 
-bool ncg_description_has(ncg_description *description, const char *key)
-{
-    return find(description, description->section, key) != NULL;
-}
-
 const char *ncg_description_text(ncg_description *description, const char *key)
 {
-    ncg_entry *entry = find(description, description->section, key);
+    ncg_description_entry *entry = find(description, description->section, key);
     if (!entry) {
         ncg_description_fault(
             description, NEOCOG_ERROR_FORMAT, NULL,

@@ -13,7 +13,7 @@ typedef struct {
     char *value;
     int line;
     bool read;
-} ncg_entry;
+} ncg_description_entry;
 
 /* The first fault sticks: after it, the readers below return harmless values, so that a caller
  * tests `status` only before it depends on one. */
@@ -24,7 +24,7 @@ typedef struct {
     ncg_buffer words;
     int entry_count;
     int section; /* the current one's heading; -1 for what precedes the first */
-    ncg_entry entries[NCG_MAX_ENTRIES];
+    ncg_description_entry entries[NCG_MAX_ENTRIES];
 } ncg_description;
 
 void ncg_description_open(ncg_description *description, const char *text, const char *origin,
@@ -38,8 +38,6 @@ const char *ncg_description_next(ncg_description *description);
 /* A fault at the line of `key` in the current section, or with NULL at its heading. */
 void ncg_description_fault(ncg_description *description, neocog_status status, const char *key,
                            const char *format, ...) NCG_PRINTF(4, 5);
-
-bool ncg_description_has(ncg_description *description, const char *key);
 
 /* Each of these faults if the key is missing. */
 const char *ncg_description_text(ncg_description *description, const char *key);
