@@ -24,9 +24,9 @@ static double operations(const ncg_plan *plan, size_t faces)
 
 /* It goes by the machine's processors and not by the thread setting, so that the setting never
  * changes a result. */
-static bool gpu_pays(const neocog_context *context, double work)
+static bool gpu_pays(const neocog_context *context, double work, bool started)
 {
-    double start = ncg_device_started() ? CUDA_PREPARE_SECONDS : CUDA_START_SECONDS;
+    double start = started ? CUDA_PREPARE_SECONDS : CUDA_START_SECONDS;
     return !context->gpu_failed && work > start * CORE_OPERATIONS * context->processors;
 }
 
@@ -73,11 +73,7 @@ neocog_status ncg_runner_start(neocog_context *context, const ncg_plan *plan, si
                                ncg_runner *runner)
 {
     /* As if CUDA had not started, so that what ran before never changes what is learned. */
-    double work = operations(plan, faces);
-    return start(context, plan,
-                 work > CUDA_START_SECONDS * CORE_OPERATIONS * context->processors &&
-                     gpu_pays(context, work),
-                 runner);
+    return start(context, plan, gpu_pays(context, operations(plan, faces), false), runner);
 }
 
 neocog_status ncg_runner_cells(neocog_context *context, const ncg_runner *runner,
@@ -111,7 +107,8 @@ static bool wants_gpu(neocog_context *context, const ncg_plan *plan, neocog_crop
         return true;
     }
     double each = operations(plan, 1);
-    bool pays = gpu_pays(context, NCG_MAX(each * (double)coming, context->cpu_operations));
+    bool pays = gpu_pays(context, NCG_MAX(each * (double)coming, context->cpu_operations),
+                         ncg_device_started());
     context->cpu_operations += each * (double)crops.count;
     return pays;
 }

@@ -52,6 +52,13 @@ float ncg_normalise(float *values, size_t count)
     return length;
 }
 
+void ncg_normalise_rows(ncg_matrix rows)
+{
+    for (size_t row = 0; row < rows.rows; row++) {
+        ncg_normalise(ncg_row(rows, row), rows.columns);
+    }
+}
+
 /* OpenBLAS reserves about 130 MB of addresses for each thread inside it, and waits for ever if it
  * cannot. Under a cap, a quarter of the addresses may go to that. */
 static size_t lanes_allowed(void)

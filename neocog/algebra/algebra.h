@@ -54,6 +54,7 @@ void ncg_add_scaled(float *to, float factor, const float *from, size_t count);
 void ncg_scale(float *values, float factor, size_t count);
 /* Scales to length 1, unless all are zero, and returns the length before. */
 float ncg_normalise(float *values, size_t count);
+void ncg_normalise_rows(ncg_matrix rows);
 
 typedef struct {
     const struct ncg_linalg *library;

@@ -42,7 +42,7 @@ static neocog_status copy_background(neocog_model *model, const neocog_faces *ba
                                      ncg_error *error)
 {
     for (size_t i = 0; i < background->count; i++) {
-        const char *name = neocog_faces_name(background, neocog_faces_person(background, i));
+        const char *name = ncg_faces_name_at(background, i);
         if (neocog_model_find(model, name) == NEOCOG_NOBODY) {
             NCG_TRY(ncg_faces_keep(model->background, background, i, error));
         }
@@ -98,8 +98,7 @@ static neocog_status update_cosine(neocog_context *context, neocog_model *model,
 
 static bool holds(const neocog_faces *faces, const neocog_faces *other, size_t index)
 {
-    int32_t person =
-        ncg_faces_find(faces, neocog_faces_name(other, neocog_faces_person(other, index)));
+    int32_t person = ncg_faces_find(faces, ncg_faces_name_at(other, index));
     for (size_t i = 0; person != NEOCOG_NOBODY && i < faces->count; i++) {
         if (neocog_faces_person(faces, i) == person &&
             memcmp(ncg_faces_crop(faces, i), ncg_faces_crop(other, index), NEOCOG_CROP_BYTES) ==
@@ -116,10 +115,8 @@ static neocog_status add_pictures(neocog_context *context, neocog_model *model,
     NCG_TRY(copy_people(model, before, NOTHING, &context->error));
     for (size_t i = 0; i < faces->count; i++) {
         if (holds(model->pictures, faces, i)) {
-            const char *source = neocog_faces_source(faces, i);
             ncg_note(context, "%s: skipped, because %s has this picture already",
-                     source[0] ? source : "a crop",
-                     neocog_faces_name(faces, neocog_faces_person(faces, i)));
+                     ncg_faces_mention(faces, i), ncg_faces_name_at(faces, i));
         } else {
             NCG_TRY(ncg_faces_keep(model->pictures, faces, i, &context->error));
         }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "neocog/context.h"
+#include "neocog/gallery/faces.h"
 
 neocog_status neocog_evaluation_new(neocog_context *context, const neocog_model *model,
                                     const neocog_evaluation_options *options,
@@ -170,7 +171,7 @@ neocog_status neocog_evaluation_add_faces(neocog_context *context, neocog_evalua
                                                  .candidate_count = 1,
                                                  .candidates = &best[i]};
         neocog_result result = {.file = neocog_faces_source(faces, i),
-                                .label = neocog_faces_name(faces, neocog_faces_person(faces, i)),
+                                .label = ncg_faces_name_at(faces, i),
                                 .face_count = 1,
                                 .faces = &face};
         status = neocog_evaluation_add(context, evaluation, &result);

@@ -136,8 +136,7 @@ neocog_status ncg_faces_keep(neocog_faces *faces, const neocog_faces *other, siz
                              ncg_error *error)
 {
     int32_t person;
-    NCG_TRY(ncg_faces_enter(faces, neocog_faces_name(other, neocog_faces_person(other, index)),
-                            &person, error));
+    NCG_TRY(ncg_faces_enter(faces, ncg_faces_name_at(other, index), &person, error));
     const char *source = text_at(other, &other->sources, index);
     const char *slash = strrchr(source, '/');
     return ncg_faces_append(faces, ncg_faces_crop(other, index), person, slash ? slash + 1 : source,

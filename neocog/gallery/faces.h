@@ -34,6 +34,19 @@ static inline const uint8_t *ncg_faces_crop(const neocog_faces *faces, size_t in
     return faces->pixels.data + index * NEOCOG_CROP_BYTES;
 }
 
+/* Whose a crop is. */
+static inline const char *ncg_faces_name_at(const neocog_faces *faces, size_t index)
+{
+    return neocog_faces_name(faces, neocog_faces_person(faces, index));
+}
+
+/* What messages call a crop. */
+static inline const char *ncg_faces_mention(const neocog_faces *faces, size_t index)
+{
+    const char *source = neocog_faces_source(faces, index);
+    return source[0] ? source : "a crop";
+}
+
 /* The person of that name, or NEOCOG_NOBODY. */
 int32_t ncg_faces_find(const neocog_faces *faces, const char *name);
 /* The same, added if need be: a model can know a person and hold no picture of them. */

@@ -22,17 +22,6 @@ static int compare_fingerprints(const void *one, const void *other)
     return a->index < b->index ? -1 : 1;
 }
 
-static const char *name_at(const neocog_faces *faces, size_t index)
-{
-    return neocog_faces_name(faces, neocog_faces_person(faces, index));
-}
-
-static const char *source_at(const neocog_faces *faces, size_t index)
-{
-    const char *source = neocog_faces_source(faces, index);
-    return source[0] ? source : "a crop";
-}
-
 static void warn_of_shared_pictures(neocog_context *context, const neocog_faces *faces, size_t from,
                                     fingerprint *prints)
 {
@@ -52,8 +41,8 @@ static void warn_of_shared_pictures(neocog_context *context, const neocog_faces 
             ncg_warn(context,
                      "the same picture is under %s (%s) and %s (%s), so they will be confused; "
                      "remove the wrong one",
-                     name_at(faces, one), source_at(faces, one), name_at(faces, other),
-                     source_at(faces, other));
+                     ncg_faces_name_at(faces, one), ncg_faces_mention(faces, one),
+                     ncg_faces_name_at(faces, other), ncg_faces_mention(faces, other));
         }
     }
     if (shared > WARNINGS_SHOWN) {
@@ -74,7 +63,7 @@ static void warn_of_featureless(neocog_context *context, const neocog_faces *fac
         ncg_warn(context,
                  "%s, of %s, is blank or noise and would never be named (%zu such in all); leave "
                  "such pictures out",
-                 source_at(faces, first), name_at(faces, first), count);
+                 ncg_faces_mention(faces, first), ncg_faces_name_at(faces, first), count);
     }
 }
 

@@ -43,9 +43,7 @@ neocog_status neocog_features(neocog_context *context, const neocog_model *model
     if (model->network.readout == NCG_READOUT_COSINE) {
         return whiten(context, model, rows);
     }
-    for (size_t row = 0; row < rows.rows; row++) {
-        ncg_normalise(ncg_row(rows, row), rows.columns);
-    }
+    ncg_normalise_rows(rows);
     return NEOCOG_OK;
 }
 

@@ -178,13 +178,6 @@ static void multiply_by_w(const ncg_whitening *whitening, ncg_matrix block)
     ncg_multiply_add(whitening->algebra, block, -1, along, whitening->basis);
 }
 
-static void normalise_rows(ncg_matrix rows)
-{
-    for (size_t row = 0; row < rows.rows; row++) {
-        ncg_normalise(ncg_row(rows, row), rows.columns);
-    }
-}
-
 void ncg_whiten(const ncg_whitening *whitening, ncg_matrix rows)
 {
     for (size_t first = 0; first < rows.rows; first += NCG_WHITENING_BLOCK) {
@@ -193,7 +186,7 @@ void ncg_whiten(const ncg_whitening *whitening, ncg_matrix rows)
             ncg_add_scaled(ncg_row(block, row), -1, whitening->mean, block.columns);
         }
         multiply_by_w(whitening, block);
-        normalise_rows(block);
+        ncg_normalise_rows(block);
     }
 }
 
@@ -229,7 +222,7 @@ void ncg_make_templates(const ncg_whitening *whitening, ncg_matrix rows)
         ncg_multiply(whitening->algebra, likeness, block, ncg_transpose(whitening->rivals));
         ncg_multiply(whitening->algebra, shares, likeness, whitening->weights);
         ncg_multiply_add(whitening->algebra, block, -1, shares, whitening->rivals);
-        normalise_rows(block);
+        ncg_normalise_rows(block);
     }
 }
 

@@ -119,9 +119,7 @@ static void compete(learner *self)
             ncg_add_scaled(ncg_row(self->grown, winner), answer[winner], ncg_row(windows, i), size);
         }
     }
-    for (size_t plane = 0; plane < planes; plane++) {
-        ncg_normalise(ncg_row(self->grown, plane), size);
-    }
+    ncg_normalise_rows(self->grown);
     memcpy(self->planes.at, self->grown.at, planes * size * sizeof(float));
 }
 
