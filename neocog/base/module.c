@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <link.h>
 #include <sched.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -61,11 +62,44 @@ static void *open_on_one_processor(const char *path)
     return library;
 }
 
+/* The modules loaded so far. The list only grows, and has no lock that fork() could leave held. */
+typedef struct loaded {
+    const char *name;
+    const ncg_module *module;
+    struct loaded *next;
+} loaded;
+
+static _Atomic(loaded *) latest;
+
+static const ncg_module *find_loaded(const char *name, uint32_t version)
+{
+    for (const loaded *one = atomic_load(&latest); one; one = one->next) {
+        if (strcmp(one->name, name) == 0 && one->module->version == version) {
+            return one->module;
+        }
+    }
+    return NULL;
+}
+
+/* Without memory, the module is only looked for again. */
+static void remember(const char *name, const ncg_module *module)
+{
+    loaded *added = malloc(sizeof *added);
+    if (added) {
+        *added = (loaded){name, module, atomic_load(&latest)};
+        while (!atomic_compare_exchange_weak(&latest, &added->next, added)) {
+        }
+    }
+}
+
 neocog_status ncg_module_load(const char *name, uint32_t version, const char *package,
                               const void **table, ncg_error *error)
 {
+    *table = find_loaded(name, version);
+    if (*table) {
+        return NEOCOG_OK;
+    }
     char path[PATH_MAX];
-    *table = NULL;
     if (!find_module(name, path)) {
         return ncg_fail(error, NEOCOG_ERROR_UNSUPPORTED,
                         "this build has no %s module; install %s and build neocog again", name,
@@ -83,6 +117,7 @@ neocog_status ncg_module_load(const char *name, uint32_t version, const char *pa
                         "%s: made for another version of neocog; build or install both together",
                         path);
     }
+    remember(name, module);
     *table = module;
     return NEOCOG_OK;
 }

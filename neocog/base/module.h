@@ -20,8 +20,9 @@ typedef struct {
     const char *library; /* what the module wraps, for `info` */
 } ncg_module;
 
-/* Gives the module's table, which stays loaded. Any thread may call this. `package` names the
- * Debian package that the module is built from, for the message when it is missing. */
+/* Gives the module's table, which stays loaded. Any thread may call this. `name` is kept, so give a
+ * literal. `package` names the Debian package that the module is built from, for the message when
+ * it is missing. */
 neocog_status ncg_module_load(const char *name, uint32_t version, const char *package,
                               const void **table, ncg_error *error);
 
