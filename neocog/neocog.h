@@ -142,6 +142,14 @@ typedef enum neocog_face_mode {
     NEOCOG_FACES_DETECT = 2 /* search each picture for faces */
 } neocog_face_mode;
 
+/* Must a folder or a list say who is in each picture? If so, a camera's file name (IMG_4104.jpg)
+ * and a list whose person's column is in doubt are errors. */
+typedef enum neocog_label_mode {
+    NEOCOG_LABELS_AUTO = 0, /* needed by neocog_faces_read(), and optional in a scan */
+    NEOCOG_LABELS_NEEDED = 1,
+    NEOCOG_LABELS_OPTIONAL = 2 /* as for strangers: the best guess will do */
+} neocog_label_mode;
+
 /* How files are found, labelled and cropped. */
 typedef struct neocog_read_options {
     size_t size;
@@ -150,6 +158,8 @@ typedef struct neocog_read_options {
     const char *detector;      /* a cascade's XML or YuNet's ONNX */
     const char *label_pattern; /* in a flat folder: a POSIX regex whose group captures the person */
     const neocog_model *like;  /* crop as this model's faces were, where the above are zero */
+    neocog_label_mode labels;
+    const char *column; /* in a list: the person's column, by its heading or its number from 1 */
 } neocog_read_options;
 
 /* In the pixels of the upright picture. */
@@ -241,6 +251,13 @@ neocog_status neocog_remove(neocog_context *context, const neocog_model *model, 
 /* `id` is from neocog_model_picture_id(). A person's last picture takes the person with it. */
 neocog_status neocog_remove_picture(neocog_context *context, const neocog_model *model,
                                     const char *person, uint32_t id, neocog_model **updated);
+/* Forgets faces that were given as `strangers`: one person's, or with NULL everyone's. The two
+ * above do so too, for a name that nobody enrolled has. */
+neocog_status neocog_remove_strangers(neocog_context *context, const neocog_model *model,
+                                      const char *person, neocog_model **updated);
+/* `id` is from neocog_model_stranger_id(). */
+neocog_status neocog_remove_stranger_picture(neocog_context *context, const neocog_model *model,
+                                             uint32_t id, neocog_model **updated);
 
 /* ---- Models ------------------------------------------------------------------------------ */
 
@@ -290,6 +307,9 @@ const char *neocog_model_detector(const neocog_model *model); /* "" for the defa
 /* The enrolled crops, which the model owns; none if it came from a Delphi repository. */
 const neocog_faces *neocog_model_pictures(const neocog_model *model);
 uint32_t neocog_model_picture_id(const neocog_model *model, size_t index);
+/* The crops that the model keeps of its `strangers`, which it owns; perhaps none. */
+const neocog_faces *neocog_model_strangers(const neocog_model *model);
+uint32_t neocog_model_stranger_id(const neocog_model *model, size_t index);
 
 typedef struct neocog_layer {
     const char *name;   /* "input", "contrast", "V1", "S1", "C1", "V2", ..., "mix" */
