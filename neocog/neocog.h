@@ -185,6 +185,9 @@ typedef struct neocog_image {
     neocog_memory memory;
     const neocog_box *boxes; /* the faces, if you know them: no detector runs */
     size_t box_count;
+    /* The bytes of a picture file, in host memory, in place of the pixels and their layout. */
+    const void *file;
+    size_t file_size;
 } neocog_image;
 
 neocog_faces *neocog_faces_new(void); /* NULL only without memory */
