@@ -19,6 +19,7 @@ struct neocog_context {
     void *notice_user;
     neocog_progress_fn progress;
     void *progress_user;
+    bool warned_of_accents; /* by ncg_check_name() */
 
     bool steady; /* for neocog_recognize()'s jobs: a scan's batches depend on timing */
 
