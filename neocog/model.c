@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "neocog/base/checksum.h"
-
 neocog_status ncg_model_new(neocog_model **model, ncg_error *error)
 {
     neocog_model *made = calloc(1, sizeof *made);
@@ -190,9 +188,17 @@ const neocog_faces *neocog_model_pictures(const neocog_model *model)
 
 uint32_t neocog_model_picture_id(const neocog_model *model, size_t index)
 {
-    return index < model->pictures->count
-               ? ncg_crc32(0, ncg_faces_crop(model->pictures, index), NEOCOG_CROP_BYTES)
-               : 0;
+    return ncg_faces_id(model->pictures, index);
+}
+
+const neocog_faces *neocog_model_strangers(const neocog_model *model)
+{
+    return model->background;
+}
+
+uint32_t neocog_model_stranger_id(const neocog_model *model, size_t index)
+{
+    return ncg_faces_id(model->background, index);
 }
 
 int neocog_model_layers(const neocog_model *model)

@@ -107,6 +107,39 @@ static bool file_holds(const neocog_model *model, const void *bytes, size_t coun
     return holds;
 }
 
+START_TEST(strangers_are_listed_and_removed)
+{
+    neocog_faces *faces = orl_faces(context, 1, 3, 1, 2);
+    neocog_faces *strangers = orl_faces(context, 11, 14, 1, 2);
+    neocog_train_options options = {
+        .size = sizeof options, .network = _i ? small_robust() : "chapter", .strangers = strangers};
+    neocog_model *models[5];
+    assert_ok(context, neocog_train(context, faces, &options, &models[0]));
+    ck_assert(same_bytes(neocog_model_strangers(models[0])->pixels, strangers->pixels));
+
+    uint32_t id = neocog_model_stranger_id(models[0], 0);
+    assert_ok(context, neocog_remove_stranger_picture(context, models[0], id, &models[1]));
+    ck_assert(!file_holds(models[1], ncg_faces_crop(strangers, 0), NEOCOG_CROP_BYTES));
+    ck_assert_int_eq(neocog_remove_stranger_picture(context, models[1], id, &models[2]),
+                     NEOCOG_ERROR_DATA);
+    ck_assert_int_eq(neocog_remove_strangers(context, models[1], "person 1", &models[2]),
+                     NEOCOG_ERROR_DATA);
+    assert_ok(context, neocog_remove_strangers(context, models[1], "person 12", &models[2]));
+    assert_ok(context, neocog_remove(context, models[2], "person 13", &models[3]));
+    ck_assert(!file_holds(models[3], "person 12", 10) && !file_holds(models[3], "person 13", 10));
+    assert_ok(context, neocog_remove_strangers(context, models[3], NULL, &models[4]));
+
+    static const size_t kept[] = {8, 7, 5, 3, 0};
+    for (size_t i = 0; i < NCG_COUNT(models); i++) {
+        ck_assert_uint_eq(neocog_faces_count(neocog_model_strangers(models[i])), kept[i]);
+        ck_assert_uint_eq(name_faces(context, models[i], faces, true).right, faces->count);
+        neocog_model_free(models[i]);
+    }
+    neocog_faces_free(faces);
+    neocog_faces_free(strangers);
+}
+END_TEST
+
 /* Removes person 2, and checks that the others are named as before. */
 static void check_removal(const neocog_model *model)
 {
@@ -263,6 +296,7 @@ void add_tests(TCase *tests)
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_loop_test(tests, strangers_blanks_and_noise_are_unknown, 0, 2);
     tcase_add_loop_test(tests, the_rate_and_the_strangers_move_the_threshold, 0, 2);
+    tcase_add_loop_test(tests, strangers_are_listed_and_removed, 0, 2);
     tcase_add_loop_test(tests, enrolled_people_are_named_and_removed_ones_are_gone, 0, 2);
     tcase_add_test(tests, a_large_gallery_streams_and_forgets_without_a_refit);
     tcase_add_test(tests, a_gallery_can_empty_and_fill_again);

@@ -7,13 +7,18 @@
  * and the thresholds, until the gallery has grown or shrunk by a quarter. */
 enum { REFIT_ON_ENROLLING = 200, REFIT_ON_REMOVING = 1000 };
 
-/* What a change leaves out. */
+/* What a change leaves out of a set. */
 typedef struct {
     int32_t person;
     size_t picture;
 } omission;
 
 static const omission NOTHING = {NEOCOG_NOBODY, SIZE_MAX};
+
+static bool is_omitted(const neocog_faces *faces, size_t index, omission omitted)
+{
+    return index == omitted.picture || neocog_faces_person(faces, index) == omitted.person;
+}
 
 static neocog_status copy_people(neocog_model *model, const neocog_model *before, omission omitted,
                                  ncg_error *error)
@@ -30,7 +35,7 @@ static neocog_status copy_people(neocog_model *model, const neocog_model *before
         }
     }
     for (size_t i = 0; i < pictures->count; i++) {
-        if (i != omitted.picture && neocog_faces_person(pictures, i) != omitted.person) {
+        if (!is_omitted(pictures, i, omitted)) {
             NCG_TRY(ncg_faces_keep(model->pictures, pictures, i, error));
         }
     }
@@ -39,11 +44,12 @@ static neocog_status copy_people(neocog_model *model, const neocog_model *before
 
 /* Someone who has been enrolled is a stranger no longer. */
 static neocog_status copy_background(neocog_model *model, const neocog_faces *background,
-                                     ncg_error *error)
+                                     omission omitted, ncg_error *error)
 {
     for (size_t i = 0; i < background->count; i++) {
         const char *name = ncg_faces_name_at(background, i);
-        if (neocog_model_find(model, name) == NEOCOG_NOBODY) {
+        if (!is_omitted(background, i, omitted) &&
+            neocog_model_find(model, name) == NEOCOG_NOBODY) {
             NCG_TRY(ncg_faces_keep(model->background, background, i, error));
         }
     }
@@ -121,7 +127,7 @@ static neocog_status add_pictures(neocog_context *context, neocog_model *model,
             NCG_TRY(ncg_faces_keep(model->pictures, faces, i, &context->error));
         }
     }
-    NCG_TRY(copy_background(model, before->background, &context->error));
+    NCG_TRY(copy_background(model, before->background, NOTHING, &context->error));
     return ncg_review_faces(context, model->pictures, before->pictures->count);
 }
 
@@ -184,20 +190,48 @@ static neocog_status omit(neocog_context *context, neocog_model *model, const ne
                           omission omitted)
 {
     NCG_TRY(copy_people(model, before, omitted, &context->error));
-    NCG_TRY(copy_background(model, before->background, &context->error));
+    NCG_TRY(copy_background(model, before->background, NOTHING, &context->error));
     return model->network.readout == NCG_READOUT_COSINE
                ? update_cosine(context, model, before)
                : update_strongest(model, before, omitted.person, &context->error);
 }
 
+/* Strangers are kept only for what they add to the read-out, so it is fitted afresh without them.
+ * With NULL for `omitted`, all go. */
+static neocog_status omit_strangers(neocog_context *context, neocog_model *model,
+                                    const neocog_model *before, const omission *omitted)
+{
+    NCG_TRY(copy_people(model, before, NOTHING, &context->error));
+    if (omitted) {
+        NCG_TRY(copy_background(model, before->background, *omitted, &context->error));
+    }
+    return model->network.readout == NCG_READOUT_COSINE
+               ? ncg_fit_cosine(context, model)
+               : update_strongest(model, before, NEOCOG_NOBODY, &context->error);
+}
+
+/* `faces` is the model's pictures or its background. */
+static neocog_status remove_from(neocog_context *context, const neocog_model *model,
+                                 const neocog_faces *faces, const omission *omitted,
+                                 neocog_model **updated)
+{
+    neocog_model *made;
+    NCG_TRY(ncg_model_new(&made, &context->error));
+    neocog_status status = faces == model->pictures ? omit(context, made, model, *omitted)
+                                                    : omit_strangers(context, made, model, omitted);
+    return ncg_model_finish(made, status, updated);
+}
+
+/* Among the enrolled, or failing that among the strangers. */
 static neocog_status find_person(neocog_context *context, const neocog_model *model,
-                                 const char *name, int32_t *person)
+                                 const char *name, const neocog_faces **faces, int32_t *person)
 {
     if (!model || !name) {
         return ncg_fail(&context->error, NEOCOG_ERROR_ARGUMENT,
                         "removing needs a model and a person's name");
     }
-    *person = neocog_model_find(model, name);
+    *faces = neocog_model_find(model, name) != NEOCOG_NOBODY ? model->pictures : model->background;
+    *person = ncg_faces_find(*faces, name);
     if (*person == NEOCOG_NOBODY) {
         return ncg_fail(&context->error, NEOCOG_ERROR_DATA,
                         "the model knows nobody called \"%s\"; `info` lists its people", name);
@@ -209,25 +243,25 @@ neocog_status neocog_remove(neocog_context *context, const neocog_model *model, 
                             neocog_model **updated)
 {
     *updated = NULL;
+    const neocog_faces *faces = NULL;
     omission omitted = NOTHING;
-    NCG_TRY(find_person(context, model, person, &omitted.person));
-    neocog_model *made;
-    NCG_TRY(ncg_model_new(&made, &context->error));
-    return ncg_model_finish(made, omit(context, made, model, omitted), updated);
+    NCG_TRY(find_person(context, model, person, &faces, &omitted.person));
+    return remove_from(context, model, faces, &omitted, updated);
 }
 
 neocog_status neocog_remove_picture(neocog_context *context, const neocog_model *model,
                                     const char *person, uint32_t id, neocog_model **updated)
 {
     *updated = NULL;
-    int32_t owner;
-    NCG_TRY(find_person(context, model, person, &owner));
+    const neocog_faces *faces = NULL;
+    int32_t owner = NEOCOG_NOBODY;
+    NCG_TRY(find_person(context, model, person, &faces, &owner));
     omission omitted = {owner, SIZE_MAX};
-    for (size_t i = 0; i < model->pictures->count; i++) {
-        if (neocog_faces_person(model->pictures, i) != owner) {
+    for (size_t i = 0; i < faces->count; i++) {
+        if (neocog_faces_person(faces, i) != owner) {
             continue;
         }
-        if (omitted.picture == SIZE_MAX && neocog_model_picture_id(model, i) == id) {
+        if (omitted.picture == SIZE_MAX && ncg_faces_id(faces, i) == id) {
             omitted.picture = i;
         } else {
             omitted.person = NEOCOG_NOBODY;
@@ -237,7 +271,45 @@ neocog_status neocog_remove_picture(neocog_context *context, const neocog_model 
         return ncg_fail(&context->error, NEOCOG_ERROR_DATA,
                         "%s has no picture with that ID; `info --pictures` lists them", person);
     }
-    neocog_model *made;
-    NCG_TRY(ncg_model_new(&made, &context->error));
-    return ncg_model_finish(made, omit(context, made, model, omitted), updated);
+    return remove_from(context, model, faces, &omitted, updated);
+}
+
+neocog_status neocog_remove_strangers(neocog_context *context, const neocog_model *model,
+                                      const char *person, neocog_model **updated)
+{
+    *updated = NULL;
+    if (!model) {
+        return ncg_fail(&context->error, NEOCOG_ERROR_ARGUMENT, "removing needs a model");
+    }
+    if (!person && model->background->count == 0) {
+        *updated = ncg_model_hold(model);
+        return NEOCOG_OK;
+    }
+    if (!person) {
+        return remove_from(context, model, model->background, NULL, updated);
+    }
+    omission omitted = {ncg_faces_find(model->background, person), SIZE_MAX};
+    if (omitted.person == NEOCOG_NOBODY) {
+        return ncg_fail(&context->error, NEOCOG_ERROR_DATA,
+                        "the model keeps no stranger called \"%s\"; `info --pictures` lists them",
+                        person);
+    }
+    return remove_from(context, model, model->background, &omitted, updated);
+}
+
+neocog_status neocog_remove_stranger_picture(neocog_context *context, const neocog_model *model,
+                                             uint32_t id, neocog_model **updated)
+{
+    *updated = NULL;
+    if (!model) {
+        return ncg_fail(&context->error, NEOCOG_ERROR_ARGUMENT, "removing needs a model");
+    }
+    for (size_t i = 0; i < model->background->count; i++) {
+        if (ncg_faces_id(model->background, i) == id) {
+            return remove_from(context, model, model->background, &(omission){NEOCOG_NOBODY, i},
+                               updated);
+        }
+    }
+    return ncg_fail(&context->error, NEOCOG_ERROR_DATA,
+                    "no stranger's picture has that ID; `info --pictures` lists them");
 }

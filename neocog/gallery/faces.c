@@ -79,6 +79,11 @@ static bool has_slot(neocog_faces *faces)
     return true;
 }
 
+uint32_t ncg_faces_id(const neocog_faces *faces, size_t index)
+{
+    return index < faces->count ? ncg_crc32(0, ncg_faces_crop(faces, index), NEOCOG_CROP_BYTES) : 0;
+}
+
 int32_t ncg_faces_find(const neocog_faces *faces, const char *name)
 {
     return faces->people > 0 ? *slot_of(faces, name) - 1 : NEOCOG_NOBODY;

@@ -47,6 +47,9 @@ static inline const char *ncg_faces_mention(const neocog_faces *faces, size_t in
     return source[0] ? source : "a crop";
 }
 
+/* A crop's checksum, by which users name it; 0 past the end. */
+uint32_t ncg_faces_id(const neocog_faces *faces, size_t index);
+
 /* The person of that name, or NEOCOG_NOBODY. */
 int32_t ncg_faces_find(const neocog_faces *faces, const char *name);
 /* The same, added if need be: a model can know a person and hold no picture of them. */
