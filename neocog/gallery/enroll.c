@@ -173,7 +173,8 @@ static neocog_status update_strongest(neocog_model *model, const neocog_model *b
         bool needed = removed == NEOCOG_NOBODY;
         for (int cell = plane * area; cell < (plane + 1) * area; cell++) {
             const char *name = neocog_model_name(before, before->gallery.owner[cell]);
-            model->gallery.owner[cell] = neocog_model_find(model, name);
+            model->gallery.owner[cell] =
+                name ? ncg_faces_find_exact(model->pictures, name) : NEOCOG_NOBODY;
             needed |= model->gallery.owner[cell] != NEOCOG_NOBODY;
         }
         if (!needed) {
@@ -233,6 +234,7 @@ static neocog_status find_person(neocog_context *context, const neocog_model *mo
     *faces = neocog_model_find(model, name) != NEOCOG_NOBODY ? model->pictures : model->background;
     *person = ncg_faces_find(*faces, name);
     if (*person == NEOCOG_NOBODY) {
+        ncg_check_name(context, name);
         return ncg_fail(&context->error, NEOCOG_ERROR_DATA,
                         "the model knows nobody called \"%s\"; `info` lists its people", name);
     }

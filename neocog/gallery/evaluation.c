@@ -134,6 +134,9 @@ neocog_status neocog_evaluation_add(neocog_context *context, neocog_evaluation *
     }
     int32_t person = neocog_model_find(evaluation->model, result->label);
     bool stranger = person == NEOCOG_NOBODY;
+    if (stranger) {
+        ncg_check_name(context, result->label);
+    }
     count_picture(&evaluation->total, result, person);
     if (!stranger) {
         count_picture(&evaluation->people[person], result, person);

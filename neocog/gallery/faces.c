@@ -49,12 +49,16 @@ static bool add_text(neocog_faces *faces, ncg_buffer *offsets, const char *text)
     return true;
 }
 
-/* The slot that holds the name, or the empty one where it belongs. */
-static int32_t *slot_of(const neocog_faces *faces, const char *name)
+/* The slot that holds the name, or the empty one where it belongs. All the spellings of a name have
+ * one hash; unless `exact`, the first that was entered will do. */
+static int32_t *slot_of(const neocog_faces *faces, const char *name, bool exact)
 {
-    for (size_t at = ncg_crc32(0, name, strlen(name));; at++) {
+    ncg_name room;
+    const char *normal = ncg_normal_name(name, &room);
+    for (size_t at = ncg_crc32(0, normal, strlen(normal));; at++) {
         int32_t *slot = &faces->slots[at % faces->slot_count];
-        if (*slot == 0 || strcmp(neocog_faces_name(faces, *slot - 1), name) == 0) {
+        const char *held = neocog_faces_name(faces, *slot - 1);
+        if (!held || (exact ? strcmp(held, name) == 0 : ncg_same_name(held, name))) {
             return slot;
         }
     }
@@ -74,7 +78,7 @@ static bool has_slot(neocog_faces *faces)
     faces->slots = slots;
     faces->slot_count = count;
     for (int32_t person = 0; person < faces->people; person++) {
-        *slot_of(faces, neocog_faces_name(faces, person)) = person + 1;
+        *slot_of(faces, neocog_faces_name(faces, person), true) = person + 1;
     }
     return true;
 }
@@ -84,15 +88,21 @@ uint32_t ncg_faces_id(const neocog_faces *faces, size_t index)
     return index < faces->count ? ncg_crc32(0, ncg_faces_crop(faces, index), NEOCOG_CROP_BYTES) : 0;
 }
 
+int32_t ncg_faces_find_exact(const neocog_faces *faces, const char *name)
+{
+    return faces->people > 0 ? *slot_of(faces, name, true) - 1 : NEOCOG_NOBODY;
+}
+
 int32_t ncg_faces_find(const neocog_faces *faces, const char *name)
 {
-    return faces->people > 0 ? *slot_of(faces, name) - 1 : NEOCOG_NOBODY;
+    int32_t person = ncg_faces_find_exact(faces, name);
+    return person == NEOCOG_NOBODY && faces->people > 0 ? *slot_of(faces, name, false) - 1 : person;
 }
 
 neocog_status ncg_faces_enter(neocog_faces *faces, const char *name, int32_t *person,
                               ncg_error *error)
 {
-    *person = ncg_faces_find(faces, name);
+    *person = ncg_faces_find_exact(faces, name);
     if (*person != NEOCOG_NOBODY) {
         return NEOCOG_OK;
     }
@@ -115,7 +125,7 @@ neocog_status ncg_faces_enter(neocog_faces *faces, const char *name, int32_t *pe
         return ncg_fail_memory(error);
     }
     *person = faces->people++;
-    *slot_of(faces, name) = *person + 1;
+    *slot_of(faces, name, true) = *person + 1;
     return NEOCOG_OK;
 }
 
@@ -140,12 +150,32 @@ neocog_status ncg_faces_append(neocog_faces *faces, const uint8_t *crop, int32_t
 neocog_status ncg_faces_keep(neocog_faces *faces, const neocog_faces *other, size_t index,
                              ncg_error *error)
 {
-    int32_t person;
-    NCG_TRY(ncg_faces_enter(faces, ncg_faces_name_at(other, index), &person, error));
+    const char *name = ncg_faces_name_at(other, index);
+    int32_t person = ncg_faces_find(faces, name);
+    if (person == NEOCOG_NOBODY) {
+        NCG_TRY(ncg_faces_enter(faces, name, &person, error));
+    }
     const char *source = text_at(other, &other->sources, index);
     const char *slash = strrchr(source, '/');
     return ncg_faces_append(faces, ncg_faces_crop(other, index), person, slash ? slash + 1 : source,
                             error);
+}
+
+/* A name stays as it was typed, unless it comes in two spellings: then it takes the normal one. */
+static neocog_status respell(neocog_faces *faces, int32_t person, ncg_error *error)
+{
+    ncg_name room;
+    const char *normal = ncg_normal_name(neocog_faces_name(faces, person), &room);
+    size_t offset = faces->text.size;
+    if (ncg_faces_find_exact(faces, normal) != NEOCOG_NOBODY) {
+        return NEOCOG_OK;
+    }
+    if (!has_room(&faces->text, strlen(normal) + 1)) {
+        return ncg_fail_memory(error);
+    }
+    ncg_buffer_add(&faces->text, normal, strlen(normal) + 1);
+    ((size_t *)faces->names.data)[person] = offset;
+    return NEOCOG_OK;
 }
 
 neocog_status neocog_faces_add(neocog_context *context, neocog_faces *faces, const uint8_t *crop,
@@ -155,8 +185,13 @@ neocog_status neocog_faces_add(neocog_context *context, neocog_faces *faces, con
         return ncg_fail(&context->error, NEOCOG_ERROR_ARGUMENT,
                         "neocog_faces_add needs a set, a crop and a name");
     }
-    int32_t index;
-    NCG_TRY(ncg_faces_enter(faces, person, &index, &context->error));
+    int32_t index = ncg_faces_find(faces, person);
+    if (index == NEOCOG_NOBODY) {
+        NCG_TRY(ncg_faces_enter(faces, person, &index, &context->error));
+        ncg_check_name(context, person);
+    } else if (strcmp(neocog_faces_name(faces, index), person) != 0) {
+        NCG_TRY(respell(faces, index, &context->error));
+    }
     return ncg_faces_append(faces, crop, index, source, &context->error);
 }
 

@@ -3,8 +3,9 @@
 #define NCG_GALLERY_FACES_H
 
 #include "neocog/base/memory.h"
+#include "neocog/dataset/name.h"
 
-enum { NCG_MAX_PEOPLE = 20000, NCG_MAX_PICTURES = 500000, NCG_MAX_NAME_BYTES = 1024 };
+enum { NCG_MAX_PEOPLE = 20000, NCG_MAX_PICTURES = 500000 };
 
 /* How a set's crops were made, which a model remembers. */
 typedef struct {
@@ -50,8 +51,10 @@ static inline const char *ncg_faces_mention(const neocog_faces *faces, size_t in
 /* A crop's checksum, by which users name it; 0 past the end. */
 uint32_t ncg_faces_id(const neocog_faces *faces, size_t index);
 
-/* The person of that name, or NEOCOG_NOBODY. */
+/* The person of that name, or failing that of another spelling of it; else NEOCOG_NOBODY. */
 int32_t ncg_faces_find(const neocog_faces *faces, const char *name);
+/* Of just that spelling: a stored model may hold two people who differ in nothing else. */
+int32_t ncg_faces_find_exact(const neocog_faces *faces, const char *name);
 /* The same, added if need be: a model can know a person and hold no picture of them. */
 neocog_status ncg_faces_enter(neocog_faces *faces, const char *name, int32_t *person,
                               ncg_error *error);
