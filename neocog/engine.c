@@ -45,7 +45,8 @@ static neocog_status start_on(neocog_context *context, const ncg_backend *backen
     }
     if (status != NEOCOG_OK) {
         runner->engine = NULL;
-        return ncg_fail(&context->error, status, "back end %s: %s", backend->name,
+        return ncg_fail(&context->error, status, "back end %s: %s%s", backend->name,
+                        status == NEOCOG_ERROR_MEMORY ? "preparing the network: " : "",
                         context->error.text);
     }
     context->backend_used = backend->name;
@@ -76,11 +77,18 @@ neocog_status ncg_runner_start(neocog_context *context, const ncg_plan *plan, si
     return start(context, plan, gpu_pays(context, operations(plan, faces), false), runner);
 }
 
+static neocog_status run(neocog_context *context, const ncg_runner *runner, const ncg_job *job)
+{
+    neocog_status status = runner->backend->run(runner->engine, job, &context->error);
+    return ncg_memory_was_for(&context->error, status, "back end %s: running a batch of %zu",
+                              runner->backend->name, job->crops.count);
+}
+
 neocog_status ncg_runner_cells(neocog_context *context, const ncg_runner *runner,
                                const uint8_t *crops, size_t count, int layer, float *cells)
 {
     ncg_job job = {.crops = {.pixels = crops, .count = count}, .layer = layer, .cells = cells};
-    return runner->backend->run(runner->engine, &job, &context->error);
+    return run(context, runner, &job);
 }
 
 void ncg_runner_stop(ncg_runner *runner)
@@ -139,7 +147,7 @@ neocog_status ncg_run(neocog_context *context, const neocog_model *model, const 
                         "to the host",
                         runner->backend->name);
     }
-    return runner->backend->run(runner->engine, job, &context->error);
+    return run(context, runner, job);
 }
 
 void neocog_expect(neocog_context *context, size_t faces)

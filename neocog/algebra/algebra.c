@@ -5,11 +5,10 @@
 #include <math.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 
 #include "neocog/algebra/library.h"
 
-enum { TILE = 384, MAX_LANES = 16 };
+enum { TILE = 384, MAX_LANES = 16, MAX_BUFFERS = 48 };
 
 float ncg_dot(const float *one, const float *other, size_t count)
 {
@@ -59,34 +58,66 @@ void ncg_normalise_rows(ncg_matrix rows)
     }
 }
 
-/* OpenBLAS reserves about 130 MB of addresses for each thread inside it, and waits for ever if it
- * cannot. Under a cap, a quarter of the addresses may go to that. */
-static size_t lanes_allowed(void)
+/* For the whole process, and only under a limit on memory. */
+static atomic_size_t buffers_mapped, lanes_reserved;
+
+/* OpenBLAS tries for ever to map a buffer that does not fit. So it is made to map them here, each
+ * just after there was seen to be room. Returns how many of `wanted` it has. */
+static size_t map_buffers(const struct ncg_linalg *library, size_t wanted)
 {
-    struct rlimit cap;
-    if (getrlimit(RLIMIT_AS, &cap) != 0 || cap.rlim_cur == RLIM_INFINITY) {
-        return MAX_LANES;
+    size_t mapped = atomic_load(&buffers_mapped);
+    if (wanted <= mapped) {
+        return wanted;
     }
-    return NCG_MAX(1, NCG_MIN(cap.rlim_cur / 4 / (136 << 20), MAX_LANES));
+    void *buffers[MAX_BUFFERS];
+    size_t count = 0;
+    while (count < NCG_MIN(wanted, MAX_BUFFERS) &&
+           (count < mapped || ncg_memory_has_room(NCG_BLAS_BUFFER_BYTES))) {
+        buffers[count++] = library->take_buffer();
+    }
+    for (size_t i = 0; i < count; i++) {
+        library->give_buffer(buffers[i]);
+    }
+    atomic_store(&buffers_mapped, count);
+    /* So many fit only under a limit that is no danger. */
+    return count == MAX_BUFFERS ? wanted : count;
+}
+
+static neocog_status reserve_lanes(ncg_algebra *algebra)
+{
+    size_t useful = NCG_MIN((size_t)ncg_threads_count(algebra->threads), MAX_LANES);
+    size_t allowed = ncg_blas_buffers_allowed();
+    size_t wanted = NCG_MAX(1, NCG_MIN(useful, allowed));
+    size_t others = atomic_fetch_add(&lanes_reserved, wanted);
+    size_t buffers = map_buffers(algebra->library, others + wanted);
+    algebra->lanes = buffers > others ? buffers - others : 0;
+    algebra->reserved = true;
+    atomic_fetch_sub(&lanes_reserved, wanted - algebra->lanes);
+    if (algebra->lanes == 0) {
+        ncg_note_refused(NCG_BLAS_BUFFER_BYTES);
+        return ncg_memory_was_for(algebra->error, ncg_fail_memory(algebra->error),
+                                  "OpenBLAS's working buffer");
+    }
+    return NEOCOG_OK;
 }
 
 neocog_status ncg_algebra_open(ncg_algebra *algebra, ncg_threads *threads, ncg_error *error)
 {
-    *algebra = (ncg_algebra){.threads = threads, .lanes = lanes_allowed(), .error = error};
+    *algebra = (ncg_algebra){.threads = threads, .lanes = MAX_LANES, .error = error};
     const void *table;
     NCG_TRY(ncg_module_load("linalg", NCG_LINALG_VERSION, "libopenblas-dev and liblapacke-dev",
                             &table, error));
     algebra->library = table;
-    algebra->library->enter();
-    return NEOCOG_OK;
+    return ncg_memory_limit() == SIZE_MAX ? NEOCOG_OK : reserve_lanes(algebra);
 }
 
 void ncg_algebra_close(ncg_algebra *algebra)
 {
-    if (algebra->library) {
-        algebra->library->leave();
-        algebra->library = NULL;
+    if (algebra->reserved) {
+        atomic_fetch_sub(&lanes_reserved, algebra->lanes);
     }
+    algebra->reserved = false;
+    algebra->library = NULL;
 }
 
 const char *ncg_algebra_library(const ncg_algebra *algebra)
@@ -126,7 +157,9 @@ static void multiply(const ncg_algebra *algebra, ncg_matrix c, float beta, float
 {
     size_t across = tiles_in(c.columns);
     product p = {algebra->library, c, a, b, alpha, beta, across, across * tiles_in(c.rows), 0};
+    algebra->library->enter();
     ncg_parallel(algebra->threads, NCG_MIN(p.tiles, algebra->lanes), multiply_tiles, &p);
+    algebra->library->leave();
 }
 
 void ncg_multiply(const ncg_algebra *algebra, ncg_matrix c, ncg_matrix a, ncg_matrix b)
@@ -140,11 +173,15 @@ void ncg_multiply_add(const ncg_algebra *algebra, ncg_matrix c, float factor, nc
     multiply(algebra, c, 1, factor, a, b);
 }
 
-static neocog_status judge(const ncg_algebra *algebra, int info)
+/* Leaves the library after a factorisation of `matrix` that gave `info`. */
+static neocog_status finish(const ncg_algebra *algebra, ncg_matrix matrix, int info)
 {
     enum { LAPACKE_OUT_OF_MEMORY = -1010 };
+    algebra->library->leave();
     if (info <= LAPACKE_OUT_OF_MEMORY) {
-        return ncg_fail_memory(algebra->error);
+        return ncg_memory_was_for(algebra->error, ncg_fail_memory(algebra->error),
+                                  "factorising a matrix of %zu by %zu", matrix.rows,
+                                  matrix.columns);
     }
     if (info != 0) {
         return ncg_fail(algebra->error, NEOCOG_ERROR_DATA,
@@ -157,19 +194,24 @@ static neocog_status judge(const ncg_algebra *algebra, int info)
 
 neocog_status ncg_eigen(const ncg_algebra *algebra, ncg_matrix symmetric, float *values)
 {
-    return judge(algebra, algebra->library->eigen(symmetric, values));
+    algebra->library->enter();
+    return finish(algebra, symmetric, algebra->library->eigen(symmetric, values));
 }
 
 neocog_status ncg_orthonormalise(const ncg_algebra *algebra, ncg_matrix rows)
 {
     float *scratch = malloc(rows.rows * sizeof *scratch);
-    neocog_status status = scratch ? judge(algebra, algebra->library->orthonormalise(rows, scratch))
-                                   : ncg_fail_memory(algebra->error);
+    if (!scratch) {
+        return ncg_fail_memory(algebra->error);
+    }
+    algebra->library->enter();
+    neocog_status status = finish(algebra, rows, algebra->library->orthonormalise(rows, scratch));
     free(scratch);
     return status;
 }
 
 neocog_status ncg_solve(const ncg_algebra *algebra, ncg_matrix positive, ncg_matrix rows)
 {
-    return judge(algebra, algebra->library->solve(positive, rows));
+    algebra->library->enter();
+    return finish(algebra, positive, algebra->library->solve(positive, rows));
 }

@@ -59,7 +59,8 @@ void ncg_normalise_rows(ncg_matrix rows);
 typedef struct {
     const struct ncg_linalg *library;
     ncg_threads *threads;
-    size_t lanes; /* threads that may be in the library at once */
+    size_t lanes;  /* threads that may be in the library at once */
+    bool reserved; /* they were set aside under a limit on memory */
     ncg_error *error;
 } ncg_algebra;
 

@@ -5,7 +5,7 @@
 #include "neocog/algebra/algebra.h"
 #include "neocog/base/module.h"
 
-enum { NCG_LINALG_VERSION = 1 };
+enum { NCG_LINALG_VERSION = 2 };
 
 /* Each works on the calling thread between `enter` and `leave`. Those that return a number return
  * LAPACK's `info`, which is 0 for success. algebra.h says what they do. */
@@ -13,6 +13,9 @@ struct ncg_linalg {
     ncg_module module;
     void (*enter)(void);
     void (*leave)(void);
+    /* One of the buffers that it works in. It keeps those given back, and maps others at need. */
+    void *(*take_buffer)(void);
+    void (*give_buffer)(void *buffer);
     const char *(*version)(void);
     void (*multiply)(ncg_matrix c, float beta, float alpha, ncg_matrix a, ncg_matrix b);
     int (*eigen)(ncg_matrix symmetric, float *values);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum { ALIGNMENT = 64 };
 
@@ -21,6 +22,7 @@ void *ncg_arena_take(ncg_arena *arena, size_t count, size_t size)
         block = calloc(1, count * size + EXTRA);
     }
     if (!block) {
+        ncg_note_refused(count * size);
         arena->failed = true;
         return NULL;
     }
@@ -65,6 +67,7 @@ uint8_t *ncg_buffer_reserve(ncg_buffer *buffer, size_t more)
         size_t capacity = NCG_MAX(wanted, buffer->capacity + buffer->capacity / 2);
         uint8_t *data = realloc(buffer->data, capacity);
         if (!data) {
+            ncg_note_refused(capacity - buffer->capacity);
             buffer->failed = true;
             return NULL;
         }
@@ -104,6 +107,12 @@ void ncg_buffer_release(ncg_buffer *buffer)
 {
     free(buffer->data);
     *buffer = (ncg_buffer){0};
+}
+
+bool ncg_memory_has_room(size_t bytes)
+{
+    void *trial = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return trial != MAP_FAILED && munmap(trial, bytes) == 0;
 }
 
 void ncg_read_options(void *ours, size_t our_size, const void *theirs)

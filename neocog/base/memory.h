@@ -41,6 +41,9 @@ void ncg_buffer_add(ncg_buffer *buffer, const void *bytes, size_t count);
 void ncg_buffer_printf(ncg_buffer *buffer, const char *format, ...) NCG_PRINTF(2, 3);
 void ncg_buffer_release(ncg_buffer *buffer);
 
+/* Whether so much more could be had just now. Ask before calling a library that cannot fail. */
+bool ncg_memory_has_room(size_t bytes);
+
 /* Copies a caller's structure that begins with its size into ours, which may be newer or older.
  * What the caller lacks, or all of it for NULL, becomes zero. */
 void ncg_read_options(void *ours, size_t our_size, const void *theirs);

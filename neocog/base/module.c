@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "neocog/base/memory.h"
+#include "neocog/base/threads.h"
 
 static char home[PATH_MAX]; /* the folder of the program or library that holds this code */
 
@@ -45,8 +46,11 @@ static bool find_module(const char *name, char path[PATH_MAX])
            access(path, F_OK) == 0;
 }
 
-/* OpenBLAS, which OpenCV links too, starts a thread for each processor that it sees as it loads.
- * Each reserves 136 MB, and under a cap on memory tries for ever. We use none of them. */
+static void *open_library(const char *path)
+{
+    return dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+}
+
 static void *open_on_one_processor(const char *path)
 {
     cpu_set_t allowed;
@@ -55,11 +59,34 @@ static void *open_on_one_processor(const char *path)
     CPU_SET(sched_getcpu(), &here);
     bool confined = sched_getaffinity(0, sizeof allowed, &allowed) == 0 &&
                     sched_setaffinity(0, sizeof here, &here) == 0;
-    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    void *library = open_library(path);
     if (confined) {
         sched_setaffinity(0, sizeof allowed, &allowed);
     }
     return library;
+}
+
+/* OpenBLAS, which OpenCV links too, starts a thread for each processor that it sees as it loads.
+ * Each maps a buffer, and tries for ever if it cannot. Where they might not fit, it is shown one
+ * processor. Elsewhere it is not, for the application would be left with one thread too. */
+static neocog_status open_module(const char *name, const char *path, const char *package,
+                                 void **library, ncg_error *error)
+{
+    size_t limit = ncg_memory_limit();
+    size_t processors = (size_t)ncg_processors();
+    bool tight = limit != SIZE_MAX &&
+                 (processors > ncg_blas_buffers_allowed() || !ncg_memory_has_room(limit / 2));
+    *library = tight ? open_on_one_processor(path) : open_library(path);
+    if (*library) {
+        return NEOCOG_OK;
+    }
+    const char *reason = dlerror();
+    if (limit != SIZE_MAX && (strstr(reason, " map ") || strstr(reason, " allocate "))) {
+        return ncg_memory_was_for(error, ncg_fail_memory(error),
+                                  "loading the %s module and its libraries", name);
+    }
+    return ncg_fail(error, NEOCOG_ERROR_UNSUPPORTED, "the %s module does not load (%s); install %s",
+                    name, reason, package);
 }
 
 /* The modules loaded so far. The list only grows, and has no lock that fork() could leave held. */
@@ -105,11 +132,8 @@ neocog_status ncg_module_load(const char *name, uint32_t version, const char *pa
                         "this build has no %s module; install %s and build neocog again", name,
                         package);
     }
-    void *library = open_on_one_processor(path);
-    if (!library) {
-        return ncg_fail(error, NEOCOG_ERROR_UNSUPPORTED,
-                        "the %s module does not load (%s); install %s", name, dlerror(), package);
-    }
+    void *library;
+    NCG_TRY(open_module(name, path, package, &library, error));
     const ncg_module *module = dlsym(library, "neocog_module");
     if (!module || module->version != version) {
         dlclose(library);

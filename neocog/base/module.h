@@ -22,9 +22,18 @@ typedef struct {
 
 /* Gives the module's table, which stays loaded. Any thread may call this. `name` is kept, so give a
  * literal. `package` names the Debian package that the module is built from, for the message when
- * it is missing. */
+ * it is missing. NEOCOG_ERROR_MEMORY means that it is there, but does not fit. */
 neocog_status ncg_module_load(const char *name, uint32_t version, const char *package,
                               const void **table, ncg_error *error);
+
+/* OpenBLAS maps this much for each thread that works in it. Under a limit on memory, a quarter of
+ * the limit may go to such buffers. */
+enum { NCG_BLAS_BUFFER_BYTES = 129 << 20 };
+
+static inline size_t ncg_blas_buffers_allowed(void)
+{
+    return ncg_memory_limit() / 4 / NCG_BLAS_BUFFER_BYTES;
+}
 
 #ifdef __cplusplus
 }

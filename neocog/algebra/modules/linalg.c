@@ -5,7 +5,8 @@
 
 #include "neocog/algebra/library.h"
 
-/* The thread count is the whole process's, so the application gets its own back. */
+/* OpenBLAS has one thread count for the whole process. It is 1 only while one of our operations
+ * runs, and then the application has its own back. */
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static int users;
 static int threads_before;
@@ -15,7 +16,9 @@ static void enter(void)
     pthread_mutex_lock(&mutex);
     if (users++ == 0) {
         threads_before = openblas_get_num_threads();
-        openblas_set_num_threads(1);
+        if (threads_before > 1) {
+            openblas_set_num_threads(1);
+        }
     }
     pthread_mutex_unlock(&mutex);
 }
@@ -23,10 +26,27 @@ static void enter(void)
 static void leave(void)
 {
     pthread_mutex_lock(&mutex);
-    if (--users == 0) {
+    /* A count that the application has set meanwhile stands. */
+    if (--users == 0 && threads_before > 1 && openblas_get_num_threads() == 1) {
         openblas_set_num_threads(threads_before);
     }
     pthread_mutex_unlock(&mutex);
+}
+
+/* OpenBLAS exports these, but its headers do not promise them. */
+void *blas_memory_alloc(int position) __attribute__((weak));
+void blas_memory_free(void *buffer) __attribute__((weak));
+
+static void *take_buffer(void)
+{
+    return blas_memory_alloc && blas_memory_free ? blas_memory_alloc(0) : NULL;
+}
+
+static void give_buffer(void *buffer)
+{
+    if (buffer) {
+        blas_memory_free(buffer);
+    }
 }
 
 static const char *version(void)
@@ -67,6 +87,8 @@ static int solve(ncg_matrix positive, ncg_matrix rows)
 NCG_MODULE_TABLE struct ncg_linalg neocog_module = {{NCG_LINALG_VERSION, "OpenBLAS"},
                                                     enter,
                                                     leave,
+                                                    take_buffer,
+                                                    give_buffer,
                                                     version,
                                                     multiply,
                                                     eigen,
