@@ -103,19 +103,25 @@ static neocog_status set_threads(neocog_context *context, const char *value)
 
 neocog_status neocog_set(neocog_context *context, const char *name, const char *value)
 {
-    enum { BACKEND, THREADS, DEVICE, KERNELS, PRECISION };
+    enum { BACKEND, THREADS, DEVICE, KERNELS, PRECISION, ISA, OVERWRITE };
     if (!name || !value) {
         return ncg_fail(&context->error, NEOCOG_ERROR_ARGUMENT,
                         "neocog_set needs a name and a value");
     }
     int setting;
-    NCG_TRY(choose(context, "a setting's name", name,
-                   CHOICES("backend", "threads", "device", "kernels", "precision", "isa"),
-                   &setting));
+    NCG_TRY(
+        choose(context, "a setting's name", name,
+               CHOICES("backend", "threads", "device", "kernels", "precision", "isa", "overwrite"),
+               &setting));
+    int place;
+    if (setting == OVERWRITE) {
+        NCG_TRY(choose(context, name, value, CHOICES("yes", "no"), &place));
+        context->keep_files = place == 1;
+        return NEOCOG_OK;
+    }
     ncg_drop_engine(context);
     context->gpu_failed = false;
     ncg_settings *settings = &context->settings;
-    int place;
     switch (setting) {
     case BACKEND:
         return set_backend(context, value);
@@ -167,6 +173,25 @@ neocog_status ncg_progress(neocog_context *context, const char *task, size_t don
 {
     if (context->progress && context->progress(context->progress_user, task, done, total) != 0) {
         return ncg_fail(&context->error, NEOCOG_CANCELLED, "stopped while %s", task);
+    }
+    return NEOCOG_OK;
+}
+
+neocog_status ncg_finish_output(neocog_context *context, ncg_output *output)
+{
+    output->only_new = context->keep_files;
+    NCG_TRY(ncg_output_commit(output, &context->error));
+    if (output->not_kept) {
+        ncg_warn(context,
+                 "%s: saved, but its %s could not be kept; check that those who use it still can",
+                 output->path, output->not_kept);
+    }
+    if (output->other_names > 0) {
+        ncg_warn(context,
+                 "%s: saved as a new file, so %zu other hard link%s the earlier contents; link "
+                 "again, or use a symbolic link",
+                 output->path, output->other_names,
+                 output->other_names == 1 ? " to it keeps" : "s to it keep");
     }
     return NEOCOG_OK;
 }

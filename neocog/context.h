@@ -3,6 +3,7 @@
 #define NCG_CONTEXT_H
 
 #include "kernels/backend.h"
+#include "neocog/base/file.h"
 
 /* A plan prepared on a back end. */
 typedef struct {
@@ -21,7 +22,8 @@ struct neocog_context {
     void *progress_user;
     bool warned_of_accents; /* by ncg_check_name() */
 
-    bool steady; /* for neocog_recognize()'s jobs: a scan's batches depend on timing */
+    bool keep_files; /* the setting `overwrite` is `no` */
+    bool steady;     /* for neocog_recognize()'s jobs: a scan's batches depend on timing */
 
     /* What `auto` goes by. */
     int processors;
@@ -43,6 +45,9 @@ void ncg_notify(neocog_context *context, neocog_notice_kind kind, const char *fo
 #define ncg_warn(context, ...) ncg_notify((context), NEOCOG_WARNING, __VA_ARGS__)
 /* NEOCOG_CANCELLED, with its message, if the callback asks to stop. */
 neocog_status ncg_progress(neocog_context *context, const char *task, size_t done, size_t total);
+
+/* Commits a user's file as the setting `overwrite` allows, and warns of what it could not keep. */
+neocog_status ncg_finish_output(neocog_context *context, ncg_output *output);
 
 enum { NCG_BACKENDS = 4 };
 extern const ncg_backend *const ncg_backends[NCG_BACKENDS];

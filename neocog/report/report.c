@@ -207,6 +207,14 @@ static void add_people(ncg_buffer *page, const neocog_evaluation *evaluation)
     ncg_buffer_printf(page, "</table>\n");
 }
 
+static neocog_status write_page(neocog_context *context, const ncg_buffer *page, const char *path)
+{
+    ncg_output output;
+    NCG_TRY(ncg_output_open(&output, path, &context->error));
+    ncg_output_write(&output, page->data, page->size);
+    return ncg_finish_output(context, &output);
+}
+
 neocog_status neocog_evaluation_report(neocog_context *context, neocog_evaluation *evaluation,
                                        const char *title, const char *path)
 {
@@ -223,8 +231,7 @@ neocog_status neocog_evaluation_report(neocog_context *context, neocog_evaluatio
     ncg_buffer_printf(&page, "<p><small>Written by neocog %s.</small></p>\n</body>\n</html>\n",
                       neocog_version());
     if (status == NEOCOG_OK) {
-        status = page.failed ? ncg_fail_memory(&context->error)
-                             : ncg_write_file(path, page.data, page.size, &context->error);
+        status = page.failed ? ncg_fail_memory(&context->error) : write_page(context, &page, path);
     }
     ncg_buffer_release(&page);
     return status;

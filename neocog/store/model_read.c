@@ -292,6 +292,7 @@ neocog_status ncg_model_read(const char *path, neocog_model *model, ncg_error *e
     neocog_status status = read_header(file, path, &header, error);
     if (status == NEOCOG_OK) {
         body = malloc(header.body_bytes + 1);
+        ncg_note_refused(body ? 0 : header.body_bytes);
         status = body ? read_body(file, path, &header, body, error) : ncg_fail_memory(error);
     }
     fclose(file);

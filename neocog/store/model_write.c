@@ -1,11 +1,9 @@
 /* Saving a model file. */
-#include <fcntl.h>
-#include <libgen.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "neocog/base/checksum.h"
 #include "neocog/base/file.h"
+#include "neocog/base/temporary.h"
 #include "neocog/context.h"
 #include "neocog/store/model_file.h"
 
@@ -98,16 +96,6 @@ static void put_body(writer *self, const neocog_model *model)
     put_gallery(self, model);
 }
 
-/* So that the new name, too, outlasts a power cut. Not every file system can. */
-static void sync_folder_of(char *path)
-{
-    int folder = open(dirname(path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder >= 0) {
-        fsync(folder);
-        close(folder);
-    }
-}
-
 neocog_status neocog_model_save(neocog_context *context, const neocog_model *model,
                                 const char *path)
 {
@@ -120,11 +108,16 @@ neocog_status neocog_model_save(neocog_context *context, const neocog_model *mod
     put_body(&self, model);
     ncg_output output;
     NCG_TRY(ncg_output_open(&output, path, error));
+    char folder[PATH_MAX];
+    ncg_folder_of(output.path, folder);
+    if (!output.direct) {
+        ncg_remove_abandoned(folder);
+    }
     self.output = &output;
     put(&self, &self.header, sizeof self.header);
     put_body(&self, model);
     ncg_output_sync(&output, error);
-    NCG_TRY(ncg_output_commit(&output, error));
-    sync_folder_of(output.path);
+    NCG_TRY(ncg_finish_output(context, &output));
+    ncg_sync_folder(folder);
     return NEOCOG_OK;
 }
