@@ -1,12 +1,13 @@
 #!/usr/bin/env python3
-"""Time neocog beside PyTorch and onnxruntime, on the same weights and faces.
+"""Time neocog beside PyTorch, onnxruntime and OpenVINO, on the same weights and faces.
 
-Run `make` first. It needs numpy, torch, onnx, onnxruntime, pillow and scikit-learn; neocog itself
-is taken from the checkout.
+Run `make` first. It needs numpy, onnx, pillow and scikit-learn, and takes neocog from the checkout.
+The peers are those of torch, onnxruntime and openvino that are installed; on the GPU, only torch.
 
-The peers' forms (compile modes, batch sizes, whole strides) are tried side by side under a time
-limit, and the winners kept in a settings file, so that later runs compile only those. Rows that
-the file lacks are tuned without being asked. The exit code is 1 if any scores disagree.
+Each row compares neocog's best form with the peers' best. On the CPU, every batch size from one
+face up is tried in every run. The forms that need compiling are tried by --tune, under a time
+limit, and the winners kept in a settings file, so that later runs compile only those. A GPU's rows
+that the file lacks are tuned without being asked. The exit code is 1 if any scores disagree.
 """
 
 import argparse
@@ -24,14 +25,14 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from comparison import ROOT, peers, table, whole_way
+from comparison import ROOT, peers, photos, table, whole_way
 from comparison.peers import PRODUCT, Peer, Row
 from comparison.strides import is_uneven
 from comparison.workers import PeerError, Workers
 from neocog import NeocogWarning, __version__, parts, read, train
 from neocog._plan import Plan
 
-PARTS = ["gpu", "cpu", "pinned", "files", "python"]
+PARTS = ["gpu", "cpu", "pinned", "files", "photos", "python"]
 NETWORKS = ["chapter", "robust"]
 
 
@@ -46,6 +47,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--threads", nargs="+", type=int, default=[1], help="for the CPU's rows (default: 1)")
     add("--rounds", type=int, default=9, help="samples of each contender (default: 9)")
     add("--files", type=int, default=100_000, help="JPEG files to name (default: 100000)")
+    add("--photos", nargs="+", type=Path, default=[], help="folders to time besides drawn photos")
+    add("--detector", type=Path, help="for the photos, in place of the default cascade")
     add("--tune", action="store_true", help="try every form again, not only the winners")
     add("--limit", type=float, default=600, help="seconds for all the compiling (default: 600)")
     add("--jobs", type=int, default=cores, help="peers that compile at once (default: the cores)")
@@ -87,14 +90,19 @@ class Comparison:
         arguments, rows = self.arguments, self.rows()
         plans = {name: Plan.of(model) for name, model in self.models.items()}
         known = peers.load_settings(arguments.settings)
-        tuned = [row for row in rows if arguments.tune or all(x.row != row for x in known)]
+        lacking = [row for row in rows if row.device == "cuda" and all(x.row != row for x in known)]
+        tuned = (rows if arguments.tune else lacking) if peers.is_installed("torch") else []
         kept = [peer for peer in known if peer.row not in tuned]
-        forms = [peer for peer in kept if peer.row in rows]
-        forms += [x for row in tuned for x in peers.every_form(row, is_uneven(plans[row.network]))]
+        forms = [
+            peer
+            for row in rows
+            for peer in peers.forms_to_time(row, is_uneven(plans[row.network]), known, row in tuned)
+        ]
         products = [
             Peer(Row(PRODUCT, device, threads, True), runtime)
             for device, threads in dict.fromkeys((row.device, row.threads) for row in rows)
             for runtime in (["torch"] if device == "cuda" else ["torch", "onnxruntime"])
+            if peers.is_installed(runtime)
         ]
         (log := arguments.output / "peers.log").write_text("")
         with Workers(plans, self.crops, self.folder, log) as workers:
@@ -154,9 +162,21 @@ class Comparison:
             device, passes = ("cuda", 3) if self.has_gpu else ("cpu", 1)
             for name in self.models:
                 self.apart(name, whole_way.from_files, passes, device, files, count)
-
+        if "photos" in chosen:
+            self.from_photos()
         for name in self.models if "python" in chosen else ():
             self.apart(name, whole_way.from_python, rounds, "cuda" if self.has_gpu else "cpu")
+
+    def from_photos(self) -> None:
+        if not any(part.available for part in parts("detector")):
+            self.say("the photos are not timed: this build has no face detector")
+            return
+        arguments, device = self.arguments, "cuda" if self.has_gpu else "cpu"
+        photos.draw(drawn := self.folder / "drawn")
+        for name, folder in product(self.models, [drawn, *arguments.photos]):
+            self.apart(
+                name, photos.from_photos, arguments.rounds, device, folder, arguments.detector
+            )
 
     def conclude(self) -> bool:
         """Prints the table, and says whether all the scores agreed."""
@@ -165,6 +185,8 @@ class Comparison:
         lines = ["done", table.summary(rows) if rows else ""]
         lines += [f"{x['network']}: {x['line']}" for x in self.results["whole_way"]]
         lines += sorted({entry["version"] for entry in entries if "version" in entry})
+        if rows and (absent := [x for x in peers.CPU_RUNTIMES if not peers.is_installed(x)]):
+            lines.append(f"peers that are not installed: {', '.join(absent)}")
         if not self.has_gpu:
             lines.append(f"the GPU's rows are missing: {self.results['gpu']}")
         self.say("\n".join(filter(None, lines)))

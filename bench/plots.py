@@ -23,7 +23,7 @@ def draw_ratios(results: dict[str, Any], path: Path) -> None:
     bars = axes.barh([row["row"] for row in rows], [row["ratio"] for row in rows], color=colours)
     axes.bar_label(bars, fmt="%.1f×", padding=3)
     axes.axvline(1, color="black", linewidth=0.8)
-    axes.set_xlabel("times as fast as the best of PyTorch and onnxruntime")
+    axes.set_xlabel("times as fast as the peers' best form")
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(path, dpi=110)
 

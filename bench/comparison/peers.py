@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
+from importlib.util import find_spec
 from itertools import product
 from pathlib import Path
 
@@ -11,6 +12,7 @@ PRODUCT = "product"
 
 GPU_BATCHES = {"chapter": (8192, 2048), "robust": (4096, 1024)}
 CPU_BATCHES = (2, 8, 32)  # for each thread
+CPU_RUNTIMES = ("onnxruntime", "openvino", "torch")
 AUTOTUNE = "max-autotune"
 
 
@@ -31,7 +33,7 @@ class Row:
 @dataclass(frozen=True)
 class Peer:
     row: Row
-    runtime: str  # "torch" or "onnxruntime"
+    runtime: str  # one of CPU_RUNTIMES, and on the GPU "torch"
     batch: int = 1
     mode: str = "eager"  # or one of torch.compile's
     unfolded: bool = False
@@ -58,20 +60,33 @@ def _gpu_forms(row: Row, uneven: bool) -> Iterator[Peer]:
 
 
 def _cpu_forms(row: Row, uneven: bool) -> Iterator[Peer]:
-    batches = [batch * row.threads for batch in CPU_BATCHES] if row.batched else [1]
-    for runtime, batch, whole in product(("onnxruntime", "torch"), batches, (False, uneven)):
+    """Many faces can also be taken one at a time, which for some peers is the faster way."""
+    batches = [1, *(batch * row.threads for batch in CPU_BATCHES if row.batched)]
+    for runtime, batch, whole in product(CPU_RUNTIMES, batches, (False, uneven)):
         yield Peer(row, runtime, batch, whole_strides=whole)
-    yield Peer(row, "torch", batches[len(batches) // 2], "default", whole_strides=uneven)
+    for batch in (1, batches[len(batches) // 2]):
+        yield Peer(row, "torch", batch, "default", whole_strides=uneven)
 
 
-def every_form(row: Row, uneven: bool) -> list[Peer]:
-    return list(dict.fromkeys((_gpu_forms if row.device == "cuda" else _cpu_forms)(row, uneven)))
+def is_installed(runtime: str) -> bool:
+    return find_spec(runtime) is not None
+
+
+def forms_to_time(row: Row, uneven: bool, known: list[Peer], tune: bool) -> list[Peer]:
+    """With `tune` every form; else the known winners, and on the CPU all that need no compiling.
+
+    Those are quick to prepare, and which of them wins changes from one processor to the next.
+    """
+    every = (_gpu_forms if row.device == "cuda" else _cpu_forms)(row, uneven)
+    forms = [x for x in every if tune or x in known or (row.device == "cpu" and not x.compiled)]
+    return [peer for peer in dict.fromkeys(forms) if is_installed(peer.runtime)]
 
 
 def winners(seconds: dict[Peer, float]) -> list[Peer]:
     """The fastest for each row, runtime and kind of steps, so that scores can always be checked.
 
     Where that takes max-autotune, which may outlast a time limit, the fastest without it too.
+    Forms that are always timed are left out.
     """
     best: dict[tuple[object, ...], Peer] = {}
     for peer in sorted(seconds, key=seconds.__getitem__):
@@ -79,7 +94,7 @@ def winners(seconds: dict[Peer, float]) -> list[Peer]:
         best.setdefault(kind, peer)
         if peer.mode != AUTOTUNE:
             best.setdefault((*kind, "quick"), peer)
-    return list(dict.fromkeys(best.values()))
+    return [x for x in dict.fromkeys(best.values()) if x.compiled or x.row.device == "cuda"]
 
 
 def load_settings(path: Path) -> list[Peer]:

@@ -1,6 +1,7 @@
 """Makes a peer ready to be timed. Each worker imports only the runtime that it needs."""
 
 import os
+import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -44,15 +45,41 @@ def _session(graph: Any, threads: int) -> tuple[Any, str]:
     return session, f"onnxruntime {onnxruntime.__version__}"
 
 
-def _onnxruntime(peer: Peer, plan: Plan, crops: Bytes) -> Ready:
+def _graph(peer: Peer, plan: Plan) -> Any:
+    """The plan in ONNX, with every shape fixed."""
     from neocog import _onnx
 
     graph = _onnx.build(plan)
     for value in (*graph.graph.input, *graph.graph.output):
         value.type.tensor_type.shape.dim[0].dim_value = peer.batch
-    session, version = _session(graph, peer.row.threads)
+    return graph
+
+
+def _onnxruntime(peer: Peer, plan: Plan, crops: Bytes) -> Ready:
+    session, version = _session(_graph(peer, plan), peer.row.threads)
     timed = Timed(partial(session.run, ["scores"], {"crops": crops}), peer.batch)
     return Ready(timed, lambda x: session.run(["scores"], {"crops": x})[0], version)
+
+
+def _openvino(peer: Peer, plan: Plan, crops: Bytes) -> Ready:
+    # Importing openvino also imports its converter, which may send usage statistics.
+    sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
+    import openvino
+
+    core = openvino.Core()
+    settings = {
+        "INFERENCE_NUM_THREADS": peer.row.threads,
+        "INFERENCE_PRECISION_HINT": "f32",  # as neocog and the other peers compute
+        "PERFORMANCE_HINT": "LATENCY",
+        "ENABLE_CPU_PINNING": False,
+    }
+    model = core.read_model(_graph(peer, plan).SerializeToString())
+    request = core.compile_model(model, "CPU", settings).create_infer_request()
+    request.infer({"crops": crops})
+    # With no inputs given, it runs on those that it holds and copies nothing.
+    timed = Timed(partial(request.infer, share_outputs=True), peer.batch)
+    version = f"openvino {openvino.__version__.split('-')[0]}"
+    return Ready(timed, lambda x: request.infer({"crops": x})["scores"], version)
 
 
 def _import_torch(peer: Peer) -> Any:
@@ -139,6 +166,8 @@ def prepare(peer: Peer, plan: Plan, crops: Bytes, quiet: Lock) -> Ready:
     crops = repeated(crops, peer.batch)
     if peer.runtime == "onnxruntime":
         return _onnxruntime(peer, plan, crops)
+    if peer.runtime == "openvino":
+        return _openvino(peer, plan, crops)
     torch = _import_torch(peer)
     from comparison.torch_network import Builder
 

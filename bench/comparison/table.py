@@ -18,6 +18,8 @@ from neocog._pictures import Bytes, Floats
 # How far a peer's scores may lie from ours, as a share of the largest. A peer's convolution
 # rounds its sums to fp16, and `chapter` multiplies that by θ/(1−θ).
 TOLERANCE = {"cpu": 0.01, "cuda": 0.05}
+# A peer that takes this many times the best peer's time in each of its first rounds is left there.
+FAR_BEHIND, FIRST_ROUNDS = 1.5, 2
 
 
 @dataclass
@@ -56,7 +58,10 @@ class Entry:
 
 def take_samples(entries: list[Entry], rounds: int) -> None:
     """In turn, so that a slow spell of the machine falls on all alike."""
-    for _ in range(rounds):
+    for done in range(rounds):
+        if done == FIRST_ROUNDS and (best := fastest([x for x in entries if x.peer])):
+            limit = FAR_BEHIND * best.median
+            entries = [x for x in entries if not x.peer or min(x.samples, default=0) < limit]
         for entry in entries:
             try:
                 if not entry.error:
@@ -94,7 +99,9 @@ def peer_entry(peer: Peer, workers: Workers, our_scores: Floats | None = None) -
 
 def our_entries(row: Row, model: neocog.Model, crops: Bytes) -> tuple[list[Entry], Floats | None]:
     """An entry for each of our batch sizes, and our scores by the kernels that the row uses."""
-    batches = [size * max(row.threads, 1) for size in BATCHES[row.device]] if row.batched else [1]
+    batches = [size * max(row.threads, 1) for size in BATCHES[row.device] if row.batched]
+    if row.device == "cpu" or not row.batched:
+        batches.append(1)
     try:
         ours = Ours(model, row.device, row.threads)
         parts = [repeated(crops, max(batches[0], len(crops)))] if row.batched else crops[:, None]

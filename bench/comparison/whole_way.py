@@ -21,7 +21,7 @@ from comparison.ours import BATCHES, Ours, repeated
 from comparison.timing import Timed
 from neocog import _library as c
 from neocog._library import lib
-from neocog._pictures import Bytes, texts
+from neocog._pictures import Bytes, Reading, read_options, texts
 
 PINNED_FACES = 200_000
 FOLDER_FILES = 1000
@@ -80,31 +80,30 @@ def _peak_megabytes() -> float:
     return int(kilobytes) * 1024 / 1e6
 
 
+def time_scan(
+    ours: Ours, folder: Path, named: bool = True, reading: Reading | None = None
+) -> float:
+    """Seconds from a folder's files to their faces' names, or else only to their crops."""
+    # abs(NULL) is 0, "go on": a callback in C, so that no Python runs for each picture.
+    go_on = ctypes.cast(ctypes.CDLL(None).abs, c.ResultFunction)
+    options = c.ScanOptions(read=ctypes.pointer(read_options(reading or {}, None)))
+    arguments = (ours.model if named else None, texts([bytes(folder)]), 1, byref(options))
+    start = time.perf_counter()
+    ours.context.call(lib.neocog_scan_files, *arguments, go_on, None)
+    return time.perf_counter() - start
+
+
 def from_files(
     model: Path, crops: Bytes, rounds: int, device: str, folder: Path, count: int
 ) -> dict[str, Any]:
     """Files to names on all threads, against decoding alone and the network alone."""
     loaded = neocog.load(model)
     ours = Ours(loaded, device, 0)
-    # abs(NULL) is 0, "go on": a callback in C, so that no Python runs for each picture.
-    go_on = ctypes.cast(ctypes.CDLL(None).abs, c.ResultFunction)
-
-    def scan(named: bool, where: Path) -> float:
-        arguments = (
-            ours.model if named else None,
-            texts([bytes(where)]),
-            1,
-            byref(c.ScanOptions()),
-        )
-        start = time.perf_counter()
-        ours.context.call(lib.neocog_scan_files, *arguments, go_on, None)
-        return time.perf_counter() - start
-
-    scan(True, folder / "0")
+    time_scan(ours, folder / "0")
     few_peak = _peak_megabytes()
-    rate = count / statistics.median(scan(True, folder) for _ in range(rounds))
+    rate = count / statistics.median(time_scan(ours, folder) for _ in range(rounds))
     peak = _peak_megabytes()
-    decoders = count / statistics.median(scan(False, folder) for _ in range(rounds))
+    decoders = count / statistics.median(time_scan(ours, folder, False) for _ in range(rounds))
     batch = BATCHES[device][-1] if device == "cuda" else 4096
     network = _rate(ours.naming(ours.place(repeated(crops, batch))), rounds)
     if len(loaded.using(backend="cpu").recognize(folder / "0")) != min(count, FOLDER_FILES):
