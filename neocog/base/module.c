@@ -108,11 +108,14 @@ static const ncg_module *find_loaded(const char *name, uint32_t version)
     return NULL;
 }
 
-/* Without memory, the module is only looked for again. */
+/* One that finds no place is only looked for again. */
 static void remember(const char *name, const ncg_module *module)
 {
-    loaded *added = malloc(sizeof *added);
-    if (added) {
+    static loaded places[64];
+    static atomic_size_t taken;
+    size_t place = atomic_fetch_add(&taken, 1);
+    if (place < NCG_COUNT(places)) {
+        loaded *added = &places[place];
         *added = (loaded){name, module, atomic_load(&latest)};
         while (!atomic_compare_exchange_weak(&latest, &added->next, added)) {
         }
