@@ -8,19 +8,29 @@ NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc
 NVCC_VERSION := $(if $(NVCC),$(shell $(NVCC) --version | \
 	awk -F'release |[.,]' '/release/ { print 100 * $$3 + $$4 }'))
 nvcc_from = $(shell test "0$(NVCC_VERSION)" -ge $(1) && echo yes)
-WITH_CUDA := $(call nvcc_from,1108)
+NVCCFLAGS ?= -O2
+ifeq ($(NVCC_VERSION),)
+CUDA_LACKS := it needs nvcc 11.8 or later; put it on PATH or set NVCC
+else ifeq ($(call nvcc_from,1108),)
+CUDA_LACKS := $(NVCC) is older than 11.8; set NVCC to a later one
+else ifneq ($(shell $(NVCC) $(NVCCFLAGS) -E -x cu /dev/null >/dev/null 2>&1 && echo yes),yes)
+# Each nvcc refuses a GCC that is later than it knows: 11.8 takes up to GCC 11.
+CUDA_LACKS := $(NVCC) fails even on an empty file, most often because the C++ compiler is too new \
+	for it; name another, as in NVCCFLAGS='-O2 -ccbin g++-11'
+else
+WITH_CUDA := yes
+endif
 endif
 
 ifeq ($(WITH_CUDA),)
 ifeq ($(CUDA),1)
-$(error CUDA=1 needs nvcc 11.8 or later; put it on PATH or set NVCC)
+$(error CUDA=1 cannot be met: $(CUDA_LACKS))
 else ifneq ($(NVCC_VERSION),)
-$(warning building without CUDA: $(NVCC) is older than 11.8)
+$(warning building without CUDA: $(CUDA_LACKS))
 endif
 LIBRARY_SOURCES += kernels/cuda/absent.c
 else
 
-NVCCFLAGS ?= -O2
 CUDA_SOURCES := $(wildcard kernels/cuda/*.cu kernels/cuda/*/*.cu)
 LIBRARY_SOURCES += $(CUDA_SOURCES)
 # The folders that nvcc itself would link from.

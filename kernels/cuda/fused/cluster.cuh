@@ -15,7 +15,11 @@ template <int BLOCKS> struct Cluster {
     /* The two halves of a barrier for all of its threads, which publishes no writes. */
     __device__ static void arrive()
     {
+#if __CUDACC_VER_MAJOR__ >= 12
         asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory");
+#else /* CUDA 11.8 has only the form that does publish them. */
+        __cluster_barrier_arrive();
+#endif
     }
     __device__ static void await()
     {
