@@ -32,3 +32,5 @@ check-%: $(BUILD)/tests/test_% $(MODULES)
 	@tests/run $<
 
 $(BUILD)/tests/test_model_file: TEST_LIBS = -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=write
+$(BUILD)/tests/test_saving: TEST_LIBS = $(foreach function,open close flock fsync linkat rename \
+	renameat2 unlink,-Wl,--wrap=$(function))

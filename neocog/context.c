@@ -177,10 +177,8 @@ neocog_status ncg_progress(neocog_context *context, const char *task, size_t don
     return NEOCOG_OK;
 }
 
-neocog_status ncg_finish_output(neocog_context *context, ncg_output *output)
+void ncg_warn_of_losses(neocog_context *context, const ncg_output *output)
 {
-    output->only_new = context->keep_files;
-    NCG_TRY(ncg_output_commit(output, &context->error));
     if (output->not_kept) {
         ncg_warn(context,
                  "%s: saved, but its %s could not be kept; check that those who use it still can",
@@ -193,5 +191,12 @@ neocog_status ncg_finish_output(neocog_context *context, ncg_output *output)
                  output->path, output->other_names,
                  output->other_names == 1 ? " to it keeps" : "s to it keep");
     }
+}
+
+neocog_status ncg_finish_output(neocog_context *context, ncg_output *output)
+{
+    output->only_new = context->keep_files;
+    NCG_TRY(ncg_output_commit(output, &context->error));
+    ncg_warn_of_losses(context, output);
     return NEOCOG_OK;
 }

@@ -46,7 +46,9 @@ void ncg_notify(neocog_context *context, neocog_notice_kind kind, const char *fo
 /* NEOCOG_CANCELLED, with its message, if the callback asks to stop. */
 neocog_status ncg_progress(neocog_context *context, const char *task, size_t done, size_t total);
 
-/* Commits a user's file as the setting `overwrite` allows, and warns of what it could not keep. */
+/* Warns of what a committed file could not take over from the one that it replaced. */
+void ncg_warn_of_losses(neocog_context *context, const ncg_output *output);
+/* Commits a user's file as the setting `overwrite` allows, and warns likewise. */
 neocog_status ncg_finish_output(neocog_context *context, ncg_output *output);
 
 enum { NCG_BACKENDS = 4 };

@@ -45,7 +45,7 @@ typedef struct {
     char temporary[PATH_MAX]; /* "" while it has no name */
 } ncg_output;
 
-/* Fails for a read-only file as opening would, for a caller who has long work to do first. */
+/* Fails if there is a read-only file or folder at `path`. */
 neocog_status ncg_check_output(const char *path, ncg_error *error);
 neocog_status ncg_output_open(ncg_output *output, const char *path, ncg_error *error);
 void ncg_output_write(ncg_output *output, const void *bytes, size_t count);

@@ -15,6 +15,9 @@ enum {
     NCG_DELPHI_FILES
 };
 
+/* A subfolder that holds the whole repository while the files beside it are being replaced. */
+#define NCG_DELPHI_PENDING ".neocog-pending"
+
 extern const char *const ncg_delphi_names[NCG_DELPHI_FILES];
 /* How neocog.txt spells each neocog_face_mode. */
 extern const char *const ncg_delphi_face_modes[NEOCOG_FACES_DETECT + 1];
@@ -28,6 +31,10 @@ typedef struct {
 /* The path of the folder's file of that name in any letter case, or else of the name as given. */
 neocog_status ncg_delphi_locate(const char *folder, const char *name, char path[PATH_MAX],
                                 ncg_error *error);
+
+/* Writes the files into the folder, all of them or none. */
+neocog_status ncg_delphi_replace(neocog_context *context, const char *folder,
+                                 const ncg_buffer files[NCG_DELPHI_FILES]);
 
 /* Fills one stage's a and b. */
 neocog_status ncg_delphi_parse_weights(const ncg_delphi_file *file, ncg_network *network, int stage,

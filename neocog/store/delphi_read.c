@@ -34,14 +34,6 @@ neocog_status ncg_delphi_locate(const char *folder, const char *name, char path[
     return status;
 }
 
-static neocog_status read_file(const char *path, size_t limit, ncg_buffer *contents,
-                               ncg_delphi_file *file, ncg_error *error)
-{
-    NCG_TRY(ncg_read_file(path, limit, contents, error));
-    *file = (ncg_delphi_file){path, contents->data, contents->size};
-    return NEOCOG_OK;
-}
-
 static neocog_status read_repository(neocog_context *context, const char *folder,
                                      neocog_model *model, ncg_buffer contents[NCG_DELPHI_FILES])
 {
@@ -53,8 +45,9 @@ static neocog_status read_repository(neocog_context *context, const char *folder
         files[i] = (ncg_delphi_file){.path = paths[i]};
         if (access(paths[i], F_OK) == 0 || errno != ENOENT) {
             bool weights = i >= NCG_DELPHI_WEIGHTS && i < NCG_DELPHI_CLAYERS;
-            NCG_TRY(read_file(paths[i], weights ? MAX_WEIGHT_BYTES : MAX_OTHER_BYTES, &contents[i],
-                              &files[i], error));
+            NCG_TRY(ncg_read_regular(paths[i], weights ? MAX_WEIGHT_BYTES : MAX_OTHER_BYTES,
+                                     &contents[i], error));
+            files[i] = (ncg_delphi_file){paths[i], contents[i].data, contents[i].size};
         } else if (i < NCG_DELPHI_PEOPLE) {
             return ncg_fail(
                 error, NEOCOG_ERROR_FORMAT,
@@ -76,6 +69,15 @@ static neocog_status read_repository(neocog_context *context, const char *folder
 
 neocog_status ncg_delphi_read(neocog_context *context, const char *folder, neocog_model *model)
 {
+    char pending[PATH_MAX];
+    NCG_TRY(ncg_join_path(pending, folder, NCG_DELPHI_PENDING, &context->error));
+    if (access(pending, F_OK) == 0) {
+        ncg_warn(context,
+                 "%s: an export to it did not finish, so its whole copy in " NCG_DELPHI_PENDING
+                 " is read; export again before another program uses it",
+                 folder);
+        folder = pending;
+    }
     ncg_buffer contents[NCG_DELPHI_FILES] = {0};
     neocog_status status = read_repository(context, folder, model, contents);
     for (int i = 0; i < NCG_DELPHI_FILES; i++) {
@@ -90,8 +92,8 @@ static neocog_status import(neocog_model *model, const int *planes, const char *
     ncg_network *network = &model->network;
     NCG_TRY(ncg_network_chapter(network, planes, "--planes", error));
     for (int stage = 0; stage < NCG_CHAPTER_STAGES; stage++) {
-        ncg_delphi_file file;
-        NCG_TRY(read_file(paths[stage], MAX_WEIGHT_BYTES, contents, &file, error));
+        NCG_TRY(ncg_read_file(paths[stage], MAX_WEIGHT_BYTES, contents, error));
+        ncg_delphi_file file = {paths[stage], contents->data, contents->size};
         NCG_TRY(ncg_delphi_parse_weights(&file, network, stage, error));
         for (int plane = 0; plane < planes[stage]; plane++) {
             network->stages[stage].theta[plane] = (float)thetas[stage];

@@ -107,40 +107,6 @@ static void add_settings(const neocog_model *model, ncg_buffer *file)
     }
 }
 
-static neocog_status stage_file(const char *folder, const char *name, const ncg_buffer *file,
-                                ncg_output *output, ncg_error *error)
-{
-    char path[PATH_MAX];
-    if (file->failed) {
-        return ncg_fail_memory(error);
-    }
-    NCG_TRY(ncg_delphi_locate(folder, name, path, error));
-    NCG_TRY(ncg_output_open(output, path, error));
-    ncg_output_write(output, file->data, file->size);
-    return ncg_output_sync(output, error);
-}
-
-/* No file gets its name until all are on the disk, so a full disk leaves an earlier repository. */
-static neocog_status write_files(const char *folder, const ncg_buffer *files, ncg_error *error)
-{
-    NCG_TRY(ncg_make_folders(folder, error));
-    ncg_output outputs[NCG_DELPHI_FILES];
-    neocog_status status = NEOCOG_OK;
-    for (int i = 0; i < NCG_DELPHI_FILES; i++) {
-        outputs[i] = (ncg_output){.descriptor = -1};
-        if (status == NEOCOG_OK) {
-            status = stage_file(folder, ncg_delphi_names[i], &files[i], &outputs[i], error);
-        }
-    }
-    for (int i = 0; i < NCG_DELPHI_FILES; i++) {
-        if (status == NEOCOG_OK) {
-            status = ncg_output_commit(&outputs[i], error);
-        }
-        ncg_output_discard(&outputs[i]);
-    }
-    return status;
-}
-
 neocog_status neocog_model_export(neocog_context *context, const neocog_model *model,
                                   const char *folder, neocog_real real)
 {
@@ -157,8 +123,13 @@ neocog_status neocog_model_export(neocog_context *context, const neocog_model *m
     }
     add_settings(model, &files[NCG_DELPHI_SETTINGS]);
     neocog_status status = add_people(model, &files[NCG_DELPHI_PEOPLE], error);
+    for (int i = 0; status == NEOCOG_OK && i < NCG_DELPHI_FILES; i++) {
+        if (files[i].failed) {
+            status = ncg_memory_was_for(error, ncg_fail_memory(error), "%s", ncg_delphi_names[i]);
+        }
+    }
     if (status == NEOCOG_OK) {
-        status = write_files(folder, files, error);
+        status = ncg_delphi_replace(context, folder, files);
     }
     for (int i = 0; i < NCG_DELPHI_FILES; i++) {
         ncg_buffer_release(&files[i]);
