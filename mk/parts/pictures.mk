@@ -1,7 +1,9 @@
-# A module is built for each of gif, tiff, webp, heif, freetype and opencv whose header is here.
+# A module is built for each of OPTIONAL_LIBRARIES whose header is here.
 #
 # WITHOUT='heif opencv' leaves those out. NAME_CFLAGS and NAME_LIBS (opencv_CFLAGS, ...) say where a
 # library is, if neither pkg-config nor the usual folders do.
+
+OPTIONAL_LIBRARIES := gif tiff webp heif avif jxl raw freetype opencv
 
 LIBRARY_SOURCES += $(wildcard neocog/scan/*.c)
 $(call objects,neocog/picture/picture.c neocog/picture/region.c): OBJECT_FLAGS = -O3
@@ -18,24 +20,39 @@ webp_HEADER := webp/demux.h
 webp_LIBS ?= -lwebpdemux -lwebp
 heif_HEADER := libheif/heif.h
 heif_LIBS ?= -lheif
+avif_HEADER := avif/avif.h
+avif_LIBS ?= -lavif
+jxl_HEADER := jxl/decode.h
+jxl_LIBS ?= -ljxl
+raw_HEADER := libraw/libraw.h
+raw_LIBS ?= -lraw_r -ljpeg
 freetype_HEADER := ft2build.h
 freetype_CFLAGS ?= $(call include_options,freetype2,/usr/local/include/freetype2 /usr/include/freetype2)
 freetype_LIBS ?= -lfreetype
 opencv_HEADER := opencv2/objdetect.hpp
-opencv_CFLAGS ?= $(call include_options,opencv4,/usr/local/include/opencv4 /usr/include/opencv4)
-opencv_LIBS ?= $(shell pkg-config --libs-only-L opencv4 2>/dev/null) -lopencv_objdetect -lopencv_core
+opencv_PACKAGE := $(shell pkg-config --exists opencv5 2>/dev/null && \
+	! pkg-config --exists opencv4 && echo opencv5 || echo opencv4)
+opencv_CFLAGS ?= $(call include_options,$(opencv_PACKAGE), \
+	$(foreach version,4 5,/usr/local/include/opencv$(version) /usr/include/opencv$(version)))
+opencv_LIBS ?= $(shell pkg-config --libs-only-L $(opencv_PACKAGE) 2>/dev/null) -lopencv_objdetect \
+	$(if $(call has_header,opencv,opencv2/xobjdetect.hpp),-lopencv_xobjdetect) -lopencv_core
 opencv_COMPILER = $(CXX) -x c++
 
+# Whether library $(1) has header $(2).
 has_header = $(filter found,$(shell printf '\043if __has_include(<%s>)\nfound\n\043endif\n' \
-	$($(1)_HEADER) | $(or $($(1)_COMPILER),$(CC) -x c) $(CPPFLAGS) $($(1)_CFLAGS) -E -P - 2>/dev/null))
+	$(2) | $(or $($(1)_COMPILER),$(CC) -x c) $(CPPFLAGS) $($(1)_CFLAGS) -E -P - 2>/dev/null))
 
-PICTURE_MODULES := $(foreach name,$(filter-out $(WITHOUT),gif tiff webp heif freetype opencv), \
-	$(if $(call has_header,$(name)),$(name)))
+PICTURE_MODULES := $(foreach name,$(filter-out $(WITHOUT),$(OPTIONAL_LIBRARIES)), \
+	$(if $(call has_header,$(name),$($(name)_HEADER)),$(name)))
 MODULES += $(PICTURE_MODULES:%=$(BUILD)/modules/neocog-%.so)
 
 MODULE_OBJECTS := $(BUILD)/obj/neocog/picture/modules
 $(PICTURE_MODULES:%=$(MODULE_OBJECTS)/%.o): OBJECT_FLAGS = $($(basename $(@F))_CFLAGS)
-$(BUILD)/modules/neocog-webp.so: $(call objects,neocog/picture/exif.c)
+$(patsubst %,$(BUILD)/modules/neocog-%.so,gif tiff webp heif avif jxl raw): \
+	$(call objects,neocog/picture/exif.c)
+$(BUILD)/modules/neocog-raw.so: $(call objects,neocog/picture/jpeg.c)
+$(BUILD)/modules/neocog-tiff.so: $(MODULE_OBJECTS)/tiff_samples.o
+$(MODULE_OBJECTS)/tiff_samples.o: OBJECT_FLAGS = $(tiff_CFLAGS)
 
 $(MODULE_OBJECTS)/opencv.o: neocog/picture/modules/opencv.cpp $(BUILD)/.compiler
 	@mkdir -p $(@D)
@@ -44,4 +61,4 @@ $(MODULE_OBJECTS)/opencv.o: neocog/picture/modules/opencv.cpp $(BUILD)/.compiler
 $(PICTURE_MODULES:%=$(BUILD)/modules/neocog-%.so): $(BUILD)/modules/neocog-%.so: \
 		$(MODULE_OBJECTS)/%.o $(call objects,neocog/base/error.c)
 	@mkdir -p $(@D)
-	$(LINK) -shared $^ $($*_LIBS) $(if $($*_COMPILER),-lstdc++) -o $@
+	$(LINK) -shared $^ $($*_LIBS) -lm $(if $($*_COMPILER),-lstdc++) -o $@

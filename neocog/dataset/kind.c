@@ -22,9 +22,11 @@ static bool is_among(const char *word, const char *const *words, size_t count)
 bool ncg_named_as_picture(const char *path)
 {
     /* With some that cannot be decoded: a photo should fail aloud rather than go missing. */
-    static const char *const extensions[] = {"jpg",  "png",  "pgm",  "jpeg", "jpe",  "jfif", "ppm",
-                                             "pnm",  "pbm",  "bmp",  "dib",  "gif",  "tif",  "tiff",
-                                             "webp", "heic", "heif", "hif",  "avif", "jxl",  "jp2"};
+    static const char *const extensions[] = {
+        "jpg", "png", "pgm",  "jpeg", "jpe",  "jfif", "ppm", "pnm",   "pbm",  "bmp",   "dib",
+        "gif", "tif", "tiff", "webp", "heic", "heif", "hif", "heics", "avif", "avifs", "jxl",
+        "jp2", "dng", "cr2",  "cr3",  "crw",  "nef",  "nrw", "arw",   "sr2",  "srf",   "orf",
+        "rw2", "rwl", "raf",  "pef",  "srw",  "mrw",  "erf", "3fr",   "iiq",  "x3f"};
     const char *dot = strrchr(path, '.');
     return dot && is_among(dot + 1, extensions, NCG_COUNT(extensions));
 }

@@ -188,7 +188,7 @@ neocog_status ncg_decode_bmp(const uint8_t *bytes, size_t size, ncg_sink *sink)
 {
     bitmap self = {0};
     NCG_TRY(read_header(bytes, size, &self, sink));
-    NCG_TRY(sink->start(sink, (ncg_header){self.width, self.height, has_runs(&self), false}));
+    NCG_TRY(ncg_start_rows(sink, (ncg_header){self.width, self.height, has_runs(&self), false}));
     if (self.pixels_at > size) {
         return ncg_fail_cut_short(sink);
     }

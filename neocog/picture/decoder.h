@@ -5,35 +5,54 @@
 
 #include "neocog/base/memory.h"
 #include "neocog/base/module.h"
+#include "neocog/picture/levels.h"
 
 /* What a file's header says, as stored: before any turning. */
 typedef struct {
     int64_t width, height;
     int working_bytes; /* what the decoder is going to hold for each pixel */
-    bool can_shrink;   /* it can give its rows at 1/2, 1/4 and 1/8 of the size */
+    bool can_shrink;   /* it may be able to give its rows at 1/2, 1/4 and 1/8 of the size */
 } ncg_header;
 
 typedef struct ncg_sink ncg_sink;
 
+enum { NCG_DAMAGE_BYTES = 200 };
+
+/* A decoder calls `start`, `shape` and then `row` for each row, and returns at once what the first
+ * two fail with. */
 struct ncg_sink {
     ncg_error *error;
-    bool colour;     /* if not, grey rows serve as well */
-    int shrink;      /* set by `start`: the rows are to be of ⌈size / shrink⌉ */
-    int orientation; /* EXIF's 1 to 8, which the decoder sets at any time */
-    /* Call this before allocating for the pixels, and return at once what it fails with. */
+    bool colour;                   /* if not, grey rows serve as well */
+    int shrink;                    /* set by `start`: rows of ⌈size / shrink⌉ would do */
+    int orientation;               /* EXIF's 1 to 8, which the decoder sets at any time */
+    ncg_levels levels;             /* for samples of more than 8 bits */
+    char damage[NCG_DAMAGE_BYTES]; /* what the decoder found wrong but could go on from */
+    /* Before allocating for the pixels. */
     neocog_status (*start)(ncg_sink *sink, ncg_header header);
+    /* The size of the rows that follow, as the decoding library reports it. That need be neither
+     * the header's nor what `shrink` asks for. */
+    neocog_status (*shape)(ncg_sink *sink, int64_t width, int64_t height);
     void (*row)(ncg_sink *sink, const uint8_t *pixels, neocog_pixel_format format);
 };
+
+/* `start` and `shape`, for a decoder that lays out its rows itself by the header. */
+static inline neocog_status ncg_start_rows(ncg_sink *sink, ncg_header header)
+{
+    NCG_TRY(sink->start(sink, header));
+    return sink->shape(sink, header.width, header.height);
+}
 
 typedef neocog_status ncg_decoder(const uint8_t *bytes, size_t size, ncg_sink *sink);
 
 ncg_decoder ncg_decode_jpeg, ncg_decode_png, ncg_decode_pnm, ncg_decode_bmp;
 
-enum { NCG_CODEC_VERSION = 1 };
+enum { NCG_CODEC_VERSION = 2 };
 
 typedef struct {
     ncg_module module;
     ncg_decoder *decode;
+    /* NULL, or whether the library has the plug-in that the format needs. */
+    neocog_status (*check)(ncg_error *error);
 } ncg_codec;
 
 #define ncg_fail_damaged(sink, ...) ncg_fail((sink)->error, NEOCOG_ERROR_FORMAT, __VA_ARGS__)

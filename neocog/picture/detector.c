@@ -25,10 +25,19 @@ neocog_status ncg_opencv_load(const ncg_opencv **opencv, ncg_error *error)
     return NEOCOG_OK;
 }
 
-neocog_status ncg_find_cascade(char path[PATH_MAX], ncg_error *error)
+neocog_status ncg_find_cascade(const ncg_opencv *opencv, char path[PATH_MAX], ncg_error *error)
 {
-    const char *const folders[] = {getenv("NEOCOG_CASCADES"), "/usr/share/opencv4/haarcascades",
+    if (!opencv->has_cascades) {
+        return ncg_fail(error, NEOCOG_ERROR_UNSUPPORTED,
+                        "%s has no cascades here; install its module xobjdetect (of "
+                        "opencv_contrib) and build neocog again, or name YuNet with --detector",
+                        opencv->module.library);
+    }
+    const char *const folders[] = {getenv("NEOCOG_CASCADES"),
+                                   "/usr/share/opencv4/haarcascades",
                                    "/usr/local/share/opencv4/haarcascades",
+                                   "/usr/share/opencv5/haarcascades",
+                                   "/usr/local/share/opencv5/haarcascades",
                                    "/usr/share/opencv/haarcascades"};
     const char *name = "haarcascade_frontalface_alt2.xml";
     for (size_t i = 0; i < NCG_COUNT(folders); i++) {
@@ -76,7 +85,7 @@ neocog_status ncg_detector_open(ncg_detector *detector, const char *path, ncg_er
     char found[PATH_MAX];
     NCG_TRY(ncg_opencv_load(&opencv, error));
     if (path[0] == '\0') {
-        NCG_TRY(ncg_find_cascade(found, error));
+        NCG_TRY(ncg_find_cascade(opencv, found, error));
     }
     NCG_TRY(open_classifier(opencv, path[0] ? path : found, &detector->classifier,
                             &detector->window, error));

@@ -29,7 +29,7 @@ typedef struct {
 
 neocog_status ncg_opencv_load(const ncg_opencv **opencv, ncg_error *error);
 /* Where the default cascade is. */
-neocog_status ncg_find_cascade(char path[PATH_MAX], ncg_error *error);
+neocog_status ncg_find_cascade(const ncg_opencv *opencv, char path[PATH_MAX], ncg_error *error);
 
 /* Does nothing if it is open. `path` is "" for the default. */
 neocog_status ncg_detector_open(ncg_detector *detector, const char *path, ncg_error *error);

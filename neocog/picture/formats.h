@@ -15,10 +15,14 @@ typedef struct {
 extern const ncg_format ncg_formats[];
 extern const size_t ncg_format_count;
 
-/* NULL for what is not a picture. */
+/* NULL for what is not a picture. A short head may take camera raw for TIFF. */
 const ncg_format *ncg_find_format(const uint8_t *head, size_t size);
 
-/* Loads the format's module if it has one. */
-neocog_status ncg_format_decoder(const ncg_format *format, ncg_decoder **decode, ncg_error *error);
+/* Decodes a whole file, of whatever format, and loads a module if it needs one. The message gives
+ * the cause and the remedy. */
+neocog_status ncg_decode(const uint8_t *bytes, size_t size, ncg_sink *sink);
+
+/* Whether this build, with the libraries that are here, reads the format. */
+neocog_status ncg_check_format(const ncg_format *format, ncg_error *error);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -52,16 +53,26 @@ static neocog_status start_picture(ncg_sink *sink, ncg_header header)
         sink->shrink *= 2;
     }
     reduction = NCG_MAX(reduction / sink->shrink, 1);
-    int row_width = divide_up(loader->width, sink->shrink);
-    int row_count = divide_up(loader->height, sink->shrink);
-    int width = divide_up(row_width, reduction);
-    int height = divide_up(row_count, reduction);
-    int channels = loader->colour ? 3 : 1;
+    loader->wanted_width = divide_up(divide_up(loader->width, sink->shrink), reduction);
+    loader->wanted_height = divide_up(divide_up(loader->height, sink->shrink), reduction);
     /* Twice the picture: for turning it upright, or for searching it. */
-    ncg_claim_more(&loader->claim, (size_t)(header.width * header.height * header.working_bytes) +
-                                       (size_t)2 * width * height * channels);
-    if (!ncg_picture_shape(&loader->picture, width, height, channels) ||
-        !ncg_resizer_start(&loader->resizer, row_width, row_count, &loader->picture)) {
+    size_t bytes =
+        (size_t)(header.width * header.height * header.working_bytes) +
+        (size_t)2 * loader->wanted_width * loader->wanted_height * (loader->colour ? 3 : 1);
+    if (bytes > loader->claimed) {
+        ncg_claim_more(&loader->claim, bytes - loader->claimed);
+        loader->claimed = bytes;
+    }
+    return NEOCOG_OK;
+}
+
+static neocog_status shape_picture(ncg_sink *sink, int64_t width, int64_t height)
+{
+    ncg_loader *loader = loader_of(sink);
+    NCG_TRY(check_size(sink, width, height));
+    if (!ncg_picture_shape(&loader->picture, (int)NCG_MIN(loader->wanted_width, width),
+                           (int)NCG_MIN(loader->wanted_height, height), loader->colour ? 3 : 1) ||
+        !ncg_resizer_start(&loader->resizer, (int)width, (int)height, &loader->picture)) {
         return ncg_fail_memory(sink->error);
     }
     return NEOCOG_OK;
@@ -69,27 +80,27 @@ static neocog_status start_picture(ncg_sink *sink, ncg_header header)
 
 static void add_row(ncg_sink *sink, const uint8_t *pixels, neocog_pixel_format format)
 {
-    ncg_resizer_add(&loader_of(sink)->resizer, pixels, format);
+    ncg_resizer *resizer = &loader_of(sink)->resizer;
+    if (resizer->rows_in < resizer->height) {
+        ncg_resizer_add(resizer, pixels, format);
+    }
 }
 
-static neocog_status decode(const uint8_t *bytes, size_t size, ncg_sink *sink)
+static neocog_status load_bytes(ncg_loader *loader, const uint8_t *bytes, size_t size)
 {
-    const ncg_format *format = ncg_find_format(bytes, size);
-    if (size == 0) {
-        return ncg_fail_damaged(sink, "the file is empty; copy the picture again");
+    NCG_TRY(ncg_decode(bytes, size, &loader->sink));
+    if (loader->resizer.rows_in < loader->resizer.height) {
+        return ncg_fail_damaged(&loader->sink, "it has too few rows; copy or save it again");
     }
-    if (!format) {
-        return ncg_fail_damaged(sink, "not a picture of a known format; give JPEG, PNG, PNM, BMP, "
-                                      "GIF, TIFF, WebP or HEIC");
+    if (!ncg_turn_upright(&loader->picture, loader->sink.orientation)) {
+        return ncg_fail_memory(loader->sink.error);
     }
-    ncg_decoder *decoder;
-    NCG_TRY(ncg_format_decoder(format, &decoder, sink->error));
-    neocog_status status = decoder(bytes, size, sink);
-    if (status == NEOCOG_ERROR_FORMAT) {
-        ncg_set_error(sink->error, "unreadable %s picture: %s; copy or save it again", format->name,
-                      sink->error->text);
+    if (loader->sink.orientation >= 5) {
+        int stored_width = loader->width;
+        loader->width = loader->height;
+        loader->height = stored_width;
     }
-    return status;
+    return NEOCOG_OK;
 }
 
 static neocog_status stop_at_header(ncg_sink *sink, ncg_header header)
@@ -102,7 +113,7 @@ static neocog_status stop_at_header(ncg_sink *sink, ncg_header header)
 static neocog_status judge_head(const ncg_buffer *head, ncg_error *error)
 {
     ncg_sink sink = {.error = error, .start = stop_at_header};
-    neocog_status status = decode(head->data, head->size, &sink);
+    neocog_status status = ncg_decode(head->data, head->size, &sink);
     return status == NEOCOG_ERROR_LIMIT || !ncg_find_format(head->data, head->size) ? status
                                                                                     : NEOCOG_OK;
 }
@@ -132,14 +143,30 @@ static neocog_status read_up_to(int descriptor, size_t size, ncg_buffer *file, n
     return NEOCOG_OK;
 }
 
+/* Opening a named pipe in the usual way would wait for ever if nothing wrote to it. So it is opened
+ * without waiting, and a writer gets a moment to turn up. Without one, it then reads as empty. */
+static void await_writer(int descriptor)
+{
+    enum { WAIT_MILLISECONDS = 1000 };
+    poll(&(struct pollfd){descriptor, POLLIN, 0}, 1, WAIT_MILLISECONDS);
+    fcntl(descriptor, F_SETFL, 0);
+}
+
 static neocog_status read_picture_file(ncg_loader *loader, int descriptor, ncg_error *error)
 {
     ncg_buffer *file = &loader->file;
-    struct stat about;
+    struct stat about = {0};
     bool sized = fstat(descriptor, &about) == 0 && S_ISREG(about.st_mode) && about.st_size > 0;
+    if (!sized) {
+        await_writer(descriptor);
+    }
     size_t size = sized ? (size_t)about.st_size : SIZE_MAX;
     size_t wanted = NCG_MIN(size, HEAD_BYTES);
     NCG_TRY(read_up_to(descriptor, wanted, file, error));
+    if (file->size == 0 && S_ISFIFO(about.st_mode)) {
+        return ncg_fail(error, NEOCOG_ERROR_IO,
+                        "it is a pipe that nothing writes to; give a picture's file");
+    }
     if (file->size == HEAD_BYTES) {
         NCG_TRY(judge_head(file, error));
     }
@@ -157,7 +184,7 @@ static neocog_status read_picture_file(ncg_loader *loader, int descriptor, ncg_e
 
 static neocog_status load_file(ncg_loader *loader, const char *path, ncg_error *error)
 {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
     if (descriptor < 0) {
         return fail_system(error, "open it", errno);
     }
@@ -166,7 +193,7 @@ static neocog_status load_file(ncg_loader *loader, const char *path, ncg_error *
     neocog_status status = read_picture_file(loader, descriptor, error);
     close(descriptor);
     NCG_TRY(status);
-    return decode(loader->file.data, loader->file.size, &loader->sink);
+    return load_bytes(loader, loader->file.data, loader->file.size);
 }
 
 static neocog_status load_image(ncg_loader *loader, const neocog_image *image, int device,
@@ -186,8 +213,8 @@ static neocog_status load_image(ncg_loader *loader, const neocog_image *image, i
                         stride, row_bytes);
     }
     bool on_device = image->memory == NEOCOG_MEMORY_DEVICE;
-    NCG_TRY(start_picture(&loader->sink,
-                          (ncg_header){image->width, image->height, on_device ? 4 : 0, false}));
+    NCG_TRY(ncg_start_rows(&loader->sink,
+                           (ncg_header){image->width, image->height, on_device ? 4 : 0, false}));
     const uint8_t *top = image->pixels;
     if (on_device) {
         loader->file.size = 0;
@@ -212,22 +239,23 @@ static neocog_status load_image(ncg_loader *loader, const neocog_image *image, i
 
 neocog_status ncg_load(ncg_loader *loader, const ncg_source *source, ncg_error *error)
 {
-    loader->sink = (ncg_sink){
-        .error = error, .colour = loader->colour, .start = start_picture, .row = add_row};
-    if (source->image) {
-        return load_image(loader, source->image, source->device, error);
+    loader->sink = (ncg_sink){.error = error,
+                              .colour = loader->colour,
+                              .start = start_picture,
+                              .shape = shape_picture,
+                              .row = add_row};
+    loader->width = loader->height = 0;
+    loader->claimed = 0;
+    neocog_status status = source->image  ? load_image(loader, source->image, source->device, error)
+                           : source->path ? load_file(loader, source->path, error)
+                                          : load_bytes(loader, source->bytes, source->size);
+    if (status == NEOCOG_ERROR_MEMORY && loader->width > 0) {
+        ncg_set_error(error,
+                      "out of memory for a picture of %d by %d pixels; free some, or make the "
+                      "picture smaller",
+                      loader->width, loader->height);
     }
-    NCG_TRY(source->path ? load_file(loader, source->path, error)
-                         : decode(source->bytes, source->size, &loader->sink));
-    if (!ncg_turn_upright(&loader->picture, loader->sink.orientation)) {
-        return ncg_fail_memory(error);
-    }
-    if (loader->sink.orientation >= 5) {
-        int stored_width = loader->width;
-        loader->width = loader->height;
-        loader->height = stored_width;
-    }
-    return NEOCOG_OK;
+    return status;
 }
 
 void ncg_loader_rest(ncg_loader *loader)

@@ -29,7 +29,9 @@ typedef struct {
     ncg_picture picture;
     int width, height; /* of the upright picture before it was reduced */
 
-    ncg_sink sink;
+    ncg_sink sink; /* whose `damage` is empty unless the picture deserves a warning */
+    int wanted_width, wanted_height; /* of `picture`, as stored */
+    size_t claimed;                  /* for decoding this picture, which may take a second try */
     ncg_resizer resizer;
     ncg_buffer file;
 } ncg_loader;

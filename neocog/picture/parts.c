@@ -10,9 +10,8 @@ static void list_formats(neocog_part_fn callback, void *user)
 {
     for (size_t i = 0; i < ncg_format_count; i++) {
         const ncg_format *format = &ncg_formats[i];
-        ncg_decoder *decode;
         ncg_error error;
-        bool available = ncg_format_decoder(format, &decode, &error) == NEOCOG_OK;
+        bool available = ncg_check_format(format, &error) == NEOCOG_OK;
         callback(user, &(neocog_part){"format", format->name, available,
                                       available ? format->library : error.text, 0});
     }
@@ -24,7 +23,7 @@ static void list_detectors(neocog_part_fn callback, void *user)
     ncg_error error;
     char cascade[PATH_MAX];
     bool loads = ncg_opencv_load(&opencv, &error) == NEOCOG_OK;
-    bool haar = loads && ncg_find_cascade(cascade, &error) == NEOCOG_OK;
+    bool haar = loads && ncg_find_cascade(opencv, cascade, &error) == NEOCOG_OK;
     callback(user, &(neocog_part){"detector", "haar", haar, .detail = haar ? cascade : error.text});
     if (loads) {
         ncg_set_error(&error, "%s; %s", opencv->module.library,

@@ -129,7 +129,10 @@ static neocog_status read_row(const ncg_pnm *pnm, const uint8_t *bytes, size_t s
             return ncg_fail_damaged(sink, "a sample is not a number from 0 to %u", pnm->maximum);
         }
         sample = pnm->bits ? !sample : sample;
-        row[i] = (uint8_t)((255 * sample + pnm->maximum / 2) / pnm->maximum);
+        /* Any other largest value says how many bits are in use. */
+        row[i] = pnm->maximum == UINT16_MAX
+                     ? ncg_level(&sink->levels, sample)
+                     : (uint8_t)((255 * sample + pnm->maximum / 2) / pnm->maximum);
     }
     *at += pnm->plain ? 0 : pnm->row_bytes;
     return NEOCOG_OK;
@@ -146,6 +149,7 @@ static neocog_status read_rows(const ncg_pnm *pnm, const uint8_t *bytes, size_t 
         }
         return NEOCOG_OK;
     }
+    ncg_expect_levels(&sink->levels, 0, UINT16_MAX);
     uint8_t *row = calloc(pnm->width, (size_t)pnm->channels);
     neocog_status status = row ? NEOCOG_OK : ncg_fail_memory(sink->error);
     for (size_t y = 0; status == NEOCOG_OK && y < pnm->height; y++) {
@@ -167,7 +171,7 @@ neocog_status ncg_decode_pnm(const uint8_t *bytes, size_t size, ncg_sink *sink)
         return ncg_fail_damaged(sink, "its header lacks a width, a height or a largest value "
                                       "from 1 to 65535");
     }
-    NCG_TRY(sink->start(sink, (ncg_header){pnm.width, pnm.height, 0, false}));
+    NCG_TRY(ncg_start_rows(sink, (ncg_header){pnm.width, pnm.height, 0, false}));
     if (!pnm.plain && size - pnm.header_bytes < pnm.row_bytes * pnm.height) {
         return ncg_fail_cut_short(sink);
     }

@@ -60,6 +60,22 @@ bool ncg_chunk_fill(ncg_chunk *chunk, ncg_feed *feed, ncg_share share, size_t wa
     return outcome != NCG_ENDED;
 }
 
+static void keep_warning(ncg_chunk *chunk, size_t index, const char *damage)
+{
+    ncg_item *item = &chunk->items[index];
+    char name[NCG_INPUT_NAME_BYTES];
+    ncg_error warning;
+    ncg_set_error(&warning,
+                  "%s: the picture is damaged (%s), so its result may be wrong; look at it, and "
+                  "copy it again",
+                  ncg_input_name(&item->input, name), damage);
+    item->warning = ncg_arena_string(&chunk->messages, warning.text);
+    if (!item->warning) {
+        chunk->status = NEOCOG_ERROR_MEMORY;
+        chunk->count = index;
+    }
+}
+
 void ncg_chunk_crop(ncg_chunk *chunk, size_t index, ncg_cropper *cropper, int device)
 {
     ncg_item *item = &chunk->items[index];
@@ -76,6 +92,9 @@ void ncg_chunk_crop(ncg_chunk *chunk, size_t index, ncg_cropper *cropper, int de
         item->width = cropper->loader.width;
         item->height = cropper->loader.height;
         item->face_count = ncg_cuttings_count(&chunk->cuttings) - item->first_face;
+        if (cropper->loader.sink.damage[0]) {
+            keep_warning(chunk, index, cropper->loader.sink.damage);
+        }
         return;
     }
     if (!cropper->detector_missing) {

@@ -10,6 +10,7 @@ enum { NCG_CHUNK_ITEMS = 32 };
 typedef struct {
     ncg_input input; /* its entry takes the picture's own failure too */
     int width, height;
+    const char *warning; /* NULL, or why the picture's result is in doubt; it names the picture */
     size_t first_face, face_count; /* in the chunk's cuttings */
 } ncg_item;
 
@@ -20,7 +21,7 @@ typedef struct {
     ncg_cuttings cuttings;
     const uint8_t *crops; /* where the cuttings' crops are, once the chunk is done */
     ncg_buffer copies;    /* the inputs' text and frames */
-    ncg_arena messages;   /* of the pictures that failed */
+    ncg_arena messages;   /* the items' errors and warnings */
     /* What ends the whole call, after the items before it; the message is NULL for memory. */
     neocog_status status;
     const char *error;

@@ -41,11 +41,15 @@ static size_t jpeg_length(ncg_splitter *splitter, const uint8_t *bytes, size_t s
     return MORE_NEEDED;
 }
 
-/* After the signature come chunks of (length, type, data, checksum). */
+/* After the signature come chunks of (length, type, data, checksum). A frame without its
+ * last chunk ends where the next begins. */
 static size_t png_length(ncg_splitter *splitter, const uint8_t *bytes, size_t size)
 {
     for (splitter->at = NCG_MAX(splitter->at, 8); splitter->at + 8 <= size;) {
         const uint8_t *chunk = bytes + splitter->at;
+        if (memcmp(chunk, bytes, 8) == 0) {
+            return splitter->at;
+        }
         for (int i = 4; i < 8; i++) {
             if ((chunk[i] | 0x20) < 'a' || (chunk[i] | 0x20) > 'z') {
                 return NO_FRAME;

@@ -15,13 +15,13 @@ PEOPLE = {"Zoë": 2, "Ana": 3, "Bo": 4}
 
 @pytest.fixture(scope="module", params=["haar", "yunet"])
 def detector(request, needs):
-    """The options that choose it. NEOCOG_TEST_YUNET names YuNet's file."""
+    """The options that choose it. NEOCOG_MODELS names the folder that holds yunet.onnx."""
     needs(request.param)
     if request.param == "haar":
         return ()
-    if not os.environ.get("NEOCOG_TEST_YUNET"):
-        pytest.skip("NEOCOG_TEST_YUNET is not set")
-    return ("--detector", os.environ["NEOCOG_TEST_YUNET"])
+    if not os.environ.get("NEOCOG_MODELS"):
+        pytest.skip("NEOCOG_MODELS is not set")
+    return ("--detector", os.path.join(os.environ["NEOCOG_MODELS"], "yunet.onnx"))
 
 
 @pytest.fixture(scope="module")

@@ -17,13 +17,17 @@ typedef struct {
 
 static neocog_status fuzz_start(ncg_sink *sink, ncg_header header)
 {
-    fuzz_sink *self = (fuzz_sink *)sink;
     if (header.width < 1 || header.height < 1 || header.width * header.height > FUZZ_PIXELS) {
         return ncg_fail(sink->error, NEOCOG_ERROR_LIMIT, "refused");
     }
+    return NEOCOG_OK;
+}
+
+static neocog_status fuzz_shape(ncg_sink *sink, int64_t width, int64_t height)
+{
+    fuzz_sink *self = (fuzz_sink *)sink;
     REQUIRE(ncg_picture_shape(&self->picture, 5, 3, 1));
-    REQUIRE(
-        ncg_resizer_start(&self->resizer, (int)header.width, (int)header.height, &self->picture));
+    REQUIRE(ncg_resizer_start(&self->resizer, (int)width, (int)height, &self->picture));
     return NEOCOG_OK;
 }
 
@@ -38,7 +42,11 @@ static void fuzz_decoder(ncg_decoder *decode, const uint8_t *bytes, size_t size)
 {
     ncg_error error;
     error.text[0] = '\0';
-    fuzz_sink self = {.sink = {.error = &error, .shrink = 1, .start = fuzz_start, .row = fuzz_row}};
+    fuzz_sink self = {.sink = {.error = &error,
+                               .shrink = 1,
+                               .start = fuzz_start,
+                               .shape = fuzz_shape,
+                               .row = fuzz_row}};
     if (decode(bytes, size, &self.sink) == NEOCOG_OK) {
         REQUIRE(self.resizer.rows_out == 3 && self.resizer.rows_in == self.resizer.height);
     } else {

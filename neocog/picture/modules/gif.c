@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "neocog/picture/decoder.h"
+#include "neocog/picture/exif.h"
 
 typedef struct {
     const uint8_t *next;
@@ -88,7 +89,7 @@ static neocog_status read_picture(reader *self, GifFileType *gif)
     const GifImageDesc *frame = &gif->Image;
     int width = NCG_MAX(gif->SWidth, frame->Left + frame->Width);
     int height = NCG_MAX(gif->SHeight, frame->Top + frame->Height);
-    NCG_TRY(self->sink->start(self->sink, (ncg_header){width, height, 1, false}));
+    NCG_TRY(ncg_start_rows(self->sink, (ncg_header){width, height, 1, false}));
     const ColorMapObject *palette = frame->ColorMap ? frame->ColorMap : gif->SColorMap;
     if (!palette || frame->Width < 1 || frame->Height < 1) {
         return ncg_fail_damaged(self->sink, "its first frame has no colours or no pixels");
@@ -108,6 +109,14 @@ static neocog_status read_picture(reader *self, GifFileType *gif)
     return status;
 }
 
+/* An XMP packet lies in its extension as plain text, before or after any frame. */
+static int orientation_of(const uint8_t *bytes, size_t size)
+{
+    static const char extension[] = "\x21\xff\x0bXMP DataXMP";
+    const uint8_t *packet = memmem(bytes, size, extension, strlen(extension));
+    return packet ? ncg_xmp_orientation(packet, size - (size_t)(packet - bytes)) : 0;
+}
+
 static neocog_status decode(const uint8_t *bytes, size_t size, ncg_sink *sink)
 {
     reader self = {.next = bytes, .left = size, .sink = sink};
@@ -118,7 +127,8 @@ static neocog_status decode(const uint8_t *bytes, size_t size, ncg_sink *sink)
     }
     neocog_status status = read_picture(&self, gif);
     DGifCloseFile(gif, &code);
+    sink->orientation = orientation_of(bytes, size);
     return status;
 }
 
-NCG_MODULE_TABLE ncg_codec neocog_module = {{NCG_CODEC_VERSION, "giflib"}, decode};
+NCG_MODULE_TABLE ncg_codec neocog_module = {{NCG_CODEC_VERSION, "giflib"}, decode, NULL};

@@ -3,10 +3,19 @@
 
 #include <cstring>
 #include <memory>
-#include <mutex>
-#include <opencv2/core/ocl.hpp>
-#include <opencv2/core/utils/logger.hpp>
 #include <opencv2/objdetect.hpp>
+
+#include "neocog/picture/modules/opencv_guest.hpp"
+
+/* OpenCV 5 has its cascades among the extra modules, which not every installation has. */
+#if CV_VERSION_MAJOR < 5
+#define HAS_CASCADES true
+#elif __has_include(<opencv2/xobjdetect.hpp>)
+#include <opencv2/xobjdetect.hpp>
+#define HAS_CASCADES true
+#else
+#define HAS_CASCADES false
+#endif
 
 #if __has_include(<opencv2/objdetect/face.hpp>)
 #define HAS_YUNET true
@@ -15,7 +24,10 @@
 #endif
 
 struct ncg_classifier {
+    ncg::OpenCvGuest guest;
+#if HAS_CASCADES
     cv::CascadeClassifier cascade;
+#endif
 #if HAS_YUNET
     cv::Ptr<cv::FaceDetectorYN> yunet;
 #endif
@@ -28,11 +40,14 @@ namespace
 template <typename Work> neocog_status guarded(ncg_error *error, Work work)
 {
     try {
-        cv::ocl::setUseOpenCL(false); /* for this thread */
         work();
         return NEOCOG_OK;
     } catch (const std::bad_alloc &) {
         return ncg_fail_memory(error);
+    } catch (const std::system_error &) {
+        return ncg_fail(error, NEOCOG_ERROR_MEMORY,
+                        "no thread could be started for OpenCV; raise the limit on processes or "
+                        "memory");
     } catch (const cv::Exception &failure) {
         if (failure.code == cv::Error::StsNoMem) {
             return ncg_fail_memory(error);
@@ -75,23 +90,44 @@ void open_yunet(ncg_classifier *, const char *)
 }
 #endif
 
+#if HAS_CASCADES
+void search_cascade(ncg_classifier *classifier, const cv::Mat &grey, const ncg_search *search,
+                    ncg_hit_fn *found, void *user)
+{
+    std::vector<cv::Rect> windows;
+    classifier->cascade.detectMultiScale(grey, windows, search->ratio, 0, 0,
+                                         cv::Size(search->smallest, 1),
+                                         cv::Size(search->largest, search->height));
+    for (const cv::Rect2f window : windows) {
+        ncg_hit hit = {window.x, window.y, window.width, window.height, {}, 0};
+        found(user, &hit);
+    }
+}
+
+/* Returns the width of its window. */
+int open_cascade(ncg_classifier *classifier, const char *path)
+{
+    if (!classifier->cascade.load(path)) {
+        throw std::runtime_error("it holds no cascade");
+    }
+    return classifier->cascade.getOriginalWindowSize().width;
+}
+#else
+int open_cascade(ncg_classifier *, const char *)
+{
+    throw std::runtime_error("cascades need the module xobjdetect of opencv_contrib");
+}
+#endif
+
 neocog_status open_classifier(const char *path, bool yunet, ncg_classifier **opened, int *window,
                               ncg_error *error)
 {
     return guarded(error, [&] {
-        /* Each of our threads has a picture of its own, and the library never prints. */
-        static std::once_flag once;
-        std::call_once(once, [] {
-            cv::setNumThreads(0);
-            cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
-        });
         auto classifier = std::make_unique<ncg_classifier>();
         if (yunet) {
             open_yunet(classifier.get(), path);
-        } else if (classifier->cascade.load(path)) {
-            *window = classifier->cascade.getOriginalWindowSize().width;
         } else {
-            throw std::runtime_error("it holds no cascade");
+            *window = open_cascade(classifier.get(), path);
         }
         *opened = classifier.release();
     });
@@ -108,14 +144,9 @@ neocog_status search_picture(ncg_classifier *classifier, const ncg_search *searc
             return;
         }
 #endif
-        std::vector<cv::Rect> windows;
-        classifier->cascade.detectMultiScale(grey, windows, search->ratio, 0, 0,
-                                             cv::Size(search->smallest, 1),
-                                             cv::Size(search->largest, search->height));
-        for (const cv::Rect2f window : windows) {
-            ncg_hit hit = {window.x, window.y, window.width, window.height, {}, 0};
-            found(user, &hit);
-        }
+#if HAS_CASCADES
+        search_cascade(classifier, grey, search, found, user);
+#endif
     });
 }
 
@@ -127,6 +158,7 @@ void close_classifier(ncg_classifier *classifier)
 } // namespace
 
 NCG_MODULE_TABLE ncg_opencv neocog_module = {{NCG_OPENCV_VERSION, "OpenCV " CV_VERSION},
+                                             HAS_CASCADES,
                                              HAS_YUNET,
                                              open_classifier,
                                              search_picture,

@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #endif
 
-enum { NCG_OPENCV_VERSION = 1 };
+enum { NCG_OPENCV_VERSION = 2 };
 
 typedef struct ncg_classifier ncg_classifier; /* for one thread at a time */
 
@@ -31,7 +31,7 @@ typedef void ncg_hit_fn(void *user, const ncg_hit *hit);
 
 typedef struct {
     ncg_module module;
-    bool has_yunet;
+    bool has_cascades, has_yunet;
     /* The messages give the cause alone. `window` receives a cascade's smallest width. */
     neocog_status (*open)(const char *path, bool yunet, ncg_classifier **classifier, int *window,
                           ncg_error *error);

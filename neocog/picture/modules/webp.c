@@ -37,6 +37,9 @@ static neocog_status decode_frame(WebPData frame, ncg_sink *sink)
     config.options.scaled_height = (height + sink->shrink - 1) / sink->shrink;
     config.output.colorspace = MODE_RGB;
     neocog_status status = report(WebPDecode(frame.bytes, frame.size, &config), sink);
+    if (status == NEOCOG_OK) {
+        status = sink->shape(sink, config.output.width, config.output.height);
+    }
     const WebPRGBABuffer *rows = &config.output.u.RGBA;
     for (int y = 0; status == NEOCOG_OK && y < config.output.height; y++) {
         sink->row(sink, rows->rgba + (size_t)y * rows->stride, NEOCOG_RGB);
@@ -55,13 +58,17 @@ static neocog_status decode(const uint8_t *bytes, size_t size, ncg_sink *sink)
         frame = first.fragment;
         WebPDemuxReleaseIterator(&first);
     }
-    WebPChunkIterator exif;
-    if (container && WebPDemuxGetChunk(container, "EXIF", 1, &exif)) {
-        sink->orientation = ncg_exif_orientation(exif.chunk.bytes, exif.chunk.size);
-        WebPDemuxReleaseChunkIterator(&exif);
+    WebPChunkIterator found;
+    if (container && WebPDemuxGetChunk(container, "EXIF", 1, &found)) {
+        sink->orientation = ncg_exif_orientation(found.chunk.bytes, found.chunk.size);
+        WebPDemuxReleaseChunkIterator(&found);
+    }
+    if (container && sink->orientation == 0 && WebPDemuxGetChunk(container, "XMP ", 1, &found)) {
+        sink->orientation = ncg_xmp_orientation(found.chunk.bytes, found.chunk.size);
+        WebPDemuxReleaseChunkIterator(&found);
     }
     WebPDemuxDelete(container);
     return decode_frame(frame, sink);
 }
 
-NCG_MODULE_TABLE ncg_codec neocog_module = {{NCG_CODEC_VERSION, "libwebp"}, decode};
+NCG_MODULE_TABLE ncg_codec neocog_module = {{NCG_CODEC_VERSION, "libwebp"}, decode, NULL};
