@@ -13,7 +13,9 @@
  * Growth     Structures that you fill begin with `size`: set it to sizeof and zero the rest, as
  *            NEOCOG_INIT does. Zero always means the default, and so does a NULL options pointer.
  *            Structures that the library hands to you may gain members at the end.
- * Text       Names are UTF-8. Paths are bytes, as the system takes them. */
+ * Text       Names are UTF-8. Those that differ only in their blanks, or in whether accents are
+ *            composed, are one person's; a stored model that has both keeps both, and finds each by
+ *            its exact spelling. Paths are bytes, as the system takes them. */
 #ifndef NEOCOG_H
 #define NEOCOG_H
 
@@ -83,7 +85,8 @@ const char *neocog_error(const neocog_context *context);
  * device     0, 1, ...: which GPU
  * kernels    fused (where the shapes allow), general
  * precision  fast (fp16 storage on tensor cores), fp32
- * isa        auto, avx512, avx2, portable: the cpu back end's instructions */
+ * isa        auto, avx512, avx2, portable: the cpu back end's instructions
+ * overwrite  yes, no: whether a model, picture or report may replace a file */
 neocog_status neocog_set(neocog_context *context, const char *name, const char *value);
 
 typedef enum neocog_notice_kind { NEOCOG_NOTE = 0, NEOCOG_WARNING = 1 } neocog_notice_kind;
@@ -198,7 +201,8 @@ neocog_status neocog_faces_add(neocog_context *context, neocog_faces *faces, con
                                const char *person, const char *source);
 
 /* Reads a folder of people's folders, a flat folder or a list, and takes the largest face of each
- * picture. A picture that fails costs only itself: it is warned of and counted. */
+ * picture. A picture that fails costs only itself: it is warned of and counted. A person who is
+ * left with none is warned of too. */
 neocog_status neocog_faces_read(neocog_context *context, const char *data,
                                 const neocog_read_options *options, neocog_faces **faces);
 
@@ -267,14 +271,17 @@ neocog_status neocog_remove_stranger_picture(neocog_context *context, const neoc
 /* `path` is a model file or a Delphi repository's folder. NULL gives the built-in `chapter`
  * weights, trained on six people of ORL. */
 neocog_status neocog_model_load(neocog_context *context, const char *path, neocog_model **model);
-/* Replaces `path` all at once, or leaves it as it was. */
+/* Replaces `path` all at once, or leaves it as it was. It keeps the owner, group and ACL of a file
+ * that it replaces, warns where it cannot or where that file has other hard links, and refuses one
+ * that is read-only. */
 neocog_status neocog_model_save(neocog_context *context, const neocog_model *model,
                                 const char *path);
 /* A context that ran the model keeps it alive until it runs another or is freed. */
 void neocog_model_free(neocog_model *model);
 
 /* Hold this from loading a model file until its changed copy is saved, and two programs that
- * change it at once both land. It waits for the holder before it. */
+ * change it at once both land. It waits for the holder before it. Where the file system cannot
+ * lock, it warns and succeeds. */
 typedef struct neocog_lock neocog_lock;
 neocog_status neocog_lock_new(neocog_context *context, const char *path, neocog_lock **lock);
 void neocog_lock_free(neocog_lock *lock);

@@ -43,14 +43,20 @@ static void make_link(const char *name, const char *target)
     ck_assert_int_eq(symlink(target, scratch_path(name)), 0);
 }
 
-/* "path=label|" for each picture, and "!message|" for each failure. */
-static const char *walked(const char *input, const char *pattern)
+static void add_notice(void *text, neocog_notice_kind kind, const char *notice)
+{
+    ncg_buffer_printf(text, "%s%s|", kind == NEOCOG_WARNING ? "warning: " : "note: ", notice);
+}
+
+/* "path=label|" for each picture and "!message|" for each failure; then the notices. */
+static const char *walked_for(const char *input, neocog_read_options options,
+                              ncg_walk_purpose purpose)
 {
     static ncg_buffer text;
     text.size = 0;
     ncg_error error;
     ncg_walk *walk;
-    ck_assert_int_eq(ncg_walk_new(&input, 1, pattern, &walk, &error), NEOCOG_OK);
+    ck_assert_int_eq(ncg_walk_new(&input, 1, &options, purpose, &walk, &error), NEOCOG_OK);
     size_t count = 0;
     for (ncg_entry entry; ncg_walk_next(walk, &entry);) {
         if (entry.error) {
@@ -61,8 +67,22 @@ static const char *walked(const char *input, const char *pattern)
         ck_assert_uint_ge(ncg_walk_estimate(walk), ++count);
     }
     ck_assert_uint_eq(ncg_walk_estimate(walk), count);
+    neocog_context *context = neocog_context_new();
+    neocog_on_notice(context, add_notice, &text);
+    ncg_walk_notify(walk, context);
+    neocog_context_free(context);
     ncg_walk_free(walk);
     return (const char *)text.data;
+}
+
+static const char *walked(const char *input, const char *pattern)
+{
+    return walked_for(input, (neocog_read_options){.label_pattern = pattern}, NCG_WALK_FOR_SCAN);
+}
+
+static const char *walked_as_set(const char *input, const char *column)
+{
+    return walked_for(input, (neocog_read_options){.column = column}, NCG_WALK_FOR_SET);
 }
 
 START_TEST(folders_name_people_in_natural_order)
@@ -76,7 +96,8 @@ END_TEST
 START_TEST(content_decides_and_clutter_is_passed_over)
 {
     make_pictures("set/ana/bare|set/ana/wrong.txt|set/ana/._1.jpg|set/.cache/1.jpg|"
-                  "set/__MACOSX/ana/1.jpg|set/ana/Thumbs.db");
+                  "set/__MACOSX/ana/1.jpg|set/ana/Thumbs.db|set/#recycle/1.jpg|"
+                  "set/$Recycle.Bin/1.jpg|set/@Recycle/1.jpg|set/ana/#snapshot/1.jpg");
     make_text("set/ana/damaged.jpg", "not a picture");
     make_text("set/ana/README", "P1 and P2 are the two sittings");
     make_text("set/ana/BMW.log", "BMW showroom, the second day");
@@ -88,18 +109,71 @@ START_TEST(content_decides_and_clutter_is_passed_over)
 }
 END_TEST
 
-START_TEST(flat_names_lose_a_trailing_number)
+static const char *const flat_names[][2] = {{"ana.jpg", "ana"},
+                                            {"person3_12.bmp", "person3"},
+                                            {"ana2.png", "ana"},
+                                            {"ana (2).jpg", "ana"},
+                                            {"Ana B.-07.jpg", "Ana B"},
+                                            {"12.jpg", "12"},
+                                            {"12_3.jpg", "12"},
+                                            {"ana_1", "ana"},
+                                            {"Jos\xe9 1.jpg", "José"},
+                                            {"subject01.happy", "subject01"},
+                                            {"s7.left.png", "s7"},
+                                            {"subject01.gif", "subject01"},
+                                            {"subject_01.sad.png", "subject_01"},
+                                            {"ana2.dat", "ana"},
+                                            {"ana2.jpg_large", "ana"},
+                                            {"Imogen_1.jpg", "Imogen"},
+                                            {"sam_0001.jpg", "sam"},
+                                            {"20231234_1.jpg", "20231234"}};
+
+START_TEST(flat_names_give_the_person)
 {
-    static const char *const cases[][2] = {
-        {"ana.jpg", "ana"},         {"person3_12.bmp", "person3"},
-        {"ana2.png", "ana"},        {"ana (2).jpg", "ana"},
-        {"Ana B.-07.jpg", "Ana B"}, {"12.jpg", "12"},
-        {"12_3.jpg", "12"},         {"ana_1", "ana"},
-        {"Jos\xe9 1.jpg", "José"}};
-    make_pictures(cases[_i][0]);
+    make_pictures(flat_names[_i][0]);
     char expected[64];
-    snprintf(expected, sizeof expected, "./%s=%s|", cases[_i][0], cases[_i][1]);
-    ck_assert_str_eq(walked(".", NULL), expected);
+    snprintf(expected, sizeof expected, "./%s=%s|", flat_names[_i][0], flat_names[_i][1]);
+    ck_assert_str_eq(walked_as_set(".", NULL), expected);
+}
+END_TEST
+
+static const char *const camera_names[] = {"IMG_4104.png",
+                                           "DSC0012.jpg",
+                                           "_DSC0012.JPG",
+                                           "P1010001.JPG",
+                                           "PXL_20240101_101112345.MP.jpg",
+                                           "IMG-20240101-WA0001.jpg",
+                                           "20240101_101112.jpg",
+                                           "Screenshot 2024-01-01.png",
+                                           "image (2).png",
+                                           "0A1B2C3D-1111-2222-3333-444455556666.jpeg"};
+
+START_TEST(a_cameras_name_says_nobody)
+{
+    make_pictures(camera_names[_i]);
+    make_text("README", "from the trip");
+    assert_contains(walked_as_set(".", NULL), "!.: a name such as");
+    ck_assert_ptr_null(strchr(walked(".", NULL), '!'));
+    make_pictures("ana/IMG_1.jpg");
+    assert_contains(walked_as_set(".", NULL), "./ana/IMG_1.jpg=ana|");
+    assert_contains(walked_as_set(".", NULL), "!./");
+}
+END_TEST
+
+START_TEST(a_person_without_pictures_is_warned_of)
+{
+    make_pictures("set/ana/1.jpg|set/bo/.hidden.jpg|set/ana/empty/.hidden.jpg");
+    make_text("set/README", "");
+    make_link("set/cy", "../unplugged/cy");
+    make_link("set/di", "ana");
+    const char *text = walked_as_set("set", NULL);
+    assert_contains(text, "=ana|warning: set/bo: \"bo\" is left out");
+    assert_contains(text, "warning: set/cy: \"cy\" is left out, because it is a link that leads");
+    assert_contains(text, "warning: set/di: \"di\" is left out");
+    ck_assert_ptr_null(strstr(text, "README"));
+    ck_assert_str_eq(walked("set", NULL), "set/ana/1.jpg=ana|");
+    make_text("list", "gone/1;bo\nset/ana/1.jpg;ana\n");
+    assert_contains(walked_as_set("list", NULL), "warning: list: gone/1 is not there");
 }
 END_TEST
 
@@ -110,7 +184,9 @@ START_TEST(a_pattern_captures_the_person)
                      "set/01-ana.jpg=ana|set/2020/02-bo.jpg=bo|set/other.jpg=|");
     ncg_error error;
     ncg_walk *walk;
-    ck_assert_int_eq(ncg_walk_new(NULL, 0, "([a", &walk, &error), NEOCOG_ERROR_ARGUMENT);
+    neocog_read_options options = {.label_pattern = "([a"};
+    ck_assert_int_eq(ncg_walk_new(NULL, 0, &options, NCG_WALK_FOR_SET, &walk, &error),
+                     NEOCOG_ERROR_ARGUMENT);
     assert_contains(error.text, "([a");
 }
 END_TEST
@@ -168,6 +244,70 @@ START_TEST(untidy_lists_read_as_the_clean_one)
 }
 END_TEST
 
+/* A list, what --column says, and the column that must be taken for Ana B; NULL if it is in doubt.
+ */
+static const char *const headed_lists[][3] = {
+    {"Name,Class,Photo\nAna B,7B,1.jpg", NULL, "\"Name\" (column 1)"},
+    {"Class,Name,Photo\n7B,Ana B,1.jpg", NULL, "\"Name\" (column 2)"},
+    {"Full Name;Year;Photo file\nAna B;2020;1.jpg", NULL, "\"Full Name\""},
+    {"File name,TeacherName,student_name\n1.jpg,Mr X,Ana B", NULL, "\"student_name\""},
+    {"Names, by class\nID,Class,Pupil,Photo\n3,7B,Ana B,1.jpg", NULL, "\"Pupil\""},
+    {"Sch\xfcler;Jahr;Foto\nAna B;2020;1.jpg", NULL, "\"Schüler\""},
+    {"path,width,class,split\n1.jpg,92,Ana B,train", NULL, "\"class\""},
+    {"Ana B;2020;1.jpg", NULL, "column 1 (\"Ana B\")"},
+    {"1.jpg;Ana B;smiling", NULL, "column 2"},
+    {"Name,Nick,Photo\nAnabela,Ana B,1.jpg", "nick", "\"Nick\""},
+    {"7B,Ana B,1.jpg", "2", "column 2"},
+    {"Last name,First name,Photo\nB,Ana,1.jpg", "First name + Last name", "\"First name\""},
+    {"Last name,First name,Photo\nB,Ana,1.jpg", NULL, NULL},
+    {"Name,Surname,Photo\nAna,B,1.jpg", NULL, NULL},
+    {"Name,Person,Photo\nx,Ana B,1.jpg", NULL, NULL},
+    {"Photo,Class,Kid\n1.jpg,7B,Ana B", NULL, NULL},
+    {"Ana B,7B,1.jpg", NULL, NULL},
+    {"1.jpg,2020,Ana B", NULL, NULL},
+    {"Name,Photo\nAna B,1.jpg", "Nome", NULL},
+    {"Name,Photo\nAna B,1.jpg", "Photo", NULL},
+    {"Name,Photo\nAna B,1.jpg", "3", NULL},
+};
+
+START_TEST(the_persons_column_is_named_or_asked_for)
+{
+    make_pictures("1.jpg");
+    make_text("list", headed_lists[_i][0]);
+    const char *text = walked_as_set("list", headed_lists[_i][1]);
+    if (headed_lists[_i][2]) {
+        assert_contains(text, "1.jpg=Ana B|note: list: the person is taken from");
+        assert_contains(text, headed_lists[_i][2]);
+    } else {
+        assert_contains(text, "!list: ");
+        assert_contains(text, "--column");
+        ck_assert_ptr_null(strstr(text, "1.jpg="));
+        assert_contains(walked("list", NULL), "1.jpg=");
+    }
+}
+END_TEST
+
+START_TEST(joined_lists_may_order_their_columns_differently)
+{
+    make_pictures("1.jpg");
+    make_text("list", "Name,Class,Photo\nana,7B,1.jpg\nPhoto,Class,Name\n1.jpg,8A,bo\n");
+    ck_assert_str_eq(walked("list", NULL), "1.jpg=ana|1.jpg=bo|");
+}
+END_TEST
+
+START_TEST(what_recognize_writes_is_a_list)
+{
+    make_pictures("=1.jpg|\xe9.jpg|'-2.jpg");
+    make_text("list", "file,x,y,w,h,person,score,error,person_1,score_1,face\n"
+                      "./gone.jpg,,,,,,,\"./gone.jpg: cannot open it; check the path\",,,\n"
+                      "'=1.jpg,0,0,9,9,'@ana,0.9,,bo,0.9,1\n'=1.jpg,9,0,5,5,'t Hart,0.9,,bo,0.9,2\n"
+                      "\\xe9.jpg,0,0,9,9,''=x,0.9,,bo,0.9,1\n'-2.jpg,0,0,9,9,,0.1,,bo,0.1,1\n");
+    assert_contains(walked_as_set("list", NULL),
+                    "./gone.jpg=|=1.jpg=@ana|=1.jpg='t Hart|\xe9.jpg='=x|'-2.jpg=|");
+    ck_assert_str_eq(walked("list", NULL), "./gone.jpg=|=1.jpg=@ana|\xe9.jpg='=x|'-2.jpg=|");
+}
+END_TEST
+
 START_TEST(paths_are_beside_the_list_or_else_in_the_working_folder)
 {
     make_pictures("lists/a/1.jpg|a/1.jpg|a/2.jpg|3.jpg");
@@ -203,7 +343,8 @@ START_TEST(a_line_past_the_limit_is_refused_unread)
     static char text[100 * NCG_MAX_LINE_BYTES];
     memset(text, 'x', sizeof text);
     FILE *file = fmemopen(text, sizeof text, "rb");
-    ncg_list *list = ncg_list_new(file, "long.csv");
+    ncg_labelling labelling = {0};
+    ncg_list *list = ncg_list_new(file, "long.csv", &labelling);
     ncg_entry entry;
     ck_assert(ncg_list_next(list, &entry) && entry.whole_input);
     ck_assert_int_eq(entry.status, NEOCOG_ERROR_LIMIT);
@@ -251,7 +392,8 @@ START_TEST(the_first_entry_gives_an_estimate)
     ncg_error error;
     ncg_walk *walk;
     ncg_entry entry;
-    ck_assert_int_eq(ncg_walk_new(&input, 1, NULL, &walk, &error), NEOCOG_OK);
+    neocog_read_options options = {0};
+    ck_assert_int_eq(ncg_walk_new(&input, 1, &options, NCG_WALK_FOR_SET, &walk, &error), NEOCOG_OK);
     ck_assert(ncg_walk_next(walk, &entry));
     ck_assert_uint_eq(ncg_walk_estimate(walk), 6);
     ncg_walk_free(walk);
@@ -262,11 +404,17 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, folders_name_people_in_natural_order);
     tcase_add_test(tests, content_decides_and_clutter_is_passed_over);
-    tcase_add_loop_test(tests, flat_names_lose_a_trailing_number, 0, 9);
+    tcase_add_loop_test(tests, flat_names_give_the_person, 0, NCG_COUNT(flat_names));
+    tcase_add_loop_test(tests, a_cameras_name_says_nobody, 0, NCG_COUNT(camera_names));
+    tcase_add_test(tests, a_person_without_pictures_is_warned_of);
     tcase_add_test(tests, a_pattern_captures_the_person);
     tcase_add_test(tests, links_are_read_once);
     tcase_add_test(tests, inputs_without_pictures_say_why);
     tcase_add_loop_test(tests, untidy_lists_read_as_the_clean_one, 0, NCG_COUNT(untidy_lists));
+    tcase_add_loop_test(tests, the_persons_column_is_named_or_asked_for, 0,
+                        NCG_COUNT(headed_lists));
+    tcase_add_test(tests, joined_lists_may_order_their_columns_differently);
+    tcase_add_test(tests, what_recognize_writes_is_a_list);
     tcase_add_test(tests, paths_are_beside_the_list_or_else_in_the_working_folder);
     tcase_add_test(tests, names_stay_as_typed);
     tcase_add_test(tests, a_doubtful_line_costs_only_itself);

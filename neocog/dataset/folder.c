@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 
 #include "neocog/base/file.h"
-#include "neocog/dataset/entry.h"
+#include "neocog/dataset/clutter.h"
 #include "neocog/dataset/kind.h"
 #include "neocog/dataset/label.h"
 
@@ -29,7 +29,7 @@ typedef struct level {
 struct ncg_folder {
     const char *root;
     size_t root_length; /* with the closing slash */
-    const regex_t *pattern;
+    ncg_labelling *labelling;
     level *deepest;
     void *followed; /* a tsearch() tree of the real paths of folders that links led to */
     bool started;
@@ -40,12 +40,12 @@ struct ncg_folder {
     char real_root[PATH_MAX];
 };
 
-ncg_folder *ncg_folder_new(const char *path, const regex_t *pattern)
+ncg_folder *ncg_folder_new(const char *path, ncg_labelling *labelling)
 {
     ncg_folder *folder = calloc(1, sizeof *folder);
     if (folder) {
         folder->root = path;
-        folder->pattern = pattern;
+        folder->labelling = labelling;
     }
     return folder;
 }
@@ -89,7 +89,7 @@ static int read_names(level *opened, const char *path)
     }
     const struct dirent *found;
     while (errno = 0, (found = readdir(listing)) && opened->names.size < INT32_MAX) {
-        if (!ncg_named_as_clutter(found->d_name)) {
+        if (!ncg_is_clutter(found->d_name)) {
             uint32_t offset = (uint32_t)opened->names.size;
             ncg_buffer_add(&opened->order, &offset, sizeof offset);
             ncg_buffer_add(&opened->names, &found->d_type, 1);
@@ -146,7 +146,7 @@ static const char *below(const char *path, const char *folder)
 static const char *within_walk(const ncg_folder *folder, const char *real)
 {
     const char *rest = below(real, folder->real_root);
-    return rest && rest[0] != '.' && !strstr(rest, "/.") ? rest : NULL;
+    return rest && !ncg_leads_through_clutter(rest) ? rest : NULL;
 }
 
 static int compare_paths(const void *first, const void *second)
@@ -185,7 +185,7 @@ static bool repeats_picture(ncg_folder *folder, const char *label)
     }
     const char *rest = within_walk(folder, real);
     if (rest) {
-        const char *other = ncg_label_of(rest, folder->pattern, &folder->target_label);
+        const char *other = ncg_label_of(rest, folder->labelling->pattern, &folder->target_label);
         return label && other ? strcmp(label, other) == 0 : label == other;
     }
     *strrchr(real, '/') = '\0';
@@ -199,6 +199,49 @@ static unsigned char type_of(const char *path, bool through_link)
     return failed ? DT_UNKNOWN : IFTODT(about.st_mode);
 }
 
+/* Do the names at the top of the set stand for people who must not be lost? */
+static bool names_people(const ncg_folder *folder)
+{
+    return folder->labelling->needed && !folder->labelling->pattern;
+}
+
+/* For a name at the top of the set that gave no picture. */
+static void warn_of_loss(ncg_folder *folder, const char *path, const char *cause)
+{
+    if (names_people(folder) && !folder->deepest->parent) {
+        const char *person = path + folder->root_length;
+        ncg_keep_notice(folder->labelling, NEOCOG_WARNING, "%s: \"%s\" is left out, because %s",
+                        path, person, cause);
+    }
+}
+
+static neocog_status refuse_camera_name(ncg_folder *folder, const char *path, const char *name)
+{
+    return ncg_fail(&folder->error, NEOCOG_ERROR_DATA,
+                    "%s: a name such as %s says nobody; put each person's pictures in a folder of "
+                    "their name, rename them (ana_1.jpg), or give a list of path;person lines",
+                    path, name);
+}
+
+static bool visit_folder(ncg_folder *folder, bool linked, ncg_entry *entry)
+{
+    const level *parent = folder->deepest;
+    neocog_status status = linked || parent->outside ? follow(folder) : enter(folder, false);
+    if (status == NEOCOG_OK && folder->deepest == parent) {
+        warn_of_loss(folder, folder->path,
+                     "it leads to a folder that is read under another name; check the link");
+    }
+    return status != NEOCOG_OK && ncg_picture_failed(entry, folder->path, status, &folder->error);
+}
+
+/* A broken link that is named as a picture goes on, to fail with its cause. */
+static bool is_picture(const char *path, unsigned char type)
+{
+    return ncg_named_as_picture(path)
+               ? type == DT_REG || type == DT_UNKNOWN
+               : type == DT_REG && ncg_kind_of_file(path) == NCG_FILE_PICTURE;
+}
+
 /* Looks at folder->path, and returns whether that gave an entry. */
 static bool visit(ncg_folder *folder, unsigned char type, ncg_entry *entry)
 {
@@ -207,23 +250,66 @@ static bool visit(ncg_folder *folder, unsigned char type, ncg_entry *entry)
     bool linked = type == DT_LNK;
     type = linked ? type_of(path, true) : type;
     if (type == DT_DIR) {
-        neocog_status status =
-            linked || folder->deepest->outside ? follow(folder) : enter(folder, false);
-        return status != NEOCOG_OK && ncg_picture_failed(entry, path, status, &folder->error);
+        return visit_folder(folder, linked, entry);
     }
-    /* A broken link that is named as a picture goes on, to fail with its cause. */
-    bool picture = ncg_named_as_picture(path)
-                       ? type == DT_REG || type == DT_UNKNOWN
-                       : type == DT_REG && ncg_kind_of_file(path) == NCG_FILE_PICTURE;
-    if (!picture) {
+    if (!is_picture(path, type)) {
+        if (type != DT_REG) {
+            warn_of_loss(folder, path,
+                         type == DT_UNKNOWN ? "it is a link that leads nowhere; mend or remove it"
+                                            : "it is neither a file nor a folder; remove it");
+        }
         return false;
     }
-    const char *label = ncg_label_of(path + folder->root_length, folder->pattern, &folder->label);
+    const char *name = path + folder->root_length;
+    if (names_people(folder) && !folder->deepest->parent && ncg_is_camera_name(name)) {
+        return ncg_picture_failed(entry, path, refuse_camera_name(folder, path, name),
+                                  &folder->error);
+    }
+    const char *label = ncg_label_of(name, folder->labelling->pattern, &folder->label);
     if (folder->label.failed) {
         return ncg_picture_failed(entry, path, ncg_fail_memory(&folder->error), &folder->error);
     }
     *entry = (ncg_entry){.path = path, .label = label};
     return !(linked && repeats_picture(folder, label));
+}
+
+/* Moves folder->path to one of the names in the deepest folder, and returns its d_type. */
+static unsigned char go_to(ncg_folder *folder, size_t index)
+{
+    const level *open = folder->deepest;
+    const uint8_t *name = open->names.data + ((const uint32_t *)open->order.data)[index];
+    memcpy(folder->path + open->length, name + 1, strlen((const char *)name + 1) + 1);
+    return name[0];
+}
+
+/* A set in which no name says anybody fails once, and not once for each picture. */
+static neocog_status check_names(ncg_folder *folder)
+{
+    neocog_status status = NEOCOG_OK;
+    for (size_t i = 0; i < folder->deepest->count; i++) {
+        go_to(folder, i);
+        const char *name = folder->path + folder->root_length;
+        unsigned char type = type_of(folder->path, true);
+        bool picture = is_picture(folder->path, type);
+        if (type == DT_DIR || (picture && !ncg_is_camera_name(name))) {
+            return NEOCOG_OK;
+        }
+        if (picture && status == NEOCOG_OK) {
+            status = refuse_camera_name(folder, folder->root, name);
+        }
+    }
+    return status;
+}
+
+static void finish_level(ncg_folder *folder)
+{
+    bool empty = folder->given == folder->deepest->given_before;
+    folder->path[folder->deepest->length - 1] = '\0';
+    leave(folder);
+    if (empty && folder->deepest) {
+        warn_of_loss(folder, folder->path,
+                     "the folder holds no picture of its own; add some, or remove it");
+    }
 }
 
 static neocog_status start(ncg_folder *folder)
@@ -234,7 +320,11 @@ static neocog_status start(ncg_folder *folder)
     NCG_TRY(ncg_join_path(folder->path, "", folder->root, &folder->error));
     NCG_TRY(enter(folder, false));
     folder->root_length = folder->deepest->length;
-    return NEOCOG_OK;
+    neocog_status status = names_people(folder) ? check_names(folder) : NEOCOG_OK;
+    if (status != NEOCOG_OK) {
+        leave(folder);
+    }
+    return status;
 }
 
 static bool find_next(ncg_folder *folder, ncg_entry *entry)
@@ -249,12 +339,8 @@ static bool find_next(ncg_folder *folder, ncg_entry *entry)
     while (folder->deepest) {
         level *open = folder->deepest;
         if (open->next == open->count) {
-            leave(folder);
-            continue;
-        }
-        const uint8_t *name = open->names.data + ((uint32_t *)open->order.data)[open->next++];
-        memcpy(folder->path + open->length, name + 1, strlen((const char *)name + 1) + 1);
-        if (visit(folder, name[0], entry)) {
+            finish_level(folder);
+        } else if (visit(folder, go_to(folder, open->next++), entry)) {
             return true;
         }
     }

@@ -2,14 +2,12 @@
 #ifndef NCG_DATASET_FOLDER_H
 #define NCG_DATASET_FOLDER_H
 
-#include <regex.h>
-
-#include "neocog/dataset/walk.h"
+#include "neocog/dataset/entry.h"
 
 typedef struct ncg_folder ncg_folder;
 
-/* `path` and `pattern`, which may be NULL, must outlive it. NULL only without memory. */
-ncg_folder *ncg_folder_new(const char *path, const regex_t *pattern);
+/* `path` and `labelling` must outlive it. NULL only without memory. */
+ncg_folder *ncg_folder_new(const char *path, ncg_labelling *labelling);
 void ncg_folder_free(ncg_folder *folder);
 
 /* False at the end. A folder without pictures gives one failure. */

@@ -4,13 +4,14 @@
 
 #include <stdio.h>
 
-#include "neocog/dataset/walk.h"
+#include "neocog/dataset/entry.h"
 
 typedef struct ncg_list ncg_list;
 
 /* The list takes over `file`, also on failure; fmemopen() serves for bytes in memory. `path` is for
- * messages and relative paths, and must outlive the list. NULL only without memory. */
-ncg_list *ncg_list_new(FILE *file, const char *path);
+ * messages and relative paths. It and `labelling` must outlive the list. NULL only without memory.
+ */
+ncg_list *ncg_list_new(FILE *file, const char *path, ncg_labelling *labelling);
 void ncg_list_free(ncg_list *list);
 
 /* False at the end. A list that names no picture gives one failure. */

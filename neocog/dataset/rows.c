@@ -177,6 +177,18 @@ void ncg_rows_split(const ncg_row_reader *rows, char separator, ncg_text_row *ro
     row->length = (size_t)(at - start);
 }
 
+const char *ncg_cell_at(const ncg_text_row *row, int column)
+{
+    return column < row->count ? row->cells[column] : "";
+}
+
+const char *ncg_unguard_cell(const char *cell)
+{
+    const char *rest = cell + strspn(cell, "'");
+    rest += strspn(rest, " ");
+    return cell + (cell[0] == '\'' && *rest && strchr("=+-@\t\r\n", *rest));
+}
+
 void ncg_rows_pass(ncg_row_reader *rows, const ncg_text_row *row)
 {
     rows->at += row->length;

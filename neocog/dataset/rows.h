@@ -34,6 +34,10 @@ void ncg_rows_split(const ncg_row_reader *rows, char separator, ncg_text_row *ro
 void ncg_rows_pass(ncg_row_reader *rows, const ncg_text_row *row);
 /* Drops blanks from both ends, in place, those that cannot be seen too. */
 char *ncg_trim_cell(char *cell);
+/* "" past the row's end. */
+const char *ncg_cell_at(const ncg_text_row *row, int column);
+/* Less the apostrophe that keeps a spreadsheet from running it as a formula. */
+const char *ncg_unguard_cell(const char *cell);
 /* About how many bytes of the file have been passed. */
 size_t ncg_rows_position(const ncg_row_reader *rows);
 /* Closes the file too. */

@@ -2,8 +2,10 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
+#include "neocog/context.h"
 #include "neocog/dataset/entry.h"
 #include "neocog/dataset/folder.h"
 #include "neocog/dataset/kind.h"
@@ -13,7 +15,7 @@
 struct ncg_walk {
     const char *const *inputs;
     size_t count, next, given;
-    bool has_pattern;
+    ncg_labelling labelling;
     regex_t pattern;
     ncg_folder *folder; /* at most one of these two is open */
     ncg_list *list;
@@ -21,19 +23,31 @@ struct ncg_walk {
     ncg_error error;
 };
 
-neocog_status ncg_walk_new(const char *const *inputs, size_t count, const char *label_pattern,
+neocog_status ncg_walk_new(const char *const *inputs, size_t count,
+                           const neocog_read_options *options, ncg_walk_purpose purpose,
                            ncg_walk **walk, ncg_error *error)
 {
     *walk = NULL;
+    if ((unsigned)options->labels > NEOCOG_LABELS_OPTIONAL) {
+        return ncg_fail(error, NEOCOG_ERROR_ARGUMENT,
+                        "`labels` is not a mode; zero gives the default");
+    }
     ncg_walk *made = calloc(1, sizeof *made);
     if (!made) {
         return ncg_fail_memory(error);
     }
     made->inputs = inputs;
     made->count = count;
-    made->has_pattern = label_pattern && *label_pattern;
-    neocog_status status = made->has_pattern
-                               ? ncg_compile_label_pattern(label_pattern, &made->pattern, error)
+    const char *pattern = options->label_pattern;
+    bool for_set = purpose == NCG_WALK_FOR_SET;
+    made->labelling = (ncg_labelling){
+        .pattern = pattern && *pattern ? &made->pattern : NULL,
+        .column = options->column && *options->column ? options->column : NULL,
+        .needed = options->labels == NEOCOG_LABELS_AUTO ? for_set
+                                                        : options->labels == NEOCOG_LABELS_NEEDED,
+        .each_face = for_set};
+    neocog_status status = made->labelling.pattern
+                               ? ncg_compile_label_pattern(pattern, &made->pattern, error)
                                : NEOCOG_OK;
     if (status != NEOCOG_OK) {
         free(made);
@@ -57,9 +71,10 @@ void ncg_walk_free(ncg_walk *walk)
         return;
     }
     close_input(walk);
-    if (walk->has_pattern) {
+    if (walk->labelling.pattern) {
         regfree(&walk->pattern);
     }
+    ncg_buffer_release(&walk->labelling.notices);
     ncg_buffer_release(&walk->label);
     free(walk);
 }
@@ -72,7 +87,7 @@ static neocog_status open_input(ncg_walk *walk, const char *path)
         return ncg_fail_system(&walk->error, path, "open it", errno);
     }
     if (S_ISDIR(about.st_mode)) {
-        walk->folder = ncg_folder_new(path, walk->has_pattern ? &walk->pattern : NULL);
+        walk->folder = ncg_folder_new(path, &walk->labelling);
         return walk->folder ? NEOCOG_OK : ncg_fail_memory(&walk->error);
     }
     /* A pipe cannot be looked into and then read again, so it is taken for a list. */
@@ -84,7 +99,7 @@ static neocog_status open_input(ncg_walk *walk, const char *path)
     if (!file) {
         return ncg_fail_system(&walk->error, path, "open it", errno);
     }
-    walk->list = ncg_list_new(file, path);
+    walk->list = ncg_list_new(file, path, &walk->labelling);
     return walk->list ? NEOCOG_OK : ncg_fail_memory(&walk->error);
 }
 
@@ -116,11 +131,23 @@ bool ncg_walk_next(ncg_walk *walk, ncg_entry *entry)
     if (!find_next(walk, entry)) {
         return false;
     }
-    if (walk->has_pattern && !walk->folder && !entry->label && entry->status == NEOCOG_OK) {
+    if (walk->labelling.pattern && !walk->folder && !entry->label && entry->status == NEOCOG_OK) {
         entry->label = ncg_label_of(entry->path, &walk->pattern, &walk->label);
     }
+    entry->listed = walk->folder || walk->list;
     walk->given++;
     return true;
+}
+
+void ncg_walk_notify(ncg_walk *walk, neocog_context *context)
+{
+    ncg_buffer *notices = &walk->labelling.notices;
+    for (size_t at = 0; at < notices->size;) {
+        const char *notice = (const char *)notices->data + at;
+        ncg_notify(context, (neocog_notice_kind)(notice[0] - '0'), "%s", notice + 1);
+        at += strlen(notice) + 1;
+    }
+    notices->size = 0;
 }
 
 size_t ncg_walk_estimate(const ncg_walk *walk)

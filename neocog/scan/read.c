@@ -1,11 +1,66 @@
 /* Sets of faces from labelled pictures. */
+#include <math.h>
+
 #include "neocog/context.h"
 #include "neocog/scan/pipeline.h"
 
 typedef struct {
     neocog_context *context;
     neocog_faces *faces;
+    neocog_faces *failed; /* no crops: only the people of whom a picture gave none */
 } collector;
+
+static double overlap(int32_t start, int32_t length, int32_t other_start, int32_t other_length)
+{
+    double end = fmin((double)start + length, (double)other_start + other_length);
+    return fmax(end - fmax(start, other_start), 0);
+}
+
+/* The index in the chunk of the picture's largest face, or of the one that shares most with the box
+ * that its list gives. SIZE_MAX if none fills half of the smaller of the two. */
+static size_t choose_face(const ncg_chunk *chunk, const ncg_item *item)
+{
+    neocog_box listed = item->input.entry.box;
+    if (listed.width <= 0 || listed.height <= 0) {
+        return item->face_count > 0 ? item->first_face : SIZE_MAX;
+    }
+    size_t chosen = SIZE_MAX;
+    double best = 0;
+    for (size_t i = item->first_face; i < item->first_face + item->face_count; i++) {
+        neocog_box box = ((const neocog_box *)chunk->cuttings.boxes.data)[i];
+        double shared = overlap(box.x, box.width, listed.x, listed.width) *
+                        overlap(box.y, box.height, listed.y, listed.height);
+        double smaller = fmin((double)box.width * box.height, (double)listed.width * listed.height);
+        if (shared > best && 2 * shared >= smaller) {
+            best = shared;
+            chosen = i;
+        }
+    }
+    return chosen;
+}
+
+static void count_failure(collector *self, const char *label)
+{
+    int32_t person;
+    ncg_error unused;
+    self->faces->failures++;
+    if (label && ncg_faces_find(self->failed, label) == NEOCOG_NOBODY) {
+        ncg_faces_enter(self->failed, label, &person, &unused);
+    }
+}
+
+static void warn_of_lost_people(const collector *self)
+{
+    for (int32_t person = 0; person < self->failed->people; person++) {
+        const char *name = neocog_faces_name(self->failed, person);
+        if (ncg_faces_find(self->faces, name) == NEOCOG_NOBODY) {
+            ncg_warn(self->context,
+                     "\"%s\" is left out, because none of their pictures could be used; mend "
+                     "those, or add others",
+                     name);
+        }
+    }
+}
 
 static neocog_status collect_item(collector *self, const ncg_chunk *chunk, const ncg_item *item)
 {
@@ -16,6 +71,7 @@ static neocog_status collect_item(collector *self, const ncg_chunk *chunk, const
     if (entry->whole_input || entry->status == NEOCOG_ERROR_ARGUMENT) {
         return ncg_fail(&context->error, entry->status, "%s", entry->error);
     }
+    size_t face = choose_face(chunk, item);
     if (entry->status != NEOCOG_OK) {
         ncg_warn(context, "%s", entry->error);
     } else if (!entry->label) {
@@ -25,20 +81,25 @@ static neocog_status collect_item(collector *self, const ncg_chunk *chunk, const
                  "%s: no face found; try a smaller --min-face or another --detector, or "
                  "--faces whole if it is a crop",
                  name);
+    } else if (face == SIZE_MAX) {
+        ncg_warn(context,
+                 "%s: no face found in the box that the list gives for %s; use the --faces, "
+                 "--detector and --min-face with which the list was made",
+                 name, entry->label);
     } else {
-        if (item->face_count > 1) {
+        if (item->face_count > 1 && entry->box.width <= 0) {
             ncg_warn(context,
                      "%s: %zu faces, of which the largest is taken; crop the picture if "
                      "that is not %s",
                      name, item->face_count, entry->label);
         }
-        const uint8_t *crop = chunk->crops + item->first_face * NEOCOG_CROP_BYTES;
+        const uint8_t *crop = chunk->crops + face * NEOCOG_CROP_BYTES;
         neocog_status status = neocog_faces_add(context, self->faces, crop, entry->label, name);
         return status == NEOCOG_OK
                    ? status
                    : ncg_fail(&context->error, status, "%s: %s", name, context->error.text);
     }
-    self->faces->failures++;
+    count_failure(self, entry->label);
     return NEOCOG_OK;
 }
 
@@ -56,8 +117,10 @@ static neocog_status collect(void *user, const ncg_chunk *chunks, size_t count, 
 static neocog_status read_feed(neocog_context *context, ncg_feed *feed,
                                const neocog_read_options *options, neocog_faces **faces)
 {
-    collector self = {context, neocog_faces_new()};
-    if (!self.faces) {
+    collector self = {context, neocog_faces_new(), neocog_faces_new()};
+    if (!self.faces || !self.failed) {
+        neocog_faces_free(self.faces);
+        neocog_faces_free(self.failed);
         return ncg_fail_memory(&context->error);
     }
     ncg_pipeline_job job = {.feed = feed,
@@ -68,10 +131,12 @@ static neocog_status read_feed(neocog_context *context, ncg_feed *feed,
     ncg_read_options(&job.read, sizeof job.read, options);
     neocog_status status = ncg_run_pipeline(context, &job);
     if (status == NEOCOG_OK) {
+        warn_of_lost_people(&self);
         *faces = self.faces;
     } else {
         neocog_faces_free(self.faces);
     }
+    neocog_faces_free(self.failed);
     return status;
 }
 
@@ -94,9 +159,10 @@ neocog_status neocog_faces_read(neocog_context *context, const char *data,
     neocog_read_options read;
     ncg_read_options(&read, sizeof read, options);
     ncg_walk *walk;
-    NCG_TRY(ncg_walk_new(&data, 1, read.label_pattern, &walk, &context->error));
+    NCG_TRY(ncg_walk_new(&data, 1, &read, NCG_WALK_FOR_SET, &walk, &context->error));
     ncg_walk_feed files = ncg_feed_walk(walk);
     neocog_status status = read_feed(context, &files.feed, &read, faces);
+    ncg_walk_notify(walk, context);
     ncg_walk_free(walk);
     return status;
 }

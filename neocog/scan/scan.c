@@ -269,9 +269,13 @@ neocog_status neocog_scan_files(neocog_context *context, const neocog_model *mod
                         "an input is NULL; name a picture, a folder or a list");
     }
     ncg_walk *walk;
-    NCG_TRY(ncg_walk_new(inputs, count, self.read.label_pattern, &walk, &context->error));
+    NCG_TRY(ncg_walk_new(inputs, count, &self.read, NCG_WALK_FOR_SCAN, &walk, &context->error));
     ncg_walk_feed files = ncg_feed_walk(walk);
     neocog_status status = scan_feed(&self, &files.feed);
+    /* Every share walks the same files. */
+    if (self.share.share == 0) {
+        ncg_walk_notify(walk, context);
+    }
     ncg_walk_free(walk);
     return status;
 }
