@@ -29,6 +29,11 @@ const cli_option cli_face_options[] = {
 const cli_option cli_label_options[] = {
     {"label", CLI_TEXT, "REGEX", .help = "its group captures the person in a file's name"}, {0}};
 
+const cli_option cli_column_options[] = {
+    {"column", CLI_TEXT, "HEADING",
+     .help = "the person's column in a list, by its heading or its number from 1; + joins several"},
+    {0}};
+
 const cli_option cli_threshold_options[] = {{"threshold", CLI_NUMBER, "T",
                                              "the score to exceed, in place of the model's",
                                              .least = -1e9, .most = 1e9},
@@ -44,6 +49,7 @@ neocog_read_options cli_read_options(const cli_session *session)
     options.min_face = (int)cli_integer(session, "min-face", 0);
     options.detector = cli_text(session, "detector");
     options.label_pattern = cli_text(session, "label");
+    options.column = cli_text(session, "column");
     options.like = session->model;
     return options;
 }

@@ -72,6 +72,7 @@ double cli_number(const cli_session *session, const char *name, double otherwise
 extern const cli_option cli_backend_options[]; /* the frame passes these to neocog_set() */
 extern const cli_option cli_face_options[];
 extern const cli_option cli_label_options[];
+extern const cli_option cli_column_options[];
 extern const cli_option cli_threshold_options[];
 extern const cli_option cli_training_options[];
 

@@ -169,7 +169,12 @@ bool cli_end_record(void)
 bool cli_console_finish(void)
 {
     erase_bar();
-    if (cli_flush() || console.output_failure == EPIPE) {
+    /* A file server may say only at a close that it had no room. */
+    int copy = cli_flush() && console.output_is_file ? dup(STDOUT_FILENO) : -1;
+    if (copy >= 0 && close(copy) != 0) {
+        console.output_failure = errno;
+    }
+    if (console.output_failure == 0 || console.output_failure == EPIPE) {
         return true;
     }
     cli_error("standard output: cannot write the results: %s; make room, or send them elsewhere",

@@ -110,7 +110,7 @@ const cli_command cli_crop = {
                "face takes its name, and further ones end in -face2, -face3 and so on; --face 1 "
                "leaves those out, as train does.",
     .example = "neocog crop photos/ -o crops/",
-    .options = {options, cli_pick_options, cli_label_options, cli_face_options,
+    .options = {options, cli_pick_options, cli_label_options, cli_column_options, cli_face_options,
                 cli_backend_options},
     .run = run,
     .shared = true,

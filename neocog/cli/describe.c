@@ -49,6 +49,15 @@ static const char *face_mode_name(neocog_face_mode mode)
     return mode == NEOCOG_FACES_WHOLE ? "whole" : "detect";
 }
 
+static void put_names(const char *key, const neocog_faces *faces)
+{
+    cli_json_open(key, '[');
+    for (int32_t person = 0; person < neocog_faces_people(faces); person++) {
+        cli_json_put(NULL, cli_string(neocog_faces_name(faces, person)));
+    }
+    cli_json_close();
+}
+
 void cli_put_model(const neocog_model *model, const char *path)
 {
     const char *detector = neocog_model_detector(model);
@@ -56,26 +65,30 @@ void cli_put_model(const neocog_model *model, const char *path)
     neocog_face_mode mode = neocog_model_face_mode(model);
     size_t pictures = neocog_faces_count(neocog_model_pictures(model));
     int32_t people = neocog_model_people(model);
+    const neocog_faces *strangers = neocog_model_strangers(model);
+    size_t kept = neocog_faces_count(strangers);
 
     cli_json_put("model", cli_string(path));
     cli_json_put("network", cli_string(neocog_model_network(model)));
     char planes[256] = "";
     put_planes(model, planes, sizeof planes);
-    cli_json_open("people", '[');
-    for (int32_t person = 0; person < people; person++) {
-        cli_json_put(NULL, cli_string(neocog_model_name(model, person)));
-    }
-    cli_json_close();
+    put_names("people", neocog_model_pictures(model));
     cli_json_put("pictures", cli_count(pictures));
     cli_json_put("threshold", cli_real(neocog_model_threshold(model), 3));
     cli_json_put("threshold_method", cli_string(method));
     cli_json_put("faces", cli_string(face_mode_name(mode)));
     cli_json_put("detector", cli_string(*detector ? detector : NULL));
+    put_names("strangers", strangers);
+    cli_json_put("stranger_pictures", cli_count(kept));
 
     cli_gap();
     cli_say("model      %s", path);
     cli_say("network    %s, with %s planes", neocog_model_network(model), planes);
     cli_say("people     %d, with %zu picture%s", people, pictures, cli_plural(pictures));
+    if (kept > 0) {
+        cli_say("strangers  %d, with %zu picture%s: 'neocog info --strangers' lists them",
+                neocog_faces_people(strangers), kept, cli_plural(kept));
+    }
     cli_say("threshold  %.3g: %s", (double)neocog_model_threshold(model), method);
     if (mode == NEOCOG_FACES_DETECT) {
         cli_say("faces      detect: found by %s", *detector ? detector : "the default cascade");

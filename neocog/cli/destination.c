@@ -7,7 +7,6 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -53,10 +52,10 @@ static bool note_folder(cli_destination *destination, const char *input, const c
 }
 
 bool cli_destination_open(cli_destination *destination, const char *path,
-                          const cli_session *session, const cli_scan *scan)
+                          const cli_session *session, cli_scan *scan)
 {
-    *destination = (cli_destination){.path = path};
-    if (!path || !cli_make_folders(path, strlen(path))) {
+    *destination = (cli_destination){.path = path, .scan = scan};
+    if (!path || cli_make_folders(path, strlen(path)) != 0) {
         return !path;
     }
     char real[PATH_MAX];
@@ -119,8 +118,9 @@ static const char *extension_of(const char *path)
     return dot && dot > last_name(path) && strlen(dot) <= 8 ? dot : path + strlen(path);
 }
 
-static bool refuse(const char *path, int code)
+static bool refuse(const cli_destination *destination, const char *path, int code)
 {
+    destination->scan->broken |= cli_means_no_room(code);
     cli_error("%s: cannot write it: %s; make room, or choose another folder", path, strerror(code));
     return false;
 }
@@ -140,9 +140,11 @@ static bool aim(target *goal, const cli_destination *destination, const char *fo
     if (snprintf(goal->stem, PATH_MAX, "%s%s%s%s%.*s", root,
                  root[strlen(root) - 1] == '/' ? "" : "/", folder, *folder ? "/" : "",
                  (int)(end - name), name) >= PATH_MAX - 64) {
-        return refuse(name, ENAMETOOLONG);
+        return refuse(destination, name, ENAMETOOLONG);
     }
-    return cli_make_folders(goal->stem, (size_t)(last_name(goal->stem) - goal->stem));
+    int code = cli_make_folders(goal->stem, (size_t)(last_name(goal->stem) - goal->stem));
+    destination->scan->broken |= cli_means_no_room(code);
+    return code == 0;
 }
 
 static bool aim_like_picture(target *goal, const cli_destination *destination,
@@ -180,31 +182,53 @@ static void choose_name(target *goal, int attempt)
     snprintf(goal->path, PATH_MAX, "%.*s%s%.32s", PATH_MAX - 64, goal->stem, mark, goal->ending);
 }
 
-static long stamp_of(const target *goal)
+static long stamp_of(const char *source)
 {
-    return 1 + (long)(cli_hash(goal->source) % 999999999);
+    return 1 + (long)(cli_hash(source) % 999999999);
 }
 
-/* Takes a name by making an empty file, which no other process then can; or finds its own. */
-static bool claim(target *goal, bool *fresh)
+static void stamp(const target *goal)
 {
-    for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+    const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, {time(NULL), stamp_of(goal->source)}};
+    utimensat(AT_FDCWD, goal->path, times, AT_SYMLINK_NOFOLLOW);
+}
+
+bool cli_is_stamped(const struct stat *about, const char *source)
+{
+    return about->st_mtim.tv_nsec == stamp_of(source);
+}
+
+/* Where we may write, and with the picture still there to be read again, only the disk is left. */
+static bool is_fault_of_disk(const target *goal, const neocog_result *result, neocog_status status)
+{
+    char folder[PATH_MAX];
+    struct stat about;
+    snprintf(folder, sizeof folder, "%.*s", (int)(last_name(goal->path) - goal->path), goal->path);
+    return status == NEOCOG_ERROR_IO && access(folder, W_OK) == 0 &&
+           (stat(goal->path, &about) != 0 ? errno == ENOENT : (about.st_mode & S_IWUSR) != 0) &&
+           (!result->file || (stat(result->file, &about) == 0 && S_ISREG(about.st_mode)));
+}
+
+/* Under the first name that is free or its own. Another process may take a free one first. */
+static neocog_status write_under_a_name(neocog_context *context, target *goal, cli_write_fn writer,
+                                        const void *user)
+{
+    for (int attempt = 0;; attempt++) {
         choose_name(goal, attempt);
-        int descriptor = open(goal->path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
-        *fresh = descriptor >= 0;
-        if (*fresh) {
-            close(descriptor);
-            return true;
-        }
         struct stat about;
-        if (errno != EEXIST || lstat(goal->path, &about) != 0) {
-            break;
+        bool last = attempt == MAX_ATTEMPTS;
+        bool taken = lstat(goal->path, &about) == 0;
+        bool own = taken && S_ISREG(about.st_mode) && cli_is_stamped(&about, goal->source);
+        if (taken && !own && !last) {
+            continue;
         }
-        if (S_ISREG(about.st_mode) && about.st_mtim.tv_nsec == stamp_of(goal)) {
-            return true;
+        neocog_set(context, "overwrite", own ? "yes" : "no");
+        neocog_status status = writer(user, goal->path);
+        neocog_set(context, "overwrite", "yes");
+        if (status == NEOCOG_OK || taken || last || lstat(goal->path, &about) != 0) {
+            return status;
         }
     }
-    return refuse(goal->path, errno);
 }
 
 bool cli_destination_write(const cli_destination *destination, const cli_session *session,
@@ -216,39 +240,33 @@ bool cli_destination_write(const cli_destination *destination, const cli_session
     if (!aim_like_picture(&goal, destination, result)) {
         return false;
     }
-    bool fresh = false;
     cli_hold_signals();
-    bool written = claim(&goal, &fresh) && cli_ok(session, writer(user, goal.path));
-    if (written) {
-        const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, {time(NULL), stamp_of(&goal)}};
-        utimensat(AT_FDCWD, goal.path, times, 0);
-    } else if (fresh) {
-        unlink(goal.path);
+    neocog_status status = write_under_a_name(session->context, &goal, writer, user);
+    if (status == NEOCOG_OK) {
+        stamp(&goal);
     }
     cli_release_signals();
-    return written;
+    destination->scan->broken |= is_fault_of_disk(&goal, result, status);
+    return cli_ok(session, status);
 }
 
-bool cli_destination_link(const cli_destination *destination, const char *file, const char *person)
+bool cli_destination_link(const cli_destination *destination, const char *folder, const char *file,
+                          const char *source)
 {
-    char folder[CLI_FILE_NAME_BYTES] = "unknown";
-    if (person) {
-        cli_file_name(strcmp(person, folder) == 0 ? "unknown (person)" : person, folder);
-    }
     target goal;
     goal.ending = extension_of(file);
-    if (!realpath(file, goal.source)) {
-        cli_error("%s: cannot link to it: %s; check the path", file, strerror(errno));
-        return false;
-    }
+    snprintf(goal.source, PATH_MAX, "%s", source);
     if (!aim(&goal, destination, folder, last_name(file))) {
         return false;
     }
     int code = EEXIST;
     for (int attempt = 0; attempt < MAX_ATTEMPTS && code == EEXIST; attempt++) {
         choose_name(&goal, attempt);
-        code = symlink(goal.source, goal.path) == 0 ? 0 : errno;
-        code = code == EEXIST && cli_same_file(goal.path, goal.source) ? 0 : code;
+        code = symlink(source, goal.path) == 0 ? 0 : errno;
+        if (code == 0) {
+            stamp(&goal);
+        }
+        code = code == EEXIST && cli_same_file(goal.path, source) ? 0 : code;
     }
-    return code == 0 || refuse(goal.path, code);
+    return code == 0 || refuse(destination, goal.path, code);
 }

@@ -1,15 +1,17 @@
 /* A folder that gets a file for each picture: annotated photos, crops, or links. Nothing in it is
  * ever replaced, except what an earlier run wrote for the same picture. Each function prints its
- * failure. */
+ * failure, and a full disk breaks the scan off. */
 #ifndef NCG_CLI_DESTINATION_H
 #define NCG_CLI_DESTINATION_H
 
 #include <limits.h>
+#include <sys/stat.h>
 
 #include "neocog/cli/scan.h"
 
 typedef struct {
     const char *path; /* NULL if the user asked for none */
+    cli_scan *scan;
     struct cli_input_folder {
         const char *path;
         size_t length;
@@ -21,7 +23,7 @@ typedef struct {
 
 /* Makes the folder. Close the destination whether this succeeds or not. */
 bool cli_destination_open(cli_destination *destination, const char *path,
-                          const cli_session *session, const cli_scan *scan);
+                          const cli_session *session, cli_scan *scan);
 void cli_destination_close(cli_destination *destination);
 
 /* Did the scan find this file in the destination, which lies inside an input? */
@@ -34,7 +36,11 @@ bool cli_destination_write(const cli_destination *destination, const cli_session
                            const neocog_result *result, const char *ending, cli_write_fn writer,
                            const void *user);
 
-/* Links a picture into the folder of a person, or for NULL into "unknown". */
-bool cli_destination_link(const cli_destination *destination, const char *file, const char *person);
+/* Makes a link of that name in one of its folders. `source` is a real path. */
+bool cli_destination_link(const cli_destination *destination, const char *folder, const char *file,
+                          const char *source);
+
+/* Does lstat() tell of a file or a link that was made here for `source`, and not changed since? */
+bool cli_is_stamped(const struct stat *about, const char *source);
 
 #endif

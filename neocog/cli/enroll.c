@@ -26,7 +26,7 @@ static bool collect(void *user, const neocog_result *result)
         return true;
     }
     const char *other = neocog_model_name(session->model, face->person);
-    if (other && strcmp(other, session->operands[1]) != 0) {
+    if (other && face->person != neocog_model_find(session->model, session->operands[1])) {
         cli_warning("%s: this face is recognised as %s; one person under two names raises the "
                     "threshold for everyone, so remove one if that is who it is",
                     result->file ? result->file : "-", other);

@@ -149,7 +149,7 @@ static int evaluate_all(cli_session *session, trial *work)
     }
     put_results(work);
     const char *path = cli_text(session, "report");
-    return !path || write_report(work, path) ? code : CLI_PARTLY_DONE;
+    return !path || write_report(work, path) ? code : CLI_FAILED;
 }
 
 static int run(cli_session *session)
@@ -171,6 +171,7 @@ static int run(cli_session *session)
         return CLI_FAILED;
     }
     neocog_read_options read = cli_read_options(session);
+    read.labels = NEOCOG_LABELS_NEEDED;
     neocog_match_options match = cli_match_options(session);
     scan.model = session->model;
     scan.options.read = &read;
@@ -201,8 +202,8 @@ const cli_command cli_evaluate = {
                "whom the model lacks count as strangers. A picture is judged by its largest face, "
                "and one that fails or shows no face is a miss.",
     .example = "neocog evaluate family.ncg holiday/ --report report.html",
-    .options = {options, cli_threshold_options, cli_label_options, cli_face_options,
-                cli_backend_options},
+    .options = {options, cli_threshold_options, cli_label_options, cli_column_options,
+                cli_face_options, cli_backend_options},
     .run = run,
     .shared = true,
 };

@@ -58,6 +58,13 @@ static bool check_place(const cli_session *session, const char *path)
     /* A file is replaced from within its folder; a device or a pipe is written to. */
     struct stat about;
     int code = stat(path, &about) == 0 ? 0 : errno;
+    if (code == 0 && S_ISREG(about.st_mode) &&
+        (!(about.st_mode & 0222) || access(path, W_OK) != 0)) {
+        cli_error("%s: cannot write it: it is read-only; give it write permission (chmod), or "
+                  "choose another name",
+                  path);
+        return false;
+    }
     char copy[PATH_MAX];
     snprintf(copy, sizeof copy, "%s", path);
     if (code == 0 || code == ENOENT) {
@@ -95,23 +102,30 @@ bool cli_check_model_output(const cli_session *session, const char *path)
     return cli_check_output(session, path, "ncg");
 }
 
-bool cli_make_folders(const char *path, size_t length)
+bool cli_means_no_room(int code)
+{
+    return code == ENOSPC || code == EDQUOT || code == EFBIG;
+}
+
+int cli_make_folders(const char *path, size_t length)
 {
     char folder[PATH_MAX];
     snprintf(folder, sizeof folder, "%.*s", (int)length, path);
     if (cli_is_folder(folder)) {
-        return true;
+        return 0;
     }
     const char *slash = memrchr(path, '/', length);
-    if (slash && slash > path && !cli_make_folders(path, (size_t)(slash - path))) {
-        return false;
+    int code = slash && slash > path ? cli_make_folders(path, (size_t)(slash - path)) : 0;
+    if (code != 0) {
+        return code;
     }
-    int code = mkdir(folder, 0777) == 0 ? 0 : errno;
-    if (code != 0 && !cli_is_folder(folder)) {
-        cli_error("%s: cannot make the folder: %s; choose another place", folder, strerror(code));
-        return false;
+    code = mkdir(folder, 0777) == 0 ? 0 : errno;
+    if (code == 0 || cli_is_folder(folder)) {
+        return 0;
     }
-    return true;
+    cli_error("%s: cannot make the folder: %s; %schoose another place", folder, strerror(code),
+              cli_means_no_room(code) ? "make room, or " : "");
+    return code;
 }
 
 bool cli_save_model(const cli_session *session, const neocog_model *model, const char *path)

@@ -15,8 +15,11 @@ bool cli_check_output(const cli_session *session, const char *path, const char *
 /* The same for a model, which may have any name. */
 bool cli_check_model_output(const cli_session *session, const char *path);
 
-/* As `mkdir -p` of the first `length` bytes. */
-bool cli_make_folders(const char *path, size_t length);
+/* Does the errno value say that a disk, a quota or a limit on files is used up? */
+bool cli_means_no_room(int code);
+
+/* As `mkdir -p` of the first `length` bytes. Returns 0 or an errno value. */
+int cli_make_folders(const char *path, size_t length);
 
 bool cli_save_model(const cli_session *session, const neocog_model *model, const char *path);
 

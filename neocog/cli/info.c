@@ -51,14 +51,18 @@ static void put_layers(const neocog_model *model)
     cli_end_table();
 }
 
-static void put_pictures(const neocog_model *model)
+static void put_pictures(const neocog_model *model, bool strangers)
 {
-    const neocog_faces *faces = neocog_model_pictures(model);
-    cli_begin_table("enrolled");
+    const neocog_faces *faces = (strangers ? neocog_model_strangers : neocog_model_pictures)(model);
+    if (strangers && neocog_faces_count(faces) > 0) {
+        cli_gap();
+        cli_say("Kept as strangers, to set the threshold by:");
+    }
+    cli_begin_table(strangers ? "background" : "enrolled");
     for (size_t i = 0; i < neocog_faces_count(faces); i++) {
+        uint32_t id = (strangers ? neocog_model_stranger_id : neocog_model_picture_id)(model, i);
         CLI_PUT_ROW({"person", cli_string(neocog_faces_name(faces, neocog_faces_person(faces, i)))},
-                    {"id", cli_count(neocog_model_picture_id(model, i))},
-                    {"source", cli_string(neocog_faces_source(faces, i))});
+                    {"id", cli_count(id)}, {"source", cli_string(neocog_faces_source(faces, i))});
     }
     cli_end_table();
 }
@@ -91,8 +95,16 @@ static int describe_model(cli_session *session, const char *path)
         put_layers(session->model);
     }
     cli_gap();
+    if (cli_has(session, "strangers")) {
+        put_pictures(session->model, true);
+        return CLI_DONE;
+    }
     if (cli_has(session, "pictures")) {
-        put_pictures(session->model);
+        put_pictures(session->model, false);
+        /* CSV has room for one table. */
+        if (cli_format() != CLI_CSV) {
+            put_pictures(session->model, true);
+        }
         return CLI_DONE;
     }
     return cli_put_counts(neocog_model_pictures(session->model)) ? CLI_DONE : CLI_FAILED;
@@ -103,12 +115,16 @@ static int run(cli_session *session)
     if (session->operand_count > 0) {
         return describe_model(session, session->operands[0]);
     }
-    return cli_has(session, "pictures") ? cli_misuse(session, "--pictures needs a MODEL")
-                                        : describe_build();
+    if (cli_has(session, "pictures") || cli_has(session, "strangers")) {
+        return cli_misuse(session, "--%s needs a MODEL",
+                          cli_has(session, "pictures") ? "pictures" : "strangers");
+    }
+    return describe_build();
 }
 
 static const cli_option options[] = {
-    {"pictures", CLI_FLAG, NULL, .help = "list the enrolled pictures with their IDs, for remove"},
+    {"pictures", CLI_FLAG, NULL, .help = "list the model's pictures with their IDs, for remove"},
+    {"strangers", CLI_FLAG, NULL, .help = "list only those that train's --strangers gave"},
     {0}};
 
 const cli_command cli_info = {

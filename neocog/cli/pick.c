@@ -8,7 +8,7 @@
 
 const cli_option cli_pick_options[] = {
     {"face", CLI_INTEGER, "N",
-     "take a picture's Nth face as recognize lists them: 1 is the largest", .least = 1,
+     "take the face that recognize gives this number: 1 is a picture's largest", .least = 1,
      .most = INT_MAX},
     {0}};
 

@@ -4,12 +4,14 @@
 #include "neocog/cli/files.h"
 #include "neocog/cli/output.h"
 #include "neocog/cli/records.h"
+#include "neocog/cli/sorting.h"
 
 typedef struct {
     const cli_session *session;
     cli_scan *scan;
     cli_records records;
     cli_destination annotated, sorted;
+    cli_sorting sorting;
     const neocog_result *result; /* the one being annotated */
     size_t named;
 } recognition;
@@ -20,7 +22,7 @@ static neocog_status draw(const void *user, const char *path)
     neocog_status status =
         neocog_annotate(work->session->context, work->session->model, work->result, path);
     /* What this build cannot draw, it cannot draw for the next picture either. */
-    work->scan->broken = status == NEOCOG_ERROR_UNSUPPORTED;
+    work->scan->broken |= status == NEOCOG_ERROR_UNSUPPORTED;
     return status;
 }
 
@@ -29,20 +31,9 @@ static const char *annotated_ending(const char *file)
     if (file && cli_has_extension(file, "jpg|jpeg|png")) {
         return strrchr(file, '.');
     }
-    return !file || cli_has_extension(file, "heic|heif|webp|jfif") ? ".jpg" : ".png";
-}
-
-static bool sort(const recognition *work, const neocog_result *result)
-{
-    bool named = false;
-    for (size_t i = 0; i < result->face_count; i++) {
-        const char *person = neocog_model_name(work->session->model, result->faces[i]->person);
-        if (person && !cli_destination_link(&work->sorted, result->file, person)) {
-            return false;
-        }
-        named = named || person;
-    }
-    return named || cli_destination_link(&work->sorted, result->file, NULL);
+    static const char photos[] =
+        "heic|heif|hif|avif|jxl|webp|jfif|dng|cr2|cr3|nef|arw|orf|rw2|raf|pef";
+    return !file || cli_has_extension(file, photos) ? ".jpg" : ".png";
 }
 
 static bool act(void *user, const neocog_result *result)
@@ -52,7 +43,8 @@ static bool act(void *user, const neocog_result *result)
     bool annotated =
         !work->annotated.path || cli_destination_write(&work->annotated, work->session, result,
                                                        annotated_ending(result->file), draw, work);
-    return (!work->sorted.path || sort(work, result)) && annotated;
+    return !work->scan->broken && (!work->sorted.path || cli_sort(&work->sorting, result)) &&
+           annotated;
 }
 
 static bool report(void *user, const neocog_result *result)
@@ -80,8 +72,12 @@ static int recognize_all(cli_session *session, cli_scan *scan, recognition *work
 {
     if (!cli_destination_open(&work->annotated, cli_text(session, "annotate"), session, scan) ||
         !cli_destination_open(&work->sorted, cli_text(session, "sort"), session, scan) ||
+        !cli_sorting_start(&work->sorting, &work->sorted, session->model) ||
         !cli_scan_run(session, scan)) {
         return CLI_FAILED;
+    }
+    if (cli_leads(session)) {
+        cli_sorting_drop_empty_folders(&work->sorting);
     }
     if (cli_format() == CLI_TABLE && scan->failures < scan->pictures) {
         putchar('\n');
@@ -124,6 +120,7 @@ static int run(cli_session *session)
     scan.options.live = cli_has(session, "live");
     work.records = (cli_records){.model = scan.model, .top = match.top, .has_frames = has_stream};
     int code = recognize_all(session, &scan, &work);
+    cli_sorting_release(&work.sorting);
     cli_destination_close(&work.annotated);
     cli_destination_close(&work.sorted);
     return code;
@@ -147,7 +144,8 @@ const cli_command cli_recognize = {
                "standard input, as 'ffmpeg -f image2pipe' writes them. A face whose best score "
                "does not exceed the threshold is unknown.",
     .example = "neocog recognize family.ncg party.jpg --annotate out/",
-    .options = {options, cli_threshold_options, cli_face_options, cli_backend_options},
+    .options = {options, cli_threshold_options, cli_column_options, cli_face_options,
+                cli_backend_options},
     .run = run,
     .shared = true,
 };

@@ -5,6 +5,21 @@
 
 enum { LEAST_NAME_WIDTH = 9, MOST_NAME_WIDTH = 28, BOX_WIDTH = 19 };
 
+static const neocog_face *face_at(const neocog_result *result, size_t index)
+{
+    return index < result->face_count ? result->faces[index] : NULL;
+}
+
+/* What --face calls it. */
+static void put_number(const neocog_result *result, size_t index, const char *otherwise)
+{
+    if (index < result->face_count) {
+        printf(cli_format() == CLI_TABLE ? "%4zu" : "%zu", index + 1);
+    } else {
+        fputs_unlocked(otherwise, stdout);
+    }
+}
+
 /* The candidate of that rank, from 0; or NULL. */
 static const neocog_candidate *candidate_at(const neocog_face *face, int rank)
 {
@@ -43,9 +58,9 @@ static void put_json_file(const neocog_result *result)
     }
 }
 
-static void put_json(const cli_records *records, const neocog_result *result,
-                     const neocog_face *face)
+static void put_json(const cli_records *records, const neocog_result *result, size_t index)
 {
+    const neocog_face *face = face_at(result, index);
     put_json_file(result);
     if (result->error) {
         put_member(", \"error\": ", cli_string(result->error));
@@ -68,7 +83,9 @@ static void put_json(const cli_records *records, const neocog_result *result,
         put_member(", \"score\": ", score_of(candidate));
         putchar_unlocked('}');
     }
-    fputs_unlocked("]}\n", stdout);
+    fputs_unlocked("], \"face\": ", stdout);
+    put_number(result, index, "null");
+    fputs_unlocked("}\n", stdout);
 }
 
 static void put_csv_header(const cli_records *records)
@@ -77,12 +94,12 @@ static void put_csv_header(const cli_records *records)
     for (int rank = 1; records->top > 1 && rank <= records->top; rank++) {
         printf(",person_%d,score_%d", rank, rank);
     }
-    putchar('\n');
+    puts(",face");
 }
 
-static void put_csv(const cli_records *records, const neocog_result *result,
-                    const neocog_face *face)
+static void put_csv(const cli_records *records, const neocog_result *result, size_t index)
 {
+    const neocog_face *face = face_at(result, index);
     cli_put_value(cli_string(result->file ? result->file : "-"));
     if (face) {
         printf(",%d,%d,%d,%d", face->box.x, face->box.y, face->box.width, face->box.height);
@@ -100,6 +117,8 @@ static void put_csv(const cli_records *records, const neocog_result *result,
         put_member(",", name_of(records, candidate ? candidate->person : NEOCOG_NOBODY));
         put_member(",", score_of(candidate));
     }
+    putchar_unlocked(',');
+    put_number(result, index, "");
     putchar_unlocked('\n');
 }
 
@@ -115,8 +134,8 @@ static void put_table_header(cli_records *records)
         }
     }
     bool bold = cli_output_has_colour();
-    printf("%s%-*s   score  %-*s  file%s\n", bold ? "\x1b[1m" : "", records->name_width, "person",
-           BOX_WIDTH, "box (x,y wxh)", bold ? "\x1b[0m" : "");
+    printf("%s%-*s   score  face  %-*s  file%s\n", bold ? "\x1b[1m" : "", records->name_width,
+           "person", BOX_WIDTH, "box (x,y wxh)", bold ? "\x1b[0m" : "");
 }
 
 static void put_name_and_score(const cli_records *records, const char *indent, const char *name,
@@ -131,9 +150,9 @@ static void put_name_and_score(const cli_records *records, const char *indent, c
     }
 }
 
-static void put_table_row(const cli_records *records, const neocog_result *result,
-                          const neocog_face *face)
+static void put_table_row(const cli_records *records, const neocog_result *result, size_t index)
 {
+    const neocog_face *face = face_at(result, index);
     const char *name = result->error ? "(failed)" : "(no face)";
     char box[64] = "-";
     if (face) {
@@ -143,6 +162,8 @@ static void put_table_row(const cli_records *records, const neocog_result *resul
                  face->box.height);
     }
     put_name_and_score(records, "", name, candidate_at(face, 0));
+    fputs_unlocked("  ", stdout);
+    put_number(result, index, "   -");
     printf("  %-*s  ", BOX_WIDTH, box);
     if (result->file) {
         cli_write_plain(stdout, result->file);
@@ -169,13 +190,12 @@ void cli_put_records(cli_records *records, const neocog_result *result)
     }
     records->begun = true;
     for (size_t i = 0; i == 0 || i < result->face_count; i++) {
-        const neocog_face *face = i < result->face_count ? result->faces[i] : NULL;
         if (format == CLI_JSON) {
-            put_json(records, result, face);
+            put_json(records, result, i);
         } else if (format == CLI_CSV) {
-            put_csv(records, result, face);
+            put_csv(records, result, i);
         } else {
-            put_table_row(records, result, face);
+            put_table_row(records, result, i);
         }
     }
 }

@@ -94,7 +94,9 @@ bool cli_write_json(FILE *file, const char *text)
 
 void cli_write_csv(FILE *file, const char *text, bool terminal)
 {
-    char first = text[strspn(text, " ")];
+    /* Past any apostrophes of its own, so that a reader can take one off and have the text. */
+    const char *rest = text + strspn(text, "'");
+    char first = rest[strspn(rest, " ")];
     bool formula = first != '\0' && strchr("=+-@\t\r\n", first) && strcmp(text, "-") != 0;
     /* Spreadsheets in many countries split at semicolons. */
     const char *quote = text[strcspn(text, "\",;\t\r\n")] || text[0] == ' ' ? "\"" : "";

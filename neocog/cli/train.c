@@ -68,7 +68,7 @@ const cli_command cli_train = {
                "flat folder, where the person is the file's name less a trailing number "
                "(ana.jpg, ana_2.jpg). The model file holds the enrolled faces.",
     .example = "neocog train photos/ -o family.ncg",
-    .options = {options, cli_training_options, cli_label_options, cli_face_options,
-                cli_backend_options},
+    .options = {options, cli_training_options, cli_label_options, cli_column_options,
+                cli_face_options, cli_backend_options},
     .run = run,
 };

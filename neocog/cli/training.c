@@ -60,7 +60,9 @@ bool cli_training_read(cli_session *session, const char *data, cli_training *tra
     const char *strangers = cli_text(session, "strangers");
     neocog_read_options read = cli_read_options(session);
     read.like = NULL;
-    if ((strangers && !cli_ok(session, neocog_faces_read(session->context, strangers, &read,
+    neocog_read_options unnamed = read;
+    unnamed.labels = NEOCOG_LABELS_OPTIONAL;
+    if ((strangers && !cli_ok(session, neocog_faces_read(session->context, strangers, &unnamed,
                                                          &training->strangers))) ||
         !cli_ok(session, neocog_faces_read(session->context, data, &read, &training->faces))) {
         return false;

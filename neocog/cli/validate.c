@@ -165,7 +165,7 @@ const cli_command cli_validate = {
     .details = "DATA is as for train. Each split has a seed of its own, counted on from --seed. No "
                "model is kept.",
     .example = "neocog validate photos/ --shots 5 --repeats 5",
-    .options = {options, cli_training_options, cli_label_options, cli_face_options,
-                cli_backend_options},
+    .options = {options, cli_training_options, cli_label_options, cli_column_options,
+                cli_face_options, cli_backend_options},
     .run = run,
 };
