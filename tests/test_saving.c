@@ -245,10 +245,10 @@ static bool killed_at(int steps, const char *folder)
         _exit(folder ? neocog_model_export(context, model, folder, NEOCOG_DOUBLE)
                      : neocog_model_save(context, model, path));
     }
-    int ending = 0;
-    waitpid(child, &ending, 0);
-    ck_assert(ending == 0 || WIFSIGNALED(ending));
-    return ending != 0;
+    siginfo_t ending; /* every other child is left a zombie */
+    ck_assert_int_eq(waitid(P_PID, (id_t)child, &ending, WEXITED | (steps % 2 ? WNOWAIT : 0)), 0);
+    ck_assert(ending.si_code == CLD_KILLED || ending.si_status == 0);
+    return ending.si_code == CLD_KILLED;
 }
 
 START_TEST(the_next_save_removes_what_a_killed_one_left)

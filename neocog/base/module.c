@@ -74,8 +74,9 @@ static neocog_status open_module(const char *name, const char *path, const char 
 {
     size_t limit = ncg_memory_limit();
     size_t processors = (size_t)ncg_processors();
+    size_t ample = (processors + 2) * NCG_BLAS_BUFFER_BYTES; /* the libraries take some too */
     bool tight = limit != SIZE_MAX &&
-                 (processors > ncg_blas_buffers_allowed() || !ncg_memory_has_room(limit / 2));
+                 (processors > ncg_blas_buffers_allowed() || !ncg_memory_has_room(ample));
     *library = tight ? open_on_one_processor(path) : open_library(path);
     if (*library) {
         return NEOCOG_OK;

@@ -58,13 +58,29 @@ void ncg_temporary_remove(const char *path)
     rmdir(path);
 }
 
+/* A killed process keeps its number until its parent asks how it ended. */
+static bool has_died(long process)
+{
+    if (kill((pid_t)process, 0) != 0 && errno == ESRCH) {
+        return true;
+    }
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%ld/status", process);
+    ncg_buffer status = {0};
+    ncg_error unread;
+    bool zombie = ncg_read_file(path, 1 << 16, &status, &unread) == NEOCOG_OK &&
+                  strstr((const char *)status.data, "\nState:\tZ");
+    ncg_buffer_release(&status);
+    return zombie;
+}
+
 static bool is_abandoned(const char *path, const char *name)
 {
     char *rest;
     long maker = strtol(name + strlen(PREFIX), &rest, 10);
     const char *machine = strrchr(name, '-');
     bool made_here = machine == rest || strtoul(machine + 1, NULL, 16) == this_machine();
-    if (made_here && kill((pid_t)maker, 0) != 0 && errno == ESRCH) {
+    if (made_here && has_died(maker)) {
         return true;
     }
     struct stat about;
