@@ -83,8 +83,9 @@ static neocog_status open_module(const char *name, const char *path, const char 
     }
     const char *reason = dlerror();
     if (limit != SIZE_MAX && (strstr(reason, " map ") || strstr(reason, " allocate "))) {
-        return ncg_memory_was_for(error, ncg_fail_memory(error),
-                                  "loading the %s module and its libraries", name);
+        ncg_set_memory_error(error);
+        return ncg_fail(error, NEOCOG_ERROR_MEMORY, "loading the %s module and its libraries: %s",
+                        name, error->text);
     }
     return ncg_fail(error, NEOCOG_ERROR_UNSUPPORTED, "the %s module does not load (%s); install %s",
                     name, reason, package);
