@@ -7,6 +7,7 @@
 #include "neocog/cli/console.h"
 #include "neocog/cli/program.h"
 #include "neocog/mpi/gather.h"
+#include "neocog/mpi/launcher.h"
 
 static struct {
     int rank, size;
@@ -148,6 +149,9 @@ int main(int count, char **arguments)
         code = CLI_FAILED;
     }
     MPI_Finalize();
+    if (job.rank == 0 && code != CLI_FAILED && !cli_check_launchers_output()) {
+        code = CLI_FAILED;
+    }
     /* The first rank has heard of every failure, and mpirun ends with the first code that is not 0.
      */
     return job.rank == 0 ? code : CLI_DONE;

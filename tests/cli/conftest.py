@@ -133,3 +133,13 @@ def bare_neocog(neocog, tmp_path_factory):
     if any(part["available"] for part in bare.json("info")["parts"] if part["name"] == "GIF"):
         pytest.skip("an installed neocog lends its modules")
     return bare
+
+
+@pytest.fixture(scope="session")
+def no_room_for_links(tmp_path_factory):
+    """Put before a command line, it makes symlink() fail as on a full disk. No limit does that."""
+    library = tmp_path_factory.mktemp("full") / "full.so"
+    source = "int symlink(const char *to, const char *path) { errno = ENOSPC; return -1; }"
+    line = ["cc", "-shared", "-fPIC", "-include", "errno.h", "-xc", "-", "-o", library]
+    subprocess.run(line, input=source, text=True, check=True)
+    return ["env", f"LD_PRELOAD={library}", "ASAN_OPTIONS=verify_asan_link_order=0:detect_leaks=0"]

@@ -25,14 +25,16 @@ def mpirun(neocog):
     if not program.exists() or not shutil.which("mpirun"):
         pytest.skip("neocog-mpi was not built")
 
-    def run(*groups):
+    def run(*groups, before_last=(), stdout=subprocess.PIPE):
         line = []
-        for ranks, *arguments in groups:
-            line += [":", "-n", str(ranks), program, *map(str, arguments)]
+        for number, (ranks, *arguments) in enumerate(groups, 1):
+            before = before_last if number == len(groups) else ()
+            line += [":", "-n", str(ranks), *before, program, *map(str, arguments)]
         return subprocess.run(
             ["mpirun", *line[1:]],
             stdin=subprocess.DEVNULL,
-            capture_output=True,
+            stdout=stdout,
+            stderr=subprocess.PIPE,
             encoding="utf-8",
             env={**os.environ, **ENVIRONMENT},
             timeout=300,
@@ -95,6 +97,20 @@ def test_ranks_that_see_other_files_fail_the_job(mpirun, model, orl):
     done = mpirun((1, "recognize", model, orl), (1, "recognize", model, orl / "s1"))
     assert done.returncode == 2
     assert "different pictures" in done.stderr
+
+
+def test_a_full_disk_on_the_second_rank_fails_the_job(
+    mpirun, no_room_for_links, model, orl, tmp_path
+):
+    line = ("recognize", model, orl, "--sort", tmp_path)
+    done = mpirun((1, *line), (1, *line), before_last=no_room_for_links)
+    assert done.returncode == 2
+    assert done.stderr.count("make room") == 1
+
+
+def test_a_full_disk_under_mpiruns_output_fails_the_job(mpirun, model, orl):
+    with open("/dev/full", "w") as full:
+        assert mpirun((2, "recognize", model, orl / "s1"), stdout=full).returncode == 2
 
 
 def test_a_mistake_is_told_once(mpirun):
