@@ -133,6 +133,30 @@ def test_sort_links_and_keeps_what_is_there(neocog, model, orl, tmp_path):
     assert (tmp_path / "s1/1.png").read_text() == "mine"
 
 
+def test_sort_keeps_its_links_in_step(neocog, own_model, orl, tmp_path):
+    photo = shutil.copy(orl / "s30/1.png", tmp_path / "a.png")
+    folder = tmp_path / "sorted"
+    for name in ("favourites", "s1"):
+        (folder / name).mkdir(parents=True)
+        (folder / name / "a.png").symlink_to(photo)
+    (folder / "s1/mine.png").symlink_to(photo)
+
+    def sort(picture):
+        neocog("recognize", own_model, picture, "--sort", folder, "--threshold", 0.6)
+        links = {str(link.relative_to(folder)) for link in folder.glob("*/*")}
+        assert links >= {"favourites/a.png", "s1/mine.png"}
+        return links - {"favourites/a.png", "s1/mine.png"}
+
+    assert sort(photo) == {"unknown/a.png"}
+    neocog("enroll", own_model, "new", photo)
+    assert sort(photo) == {"new/a.png"}
+    neocog("remove", own_model, "new")
+    assert sort(orl / "s2/1.png") == {"new/a.png", "s2/1.png"}
+    assert sort(photo) == {"unknown/a.png", "s2/1.png"}
+    assert not (folder / "new").exists()
+    assert sort(photo.rename(tmp_path / "b.png")) == {"unknown/b.png", "s2/1.png"}
+
+
 def test_output_inside_an_input_is_not_read_again(neocog, model, copy_people, tmp_path):
     copy_people(tmp_path, ["s1"], [1])
     for _ in range(2):
