@@ -123,7 +123,6 @@ static bool commit_in(replacement *self, const char *twin)
                ncg_output_commit(output, &unused) == NEOCOG_OK;
         memcpy(output->path, self->paths[i], PATH_MAX);
     }
-    ncg_sync_folder(twin);
     return done;
 }
 
@@ -139,11 +138,23 @@ static bool exchange_folder(replacement *self)
     ncg_folder_of(real, parent);
     ncg_remove_abandoned(parent);
     ncg_temporary_name(parent, twin);
+    /* What takes time waits until the twin is gone, so that a kill seldom leaves it: syncing, and
+     * freeing the earlier files, which these descriptors put off. */
+    int earlier[NCG_DELPHI_FILES];
+    for (int i = 0; i < NCG_DELPHI_FILES; i++) {
+        earlier[i] = open(self->paths[i], O_PATH | O_CLOEXEC);
+    }
     /* The second look is for a file that someone has put there meanwhile. */
     bool done = make_twin(twin, real) && commit_in(self, twin) && may_exchange(self) &&
                 renameat2(AT_FDCWD, twin, AT_FDCWD, real, RENAME_EXCHANGE) == 0;
-    ncg_sync_folder(parent);
     ncg_temporary_remove(twin);
+    for (int i = 0; i < NCG_DELPHI_FILES; i++) {
+        if (earlier[i] >= 0) {
+            close(earlier[i]);
+        }
+    }
+    ncg_sync_folder(real);
+    ncg_sync_folder(parent);
     return done;
 }
 
