@@ -319,7 +319,7 @@ bool cli_end_output(void)
         putchar('\n');
     }
     if (output.out_of_memory) {
-        cli_out_of_memory();
+        cli_error("out of memory: the table has too many rows to align; use --format csv");
     }
     return !output.out_of_memory;
 }

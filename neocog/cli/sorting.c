@@ -123,7 +123,9 @@ bool cli_sorting_start(cli_sorting *sorting, const cli_destination *destination,
         closedir(listing);
     }
     if (!had_memory) {
-        cli_out_of_memory();
+        cli_error(
+            "%s: out of memory: it holds too many links; free some, or sort into a new folder",
+            destination->path);
     } else if (sorting->count > 1) {
         qsort(sorting->links, sorting->count, sizeof *sorting->links, by_hash);
     }

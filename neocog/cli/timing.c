@@ -255,7 +255,9 @@ bool cli_take_timings(cli_session *session, cli_timings *timings)
                   .scores = calloc(scores, sizeof(float))};
     bool has_memory = self.crops && self.people && self.expected && self.scores;
     if (!has_memory) {
-        cli_out_of_memory();
+        cli_error("out of memory: the largest batch to time, of %d crops, is too large; free some, "
+                  "or raise the limit (ulimit -v)",
+                  LARGEST_BATCH);
     }
     bool done = has_memory && try_all(&self);
     free(self.crops);

@@ -136,7 +136,12 @@ static int run(cli_session *session)
     work.split.people = (int)cli_integer(session, "people", 0);
     work.split.seed = cli_integer(session, "seed", 0);
     work.outcomes = calloc(work.repeats, sizeof *work.outcomes);
-    int code = work.outcomes ? CLI_FAILED : cli_out_of_memory();
+    int code =
+        work.outcomes
+            ? CLI_FAILED
+            : cli_error(
+                  "out of memory: the results of %zu splits are too large; give fewer --repeats",
+                  work.repeats);
     if (work.outcomes && cli_training_read(session, session->operands[0], &training) &&
         try_all(&work)) {
         put_results(&work);

@@ -1,28 +1,24 @@
-/* A link is followed unless it leads to what is read anyway: a folder of this walk, a folder above
- * the one being read, or another of the same person's pictures. */
 #include "neocog/dataset/folder.h"
 
 #include <dirent.h>
 #include <errno.h>
-#include <search.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "neocog/base/file.h"
-#include "neocog/dataset/clutter.h"
 #include "neocog/dataset/kind.h"
 #include "neocog/dataset/label.h"
+#include "neocog/dataset/links.h"
+#include "neocog/dataset/listing.h"
 
 /* One open folder. */
 typedef struct level {
     struct level *parent;
-    size_t length;    /* of its path, with the closing slash */
-    bool outside;     /* a link led here */
-    ncg_buffer names; /* for each entry, its d_type and then its name */
-    ncg_buffer order; /* uint32_t offsets into `names`, sorted */
-    size_t count, next;
+    size_t length; /* of its path, with the closing slash */
+    bool outside;  /* a link led here */
+    ncg_listing listing;
+    size_t next;
     size_t given_before; /* the entries given when it was opened */
 } level;
 
@@ -31,13 +27,12 @@ struct ncg_folder {
     size_t root_length; /* with the closing slash */
     ncg_labelling *labelling;
     level *deepest;
-    void *followed; /* a tsearch() tree of the real paths of folders that links led to */
+    ncg_links links;
     bool started;
     size_t given;
-    ncg_buffer label, target_label;
+    ncg_buffer label;
     ncg_error error;
     char path[PATH_MAX];
-    char real_root[PATH_MAX];
 };
 
 ncg_folder *ncg_folder_new(const char *path, ncg_labelling *labelling)
@@ -54,8 +49,7 @@ static void leave(ncg_folder *folder)
 {
     level *left = folder->deepest;
     folder->deepest = left->parent;
-    ncg_buffer_release(&left->names);
-    ncg_buffer_release(&left->order);
+    ncg_listing_release(&left->listing);
     free(left);
 }
 
@@ -67,46 +61,9 @@ void ncg_folder_free(ncg_folder *folder)
     while (folder->deepest) {
         leave(folder);
     }
-    tdestroy(folder->followed, free);
+    ncg_links_release(&folder->links);
     ncg_buffer_release(&folder->label);
-    ncg_buffer_release(&folder->target_label);
     free(folder);
-}
-
-static int compare_names(const void *first, const void *second, void *names)
-{
-    const char *after_type = (const char *)names + 1;
-    return strverscmp(after_type + *(const uint32_t *)first,
-                      after_type + *(const uint32_t *)second);
-}
-
-/* Returns 0 or an errno value. */
-static int read_names(level *opened, const char *path)
-{
-    DIR *listing = opendir(path);
-    if (!listing) {
-        return errno;
-    }
-    const struct dirent *found;
-    while (errno = 0, (found = readdir(listing)) && opened->names.size < INT32_MAX) {
-        if (!ncg_is_clutter(found->d_name)) {
-            uint32_t offset = (uint32_t)opened->names.size;
-            ncg_buffer_add(&opened->order, &offset, sizeof offset);
-            ncg_buffer_add(&opened->names, &found->d_type, 1);
-            ncg_buffer_add(&opened->names, found->d_name, strlen(found->d_name) + 1);
-        }
-    }
-    int code = errno;
-    closedir(listing);
-    if (found || opened->names.failed || opened->order.failed) {
-        return ENOMEM;
-    }
-    opened->count = opened->order.size / sizeof(uint32_t);
-    if (opened->count > 1) {
-        qsort_r(opened->order.data, opened->count, sizeof(uint32_t), compare_names,
-                opened->names.data);
-    }
-    return code;
 }
 
 /* Opens the folder at folder->path. */
@@ -122,7 +79,7 @@ static neocog_status enter(ncg_folder *folder, bool outside)
     }
     *opened = (level){.parent = folder->deepest, .outside = outside, .given_before = folder->given};
     folder->deepest = opened;
-    int code = read_names(opened, folder->path);
+    int code = ncg_listing_read(&opened->listing, folder->path);
     if (code != 0) {
         leave(folder);
         return ncg_fail_system(&folder->error, folder->path, "read the folder", code);
@@ -130,66 +87,6 @@ static neocog_status enter(ncg_folder *folder, bool outside)
     opened->length = length + (folder->path[length - 1] != '/');
     folder->path[opened->length - 1] = '/';
     return NEOCOG_OK;
-}
-
-/* The rest of a real path that is, or lies below, a real folder; else NULL. */
-static const char *below(const char *path, const char *folder)
-{
-    size_t length = folder[1] == '\0' ? 0 : strlen(folder);
-    if (strncmp(path, folder, length) != 0 || (path[length] != '/' && path[length] != '\0')) {
-        return NULL;
-    }
-    return path + length + (path[length] == '/');
-}
-
-/* The same for the root, if the walk comes to that path by itself. */
-static const char *within_walk(const ncg_folder *folder, const char *real)
-{
-    const char *rest = below(real, folder->real_root);
-    return rest && !ncg_leads_through_clutter(rest) ? rest : NULL;
-}
-
-static int compare_paths(const void *first, const void *second)
-{
-    return strcmp(first, second);
-}
-
-/* Enters folder->path, to which a link led, unless that would read it again. */
-static neocog_status follow(ncg_folder *folder)
-{
-    char real[PATH_MAX];
-    char parent[PATH_MAX];
-    char real_parent[PATH_MAX];
-    snprintf(parent, sizeof parent, "%.*s", (int)folder->deepest->length, folder->path);
-    if (!realpath(folder->path, real) || !realpath(parent, real_parent)) {
-        return ncg_fail_system(&folder->error, folder->path, "follow the link", errno);
-    }
-    if (within_walk(folder, real) || below(real_parent, real) || below(folder->real_root, real) ||
-        tfind(real, &folder->followed, compare_paths)) {
-        return NEOCOG_OK;
-    }
-    char *kept = strdup(real);
-    if (!kept || !tsearch(kept, &folder->followed, compare_paths)) {
-        free(kept);
-        return ncg_fail_memory(&folder->error);
-    }
-    return enter(folder, true);
-}
-
-/* Does the link at folder->path lead to another picture of the same person? */
-static bool repeats_picture(ncg_folder *folder, const char *label)
-{
-    char real[PATH_MAX];
-    if (!realpath(folder->path, real)) {
-        return false;
-    }
-    const char *rest = within_walk(folder, real);
-    if (rest) {
-        const char *other = ncg_label_of(rest, folder->labelling->pattern, &folder->target_label);
-        return label && other ? strcmp(label, other) == 0 : label == other;
-    }
-    *strrchr(real, '/') = '\0';
-    return tfind(real, &folder->followed, compare_paths) != NULL;
 }
 
 static unsigned char type_of(const char *path, bool through_link)
@@ -225,9 +122,13 @@ static neocog_status refuse_camera_name(ncg_folder *folder, const char *path, co
 
 static bool visit_folder(ncg_folder *folder, bool linked, ncg_entry *entry)
 {
-    const level *parent = folder->deepest;
-    neocog_status status = linked || parent->outside ? follow(folder) : enter(folder, false);
-    if (status == NEOCOG_OK && folder->deepest == parent) {
+    bool outside = linked || folder->deepest->outside;
+    bool fresh = true;
+    neocog_status status =
+        outside ? ncg_links_reach(&folder->links, folder->path, &fresh, &folder->error) : NEOCOG_OK;
+    if (status == NEOCOG_OK && fresh) {
+        status = enter(folder, outside);
+    } else if (status == NEOCOG_OK) {
         warn_of_loss(folder, folder->path,
                      "it leads to a folder that is read under another name; check the link");
     }
@@ -270,23 +171,25 @@ static bool visit(ncg_folder *folder, unsigned char type, ncg_entry *entry)
         return ncg_picture_failed(entry, path, ncg_fail_memory(&folder->error), &folder->error);
     }
     *entry = (ncg_entry){.path = path, .label = label};
-    return !(linked && repeats_picture(folder, label));
+    return !(linked &&
+             ncg_links_repeat_picture(&folder->links, path, folder->labelling->pattern, label));
 }
 
 /* Moves folder->path to one of the names in the deepest folder, and returns its d_type. */
 static unsigned char go_to(ncg_folder *folder, size_t index)
 {
     const level *open = folder->deepest;
-    const uint8_t *name = open->names.data + ((const uint32_t *)open->order.data)[index];
-    memcpy(folder->path + open->length, name + 1, strlen((const char *)name + 1) + 1);
-    return name[0];
+    unsigned char type;
+    const char *name = ncg_listing_name(&open->listing, index, &type);
+    memcpy(folder->path + open->length, name, strlen(name) + 1);
+    return type;
 }
 
 /* A set in which no name says anybody fails once, and not once for each picture. */
 static neocog_status check_names(ncg_folder *folder)
 {
     neocog_status status = NEOCOG_OK;
-    for (size_t i = 0; i < folder->deepest->count; i++) {
+    for (size_t i = 0; i < folder->deepest->listing.count; i++) {
         go_to(folder, i);
         const char *name = folder->path + folder->root_length;
         unsigned char type = type_of(folder->path, true);
@@ -314,7 +217,7 @@ static void finish_level(ncg_folder *folder)
 
 static neocog_status start(ncg_folder *folder)
 {
-    if (!realpath(folder->root, folder->real_root)) {
+    if (!realpath(folder->root, folder->links.real_root)) {
         return ncg_fail_system(&folder->error, folder->root, "read the folder", errno);
     }
     NCG_TRY(ncg_join_path(folder->path, "", folder->root, &folder->error));
@@ -338,7 +241,7 @@ static bool find_next(ncg_folder *folder, ncg_entry *entry)
     }
     while (folder->deepest) {
         level *open = folder->deepest;
-        if (open->next == open->count) {
+        if (open->next == open->listing.count) {
             finish_level(folder);
         } else if (visit(folder, go_to(folder, open->next++), entry)) {
             return true;
@@ -366,7 +269,7 @@ size_t ncg_folder_remaining(const ncg_folder *folder)
     for (const level *open = folder->deepest; open; open = open->parent) {
         if (open->next > 0) {
             double so_far = (double)(folder->given - open->given_before) + remaining;
-            remaining += so_far / (double)open->next * (double)(open->count - open->next);
+            remaining += so_far / (double)open->next * (double)(open->listing.count - open->next);
         }
     }
     return (size_t)NCG_MIN(remaining + 0.5, 1e12);

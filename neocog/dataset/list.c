@@ -113,7 +113,9 @@ static void keep_title(ncg_list *list)
     if (titles->size > MAX_TITLE_BYTES) {
         titles->size = list->titles_seen = 0;
     }
-    ncg_add_as_utf8(titles, list->rows.window.data + list->rows.at, list->row.length);
+    /* Quotes can hold a NUL, past which no row could be split. */
+    const uint8_t *row = list->rows.window.data + list->rows.at;
+    ncg_add_as_utf8(titles, row, strnlen((const char *)row, list->row.length));
 }
 
 /* A row above the first picture that looks like a path whose very folder is missing. */
