@@ -28,11 +28,11 @@ def train(neocog, model, tmp_path):
     )
 
 
-def test_spellings_of_a_name_are_one_person(neocog, needs, train, orl, tmp_path):
-    needs("utf8proc")
+def test_spellings_of_a_name_are_one_person(neocog, train, orl, tmp_path):
     jose = unicodedata.normalize("NFD", "José")
     rows = [("s1/1", NFD), ("s1/2", NFC), ("s1/3", "Zoë\u00a0 A"), ("s2/1", jose), ("s3/1", "bo")]
-    train(write_list(tmp_path / "list", orl, rows))
+    if "libutf8proc-dev" in train(write_list(tmp_path / "list", orl, rows)).stderr:
+        pytest.skip("this build has no utf8proc module")
     path = tmp_path / "m.ncg"
     assert counts(neocog.json("info", path)) == {NFC: 3, jose: 1, "bo": 1}
     done = neocog("enroll", path, NFD + " ", orl / "s1/4.png")
