@@ -5,6 +5,7 @@
 #include "kernels/cuda/device.h"
 #include "neocog/algebra/algebra.h"
 #include "neocog/context.h"
+#include "neocog/dataset/name.h"
 #include "neocog/picture/parts.h"
 
 static void report_probe(neocog_part part, const ncg_backend *backend, int device,
@@ -48,6 +49,15 @@ static void list_algebra(neocog_part_fn callback, void *user)
     ncg_algebra_close(&algebra);
 }
 
+static void list_unicode(neocog_part_fn callback, void *user)
+{
+    ncg_error error;
+    neocog_part part = {.kind = "library", .name = "utf8proc"};
+    part.available = ncg_load_unicode(&error) == NEOCOG_OK;
+    part.detail = part.available ? "makes one name of the two spellings of an accent" : error.text;
+    callback(user, &part);
+}
+
 void neocog_list_parts(const char *kind, neocog_part_fn callback, void *user)
 {
     for (int i = 0; i < NCG_BACKENDS && (!kind || strcmp(kind, "backend") == 0); i++) {
@@ -61,5 +71,6 @@ void neocog_list_parts(const char *kind, neocog_part_fn callback, void *user)
     ncg_list_picture_parts(kind, callback, user);
     if (!kind || strcmp(kind, "library") == 0) {
         list_algebra(callback, user);
+        list_unicode(callback, user);
     }
 }

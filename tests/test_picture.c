@@ -1,4 +1,6 @@
 /* Resizing, turning, cutting out, and the memory budget. */
+#include <dirent.h>
+#include <dlfcn.h>
 #include <math.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -7,6 +9,7 @@
 #include "neocog/base/random.h"
 #include "neocog/base/threads.h"
 #include "neocog/picture/budget.h"
+#include "neocog/picture/detector.h"
 #include "neocog/picture/load.h"
 #include "neocog/picture/region.h"
 #include "tests/support/harness.h"
@@ -174,8 +177,59 @@ START_TEST(large_claims_take_turns_and_never_deadlock)
 }
 END_TEST
 
+static int count_threads(void)
+{
+    DIR *tasks = opendir("/proc/self/task");
+    ck_assert_ptr_nonnull(tasks);
+    int count = 0;
+    for (const struct dirent *task; (task = readdir(tasks));) {
+        count += task->d_name[0] != '.';
+    }
+    closedir(tasks);
+    return count;
+}
+
+/* The test stands for a program that uses OpenCV itself, and reaches it by its C++ names. */
+START_TEST(opencv_keeps_its_thread_count_and_starts_none_for_us)
+{
+    const ncg_opencv *opencv;
+    ncg_error error;
+    Dl_info module;
+    ck_assert(ncg_opencv_load(&opencv, &error) == NEOCOG_OK && dladdr(opencv, &module));
+    void *library = dlopen(module.dli_fname, RTLD_NOW);
+    void (*set_count)(int) = (void (*)(int))dlsym(library, "_ZN2cv13setNumThreadsEi");
+    int (*get_count)(void) = (int (*)(void))dlsym(library, "_ZN2cv13getNumThreadsEv");
+    ck_assert(set_count && get_count);
+    set_count(3);
+    int count = get_count();
+
+    ncg_detector detector = {0};
+    ncg_picture picture = {0};
+    ck_assert(ncg_picture_shape(&picture, 320, 240, 1));
+    memset(picture.pixels, 120, picture.capacity);
+    ck_assert_int_eq(ncg_detector_open(&detector, "", &error), NEOCOG_OK);
+    int running = count_threads();
+    ck_assert_int_eq(ncg_detect(&detector, &picture, 24, &error), NEOCOG_OK);
+    ck_assert_int_eq(count_threads(), running);
+    ck_assert_int_eq(get_count(), count);
+    ncg_detector_release(&detector);
+    ck_assert_int_eq(get_count(), count);
+    ncg_picture_release(&picture);
+    dlclose(library);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    const ncg_opencv *opencv;
+    ncg_error error;
+    char cascade[PATH_MAX];
+    if (ncg_opencv_load(&opencv, &error) == NEOCOG_OK &&
+        ncg_find_cascade(opencv, cascade, &error) == NEOCOG_OK) {
+        tcase_add_test(tests, opencv_keeps_its_thread_count_and_starts_none_for_us);
+    } else {
+        skip_tests("OpenCV's threads", error.text);
+    }
     tcase_add_test(tests, resizing_is_the_exact_area_average);
     tcase_add_test(tests, each_orientation_is_as_exif_defines_it);
     tcase_add_test(tests, a_region_is_cut_out_upright_with_the_edge_repeated);

@@ -1,12 +1,11 @@
 #include "neocog/dataset/kind.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
 
-#include "neocog/base/memory.h"
+#include "neocog/base/file.h"
 #include "neocog/picture/formats.h"
 
 static bool is_among(const char *word, const char *const *words, size_t count)
@@ -51,7 +50,7 @@ static bool is_text(const uint8_t *head, size_t size)
 
 ncg_file_kind ncg_kind_of_file(const char *path)
 {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int descriptor = ncg_open_regular(path);
     if (descriptor < 0) {
         return NCG_FILE_UNREADABLE;
     }

@@ -92,7 +92,7 @@ neocog_status neocog_annotate(neocog_context *context, const neocog_model *model
     }
     if (status == NEOCOG_OK) {
         draw_faces(&pen, &loader, model, result);
-        status = ncg_write_picture(&loader.picture, path, error);
+        status = ncg_write_picture(context, &loader.picture, path);
     }
     ncg_loader_release(&loader);
     ncg_pen_release(&pen);

@@ -141,7 +141,9 @@ static neocog_status cut_faces(ncg_cropper *cropper, ncg_cuttings *cuttings, ncg
                       loader->picture.width / loader->width;
     ncg_claim_more(&loader->claim,
                    ncg_detect_bytes(&cropper->detector, &loader->picture, min_face));
-    NCG_TRY(ncg_detect(&cropper->detector, &loader->picture, min_face, error));
+    NCG_TRY(ncg_memory_was_for(error,
+                               ncg_detect(&cropper->detector, &loader->picture, min_face, error),
+                               "finding faces in %d by %d pixels", loader->width, loader->height));
     size_t count;
     const ncg_sighting *faces = ncg_sightings(&cropper->detector, &count);
     if (count == 0 ? ncg_rule_shaped_as_crop(rule, loader->width, loader->height)

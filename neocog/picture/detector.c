@@ -1,13 +1,13 @@
 #include "neocog/picture/detector.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "neocog/base/file.h"
 #include "neocog/picture/method.h"
 
 enum { YUNET_LEAST_FACE = 16, MAX_SWEEP_BYTES = 512 << 20 };
@@ -15,12 +15,14 @@ enum { YUNET_LEAST_FACE = 16, MAX_SWEEP_BYTES = 512 << 20 };
 neocog_status ncg_opencv_load(const ncg_opencv **opencv, ncg_error *error)
 {
     const void *table;
-    if (ncg_module_load("opencv", NCG_OPENCV_VERSION, "libopencv-objdetect-dev", &table, error) !=
-        NEOCOG_OK) {
+    neocog_status status =
+        ncg_module_load("opencv", NCG_OPENCV_VERSION, "libopencv-objdetect-dev", &table, error);
+    if (status == NEOCOG_ERROR_UNSUPPORTED) {
         return ncg_fail(error, NEOCOG_ERROR_UNSUPPORTED,
                         "finding faces needs OpenCV, and %s, or give crops with --faces whole",
                         error->text);
     }
+    NCG_TRY(status);
     *opencv = table;
     return NEOCOG_OK;
 }
@@ -58,7 +60,7 @@ static neocog_status open_classifier(const ncg_opencv *opencv, const char *path,
 {
     enum { FIRST_FIELD = 0x08 };
     uint8_t first = 0;
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int descriptor = ncg_open_regular(path);
     int code = descriptor < 0 || read(descriptor, &first, 1) < 0 ? errno : 0;
     if (descriptor >= 0) {
         close(descriptor);

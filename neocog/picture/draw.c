@@ -48,11 +48,13 @@ static void list_fonts(glob_t *files)
 neocog_status ncg_pen_open(ncg_pen *pen, ncg_error *error)
 {
     const void *table;
-    if (ncg_module_load("freetype", NCG_FREETYPE_VERSION, "libfreetype-dev", &table, error) !=
-        NEOCOG_OK) {
+    neocog_status status =
+        ncg_module_load("freetype", NCG_FREETYPE_VERSION, "libfreetype-dev", &table, error);
+    if (status == NEOCOG_ERROR_UNSUPPORTED) {
         return ncg_fail(error, NEOCOG_ERROR_UNSUPPORTED, "drawing text needs FreeType, and %s",
                         error->text);
     }
+    NCG_TRY(status);
     pen->freetype = table;
     list_fonts(&pen->files);
     pen->path = getenv("NEOCOG_FONT");

@@ -130,11 +130,13 @@ static neocog_status load_codec(const ncg_format *format, ncg_codec *codec, ncg_
     *codec = (ncg_codec){.decode = format->decode};
     if (format->module) {
         const void *table;
-        if (ncg_module_load(format->module, NCG_CODEC_VERSION, format->package, &table, error) !=
-            NEOCOG_OK) {
+        neocog_status status =
+            ncg_module_load(format->module, NCG_CODEC_VERSION, format->package, &table, error);
+        if (status == NEOCOG_ERROR_UNSUPPORTED) {
             return ncg_fail(error, NEOCOG_ERROR_UNSUPPORTED, "%s needs %s, and %s", format->name,
                             format->library, error->text);
         }
+        NCG_TRY(status);
         *codec = *(const ncg_codec *)table;
     }
     return NEOCOG_OK;

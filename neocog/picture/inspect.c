@@ -151,8 +151,8 @@ neocog_status neocog_inspect(neocog_context *context, const neocog_model *model,
     if (status == NEOCOG_OK) {
         status = self.arena.failed || heading.failed
                      ? ncg_fail_memory(&context->error)
-                     : ncg_write_sheet((const char *)heading.data, self.panels, self.count, path,
-                                       &context->error);
+                     : ncg_write_sheet(context, (const char *)heading.data, self.panels, self.count,
+                                       path);
     }
     ncg_buffer_release(&heading);
     ncg_arena_release(&self.arena);

@@ -246,16 +246,13 @@ neocog_status ncg_load(ncg_loader *loader, const ncg_source *source, ncg_error *
                               .row = add_row};
     loader->width = loader->height = 0;
     loader->claimed = 0;
-    neocog_status status = source->image  ? load_image(loader, source->image, source->device, error)
+    bool has_pixels = source->image && !source->image->file;
+    neocog_status status = has_pixels     ? load_image(loader, source->image, source->device, error)
                            : source->path ? load_file(loader, source->path, error)
                                           : load_bytes(loader, source->bytes, source->size);
-    if (status == NEOCOG_ERROR_MEMORY && loader->width > 0) {
-        ncg_set_error(error,
-                      "out of memory for a picture of %d by %d pixels; free some, or make the "
-                      "picture smaller",
-                      loader->width, loader->height);
-    }
-    return status;
+    return loader->width > 0 ? ncg_memory_was_for(error, status, "a picture of %d by %d pixels",
+                                                  loader->width, loader->height)
+                             : status;
 }
 
 void ncg_loader_rest(ncg_loader *loader)

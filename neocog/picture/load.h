@@ -6,7 +6,7 @@
 #include "neocog/picture/decoder.h"
 #include "neocog/picture/picture.h"
 
-/* One of: a path; bytes; an image. */
+/* One of: a path; bytes; an image. An image that holds a file comes with that file's bytes. */
 typedef struct {
     const char *path;
     const uint8_t *bytes;

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "neocog/context.h"
 #include "neocog/picture/draw.h"
 #include "neocog/picture/write.h"
 
@@ -128,22 +129,24 @@ static int draw_panels(ncg_pen *pen, ncg_picture *sheet, const ncg_panel *panels
     return bottom + MARGIN - GAP;
 }
 
-neocog_status ncg_write_sheet(const char *heading, const ncg_panel *panels, int count,
-                              const char *path, ncg_error *error)
+neocog_status ncg_write_sheet(neocog_context *context, const char *heading, const ncg_panel *panels,
+                              int count, const char *path)
 {
+    ncg_error *error = &context->error;
+    int height = draw_panels(NULL, NULL, panels, count);
     ncg_pen pen = {0};
     ncg_picture sheet = {0};
     neocog_status status = ncg_pen_open(&pen, error);
-    if (status == NEOCOG_OK &&
-        !ncg_picture_shape(&sheet, WIDTH, draw_panels(NULL, NULL, panels, count), 3)) {
-        status = ncg_fail_memory(error);
+    if (status == NEOCOG_OK && !ncg_picture_shape(&sheet, WIDTH, height, 3)) {
+        status = ncg_memory_was_for(error, ncg_fail_memory(error), "a sheet of %d by %d pixels",
+                                    WIDTH, height);
     }
     if (status == NEOCOG_OK) {
         ncg_fill(&sheet, (neocog_box){0, 0, sheet.width, sheet.height}, PAPER);
         ncg_draw_text(&pen, &sheet, heading,
                       (ncg_text_place){MARGIN, MARGIN + HEADING_SIZE, HEADING_SIZE, INNER, INK});
         draw_panels(&pen, &sheet, panels, count);
-        status = ncg_write_picture(&sheet, path, error);
+        status = ncg_write_picture(context, &sheet, path);
     }
     ncg_picture_release(&sheet);
     ncg_pen_release(&pen);

@@ -17,7 +17,7 @@ typedef struct {
     bool own_scales;             /* each map to its own largest value, not to the panel's */
 } ncg_panel;
 
-neocog_status ncg_write_sheet(const char *heading, const ncg_panel *panels, int count,
-                              const char *path, ncg_error *error);
+neocog_status ncg_write_sheet(neocog_context *context, const char *heading, const ncg_panel *panels,
+                              int count, const char *path);
 
 #endif

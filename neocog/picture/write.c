@@ -80,8 +80,10 @@ static bool write_png(const ncg_picture *picture, FILE *file)
     return png_image_write_to_stdio(&png, file, 0, picture->pixels, 0, NULL) != 0;
 }
 
-neocog_status ncg_write_picture(const ncg_picture *picture, const char *path, ncg_error *error)
+neocog_status ncg_write_picture(neocog_context *context, const ncg_picture *picture,
+                                const char *path)
 {
+    ncg_error *error = &context->error;
     const char *dot = strrchr(path, '.');
     bool jpeg = dot && (strcasecmp(dot, ".jpg") == 0 || strcasecmp(dot, ".jpeg") == 0);
     if (jpeg && NCG_MAX(picture->width, picture->height) > JPEG_MAX_DIMENSION) {
@@ -97,9 +99,9 @@ neocog_status ncg_write_picture(const ncg_picture *picture, const char *path, nc
     }
     if (!encoded) {
         ncg_output_discard(&output);
-        return ncg_fail(error, NEOCOG_ERROR_MEMORY, "%s: out of memory; free some", path);
+        return ncg_memory_was_for(error, ncg_fail_memory(error), "%s", path);
     }
-    return ncg_output_commit(&output, error);
+    return ncg_finish_output(context, &output);
 }
 
 neocog_status neocog_crop_encode(neocog_context *context, const uint8_t *crop, uint8_t *png,
@@ -125,5 +127,5 @@ neocog_status neocog_crop_save(neocog_context *context, const uint8_t *crop, con
                         "neocog_crop_save needs a crop and a path");
     }
     ncg_picture picture = {(uint8_t *)crop, NEOCOG_SIDE, NEOCOG_SIDE, .channels = 1};
-    return ncg_write_picture(&picture, path, &context->error);
+    return ncg_write_picture(context, &picture, path);
 }

@@ -101,11 +101,14 @@ neocog_status ncg_preview_feed(ncg_preview *preview, ncg_feed *feed, ncg_error *
 
 ncg_source ncg_source_of(const ncg_input *input, int device, neocog_image *image)
 {
+    ncg_source source = {input->entry.path, input->frame, input->frame_bytes, .device = device};
     if (input->image) {
         ncg_read_options(image, sizeof *image, input->image);
+        source.image = image;
+        source.bytes = image->file;
+        source.size = image->file_size;
     }
-    return (ncg_source){input->entry.path, input->frame, input->frame_bytes,
-                        input->image ? image : NULL, device};
+    return source;
 }
 
 const char *ncg_input_name(const ncg_input *input, char name[NCG_INPUT_NAME_BYTES])

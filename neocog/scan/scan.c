@@ -198,8 +198,9 @@ static bool are_ready(const neocog_image *images, size_t count, neocog_crops *cr
         ncg_read_options(&image, sizeof image, ncg_image_at(images, i));
         *crops = i == 0 ? (neocog_crops){image.pixels, count, image.memory} : *crops;
         if (image.width != NEOCOG_SIDE || image.height != NEOCOG_SIDE || image.boxes ||
-            image.format != NEOCOG_GREY || (image.stride != 0 && image.stride != NEOCOG_SIDE) ||
-            !crops->pixels || image.pixels != crops->pixels + i * NEOCOG_CROP_BYTES ||
+            image.file || image.format != NEOCOG_GREY ||
+            (image.stride != 0 && image.stride != NEOCOG_SIDE) || !crops->pixels ||
+            image.pixels != crops->pixels + i * NEOCOG_CROP_BYTES ||
             image.memory != crops->memory) {
             return false;
         }

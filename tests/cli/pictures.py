@@ -5,7 +5,7 @@ import struct
 import zlib
 
 import numpy as np
-from PIL import Image
+from PIL import Image, PngImagePlugin
 
 from conftest import ORL
 
@@ -54,11 +54,72 @@ def encode(picture, kind, **options):
     return file.getvalue()
 
 
+def as_stored(picture, orientation):
+    return picture.transpose(STORED[orientation]) if orientation > 1 else picture
+
+
 def turned(picture, kind, orientation, **options):
     exif = Image.Exif()
     exif[0x112] = orientation
-    stored = picture.transpose(STORED[orientation]) if orientation > 1 else picture
-    return encode(stored, kind, exif=exif, **options)
+    return encode(as_stored(picture, orientation), kind, exif=exif, **options)
+
+
+def xmp(orientation, element=False):
+    """A packet with the orientation as an attribute, or else as an element."""
+    value = f' tiff:Orientation="{orientation}">'
+    if element:
+        value = f">\n <tiff:Orientation>{orientation}</tiff:Orientation>\n"
+    return (
+        '<x:xmpmeta xmlns:x="adobe:ns:meta/">'
+        '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
+        f'<rdf:Description xmlns:tiff="http://ns.adobe.com/tiff/1.0/"{value}</rdf:Description>'
+        "</rdf:RDF></x:xmpmeta>"
+    ).encode()
+
+
+def png_with_xmp(picture, packet, compressed=False):
+    info = PngImagePlugin.PngInfo()
+    info.add_itxt("Comment", "tiff:Orientation='3'")
+    info.add_itxt("XML:com.adobe.xmp", packet.decode(), zip=compressed)
+    return encode(picture, "PNG", pnginfo=info)
+
+
+def gif_with_xmp(picture, packet):
+    """The falling bytes lead any reader of blocks to the extension's end."""
+    extension = b"!\xff\x0bXMP DataXMP" + packet + b"\1" + bytes(range(255, -1, -1)) + b"\0"
+    return encode(picture, "GIF")[:-1] + extension + b";"
+
+
+def damaged_jpeg(picture):
+    """Its scan has bytes left over, as when a changed bit makes the decoder lose its place."""
+    return encode(picture, "JPEG", quality=95)[:-2] + b"left over " * 5 + b"\xff\xd9"
+
+
+def lossless_jpeg(samples, bits):
+    """Each sample is coded as its difference from the one to its left, or else the one above."""
+    samples = np.atleast_3d(samples).astype(int)
+    height, width, count = samples.shape
+    predicted = np.roll(samples, 1, axis=1)
+    predicted[1:, 0] = samples[:-1, 0]
+    predicted[0, 0] = 1 << bits - 1
+    text = ""
+    for difference in ((samples - predicted + 32768) % 65536 - 32768).ravel().tolist():
+        length = abs(difference).bit_length()
+        digits = difference if difference > 0 else difference + (1 << length) - 1
+        text += f"{length:05b}" + (f"{digits:0{length}b}" if 0 < length < 16 else "")
+    text += "1" * (-len(text) % 8)
+    scan = int(text, 2).to_bytes(len(text) // 8, "big").replace(b"\xff", b"\xff\0")
+    names = b"RGB"[:count]
+    frame = struct.pack(">BHHB", bits, height, width, count)
+    segments = {
+        0xC3: frame + b"".join(bytes([name, 0x11, 0]) for name in names),
+        0xC4: bytes(5) + b"\x11" + bytes(11) + bytes(range(17)),
+        0xDA: bytes([count]) + b"".join(bytes([name, 0]) for name in names) + b"\1\0\0",
+    }
+    head = b"".join(
+        struct.pack(">BBH", 255, n, len(body) + 2) + body for n, body in segments.items()
+    )
+    return b"\xff\xd8" + head + scan + b"\xff\xd9"
 
 
 def ycck(picture):
@@ -88,16 +149,16 @@ def scaled(picture, maximum):
     return (np.asarray(picture, int) * maximum + 127) // 255
 
 
-def deep_png(picture, depth, interlaced=False):
-    samples = scaled(picture, 2**depth - 1)
+def deep_png(picture, depth, interlaced=False, used=None):
+    samples = scaled(picture, 2 ** (used or depth) - 1)
     passes = ADAM7 if interlaced else [(0, 0, 1, 1)]
     rows = [row for x, y, dx, dy in passes for row in samples[y::dy, x::dx]]
     data = b"".join(b"\0" + packed(row, depth) for row in rows)
     return png(*picture.size, depth, 2 if picture.mode == "RGB" else 0, data, interlaced)
 
 
-def pnm(picture, maximum=255, plain=False, space="\n"):
-    samples = scaled(picture, maximum)
+def pnm(picture, maximum=255, plain=False, space="\n", white=None):
+    samples = scaled(picture, white or maximum)
     kind = (3 if picture.mode == "RGB" else 2) + (0 if plain else 3)
     header = space.join(map(str, (f"P{kind}", *picture.size, maximum, ""))).encode()
     if plain:

@@ -10,18 +10,24 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from containers import avif, dng, heic, jxl, page, tiff
 from pictures import (
+    as_stored,
     bmp,
     deep_png,
     encode,
     face,
+    gif_with_xmp,
     palette_bmp,
     png,
+    png_with_xmp,
     pnm,
+    scaled,
     tinted,
     top_down_565_bmp,
     turned,
     write,
+    xmp,
     ycck,
 )
 
@@ -29,6 +35,11 @@ GREY = face()
 COLOUR = tinted(GREY)
 DEEP = Image.fromarray(np.asarray(GREY, np.uint16) * 257)
 HALF_CLEAR = Image.merge("RGBA", [*COLOUR.split(), Image.new("L", GREY.size, 128)])
+SIDEWAYS = as_stored(GREY, 6)
+LEVELS = np.asarray(GREY)
+THUMBNAIL = np.asarray(COLOUR.resize((9, 11)))
+TWICE = np.asarray(face(3, width=184))
+RAMP = list(range(0, 65536, 257))
 RAW = pnm(GREY)
 SECOND_FRAME = {"save_all": True, "append_images": [face(3)]}
 
@@ -43,6 +54,10 @@ def first_pixel(value):
     return picture
 
 
+def plain_tiff(samples, kind, **layout):
+    return tiff(page(np.asarray(samples).astype(kind), **layout))
+
+
 # For each format: the files, and by how many grey levels their crops may be off on average.
 VARIANTS = {
     "JPEG": lambda: {
@@ -52,6 +67,12 @@ VARIANTS = {
         "restarts": (encode(COLOUR, "JPEG", quality=95, restart_marker_blocks=2), 1),
         "cmyk": (encode(COLOUR.convert("CMYK"), "JPEG", quality=95), 1),
         "ycck": (ycck(GREY), 1),
+        "no_end": (encode(GREY, "JPEG", quality=95)[:-2], 1),
+        "half_an_end": (encode(GREY, "JPEG", quality=95)[:-1], 1),
+        "progressive_no_end": (encode(COLOUR, "JPEG", quality=95, progressive=True)[:-2], 1),
+        "xmp": (encode(SIDEWAYS, "JPEG", quality=95, xmp=xmp(6)), 1),
+        "xmp_element": (encode(SIDEWAYS, "JPEG", quality=95, xmp=xmp(6, element=True)), 1),
+        "exif_over_xmp": (turned(GREY, "JPEG", 1, quality=95, xmp=xmp(6)), 1),
         "trailer": (encode(GREY, "JPEG", quality=95) + b"a phone's video", 1),
         **{f"exif{n}": (turned(COLOUR, "JPEG", n, quality=95), 1) for n in range(1, 9)},
     },
@@ -64,6 +85,12 @@ VARIANTS = {
         "alpha": (encode(HALF_CLEAR, "PNG"), 0.1),
         "grey_alpha": (encode(GREY.convert("LA"), "PNG"), 0),
         "exif": (turned(GREY, "PNG", 6), 0),
+        "xmp": (png_with_xmp(SIDEWAYS, xmp(6)), 0),
+        "xmp_compressed": (png_with_xmp(SIDEWAYS, xmp(6), compressed=True), 0),
+        "no_end": (encode(GREY, "PNG")[:-12], 0),
+        "half_an_end": (encode(GREY, "PNG")[:-5], 0),
+        **{f"used{n}": (deep_png(GREY, 16, used=n), 0) for n in (8, 10, 12, 14)},
+        "used12_colour": (deep_png(COLOUR, 16, interlaced=True, used=12), 0.1),
     },
     "PNM": lambda: {
         "raw": (RAW, 0),
@@ -75,6 +102,8 @@ VARIANTS = {
         "plain_comments": (pnm(GREY, plain=True, space=" # 7 7\n"), 0),
         **{f"most{n}": (pnm(GREY, n), 127 / n) for n in (15, 100, 256, 4095, 65535)},
         **{f"first{n}": (pnm(first_pixel(n)), 0.02) for n in (10, 13, 32, 35)},
+        **{f"used{n}": (pnm(GREY, 65535, white=2**n - 1), 0) for n in (10, 12, 14)},
+        "used10_plain": (pnm(COLOUR, 65535, plain=True, white=1023), 0.1),
         "cr_then_10": (pnm(first_pixel(10), space="\r"), 0.02),
         "newline_after": (RAW + b"\n", 0),
         "bits": (encode(GREY.convert("1"), "PPM"), 30),
@@ -94,6 +123,7 @@ VARIANTS = {
         "plain": (encode(GREY, "GIF", interlace=False), 0),
         "interlaced": (encode(COLOUR.quantize(256), "GIF", interlace=True, comment="a"), 0.5),
         "animated": (encode(GREY, "GIF", **SECOND_FRAME), 0),
+        "xmp": (gif_with_xmp(SIDEWAYS, xmp(6)), 0),
     },
     "TIFF": lambda: {
         "grey": (encode(GREY, "TIFF"), 0),
@@ -103,6 +133,29 @@ VARIANTS = {
         "cmyk": (encode(COLOUR.convert("CMYK"), "TIFF"), 0.1),
         "pages": (encode(GREY, "TIFF", **SECOND_FRAME), 0),
         **{f"turned{n}": (turned(GREY, "TIFF", n), 0) for n in (3, 6)},
+        "xmp": (plain_tiff(SIDEWAYS, "u1", tags={700: xmp(6)}), 0),
+        "small_tiles": (plain_tiff(GREY, "u1", tile=16), 0),
+        "deep_tiles": (plain_tiff(DEEP, "u2", tile=32), 0),
+        "alpha_tiles": (plain_tiff(GREY.convert("LA"), "u1", tile=32), 0),
+        "plane_tiles": (plain_tiff(scaled(HALF_CLEAR, 65535), "u2", tile=48, planes=True), 0.1),
+        "plane_strips": (plain_tiff(COLOUR, "u1", planes=True), 0.1),
+        "palette_tiles": (plain_tiff(GREY, "u1", tile=16, tags={262: [3], 320: RAMP * 3}), 0),
+        "negative": (plain_tiff(255 - LEVELS, "u1", tags={262: [0]}), 0),
+        "packed12": (plain_tiff(scaled(GREY, 4095), "u2", bits=12), 0),
+        **{f"used{n}": (plain_tiff(scaled(GREY, 2**n - 1), "u2"), 0) for n in (10, 12, 14)},
+        "used12_colour": (plain_tiff(scaled(COLOUR, 4095), "u2"), 0.1),
+        "whole32": (plain_tiff(scaled(GREY, 2**32 - 1), "u4"), 0),
+        "signed8": (plain_tiff(scaled(GREY, 255) - 128, "i1"), 0),
+        "signed16": (plain_tiff(scaled(GREY, 65535) - 32768, "i2"), 0),
+        "signed16_positive": (plain_tiff(scaled(GREY, 32767), "i2"), 0),
+        "signed32_used8": (plain_tiff(GREY, "i4"), 0),
+        **{f"float{8 * n}": (plain_tiff(LEVELS / 255, f"f{n}"), 0) for n in (2, 4, 8)},
+        "float_to_255": (plain_tiff(COLOUR, "f4", tile=32), 0.1),
+        "float_to_65535": (plain_tiff(DEEP, "f4"), 0),
+        "thumbnail": (tiff(page(THUMBNAIL, tags={254: [1]}), page(LEVELS), page(TWICE)), 0),
+        "thumbnail_unmarked": (tiff(page(THUMBNAIL), page(LEVELS)), 0),
+        "thumbnail_above": (tiff(page(THUMBNAIL, tags={254: [1]}), child=page(LEVELS)), 0),
+        "larger_second_page": (tiff(page(LEVELS), page(TWICE)), 0),
     },
     "WebP": lambda: {
         "lossy": (encode(COLOUR, "WEBP", quality=95), 1),
@@ -110,24 +163,39 @@ VARIANTS = {
         "alpha": (encode(HALF_CLEAR, "WEBP", quality=95), 1),
         "animated": (encode(GREY, "WEBP", lossless=True, **SECOND_FRAME), 0),
         "exif": (turned(GREY, "WEBP", 8, lossless=True), 0),
+        "xmp": (encode(SIDEWAYS, "WEBP", lossless=True, xmp=xmp(6)), 0),
+    },
+    "HEIC": lambda: {
+        "colour": (heic(), 2),
+        "boxes_over_xmp": (heic(packet=xmp(6), quarter_turns=0), 2),
+    },
+    "AVIF": lambda: {
+        "still": (avif(COLOUR), 1),
+        "alpha": (avif(HALF_CLEAR, frames=2), 1),
+        "sequence": (avif(COLOUR, frames=2), 1),
+        "xmp": (avif(SIDEWAYS, xmp=xmp(6)), 1),
+        "sequence_xmp": (avif(SIDEWAYS, xmp=xmp(6), frames=2), 1),
+        **{f"turned{n}": (avif(as_stored(GREY, n), n), 1) for n in range(2, 9)},
+    },
+    "JPEG XL": lambda: {
+        "lossy": (jxl(encode(COLOUR, "PNG"), "-d", "0.5"), 1),
+        "alpha": (jxl(encode(HALF_CLEAR, "PNG"), "-d", "0"), 0.1),
+        "used12": (jxl(deep_png(GREY, 16, used=12), "-d", "0"), 0),
+        "turned_jpeg": (jxl(turned(COLOUR, "JPEG", 6, quality=95)), 1),
+        "xmp": (jxl(encode(SIDEWAYS, "PNG"), "-d", "0", packet=xmp(6)), 0),
+    },
+    "camera raw": lambda: {
+        "mosaic": (dng(COLOUR), 3),
+        "xmp": (dng(SIDEWAYS, tags={700: xmp(6)}), 3),
+        **{f"turned{n}": (dng(as_stored(GREY, n), tags={274: [n]}), 3) for n in range(2, 9)},
     },
 }
 
 
-def heic(folder):
-    if not shutil.which("heif-enc"):
-        pytest.skip("heif-enc is missing")
-    COLOUR.save(folder / "source.png")
-    command = ["heif-enc", "-q", "80", "-o", folder / "made.heic", folder / "source.png"]
-    if subprocess.run(command, capture_output=True, check=False).returncode != 0:
-        pytest.skip("heif-enc has no HEVC encoder")
-    return {"colour": ((folder / "made.heic").read_bytes(), 1.5)}
-
-
-@pytest.fixture(params=[*VARIANTS, "HEIC"])
-def variants(request, needs, tmp_path):
+@pytest.fixture(params=VARIANTS)
+def variants(request, needs):
     needs(request.param)
-    return VARIANTS[request.param]() if request.param in VARIANTS else heic(tmp_path)
+    return VARIANTS[request.param]()
 
 
 def test_each_variant_gives_the_same_face(neocog, model, variants, tmp_path):
@@ -140,8 +208,9 @@ def test_each_variant_gives_the_same_face(neocog, model, variants, tmp_path):
     for (name, (_, loss)), record in zip(variants.items(), records, strict=True):
         assert np.abs(crops[name] - crops["clean"]).mean() <= loss, name
         assert record["box"] == [0, 0, 92, 112], name
-        if loss < 2:
+        if loss <= 3:
             assert record["person"] == "s2", name
+        if loss < 2:
             assert record["score"] == pytest.approx(clean["score"], abs=0.01 + 0.05 * loss), name
 
 
@@ -190,15 +259,18 @@ def test_a_failure_names_the_file_and_the_cause(neocog, model, tmp_path):
 
 def test_a_build_without_a_library_names_it(bare_neocog, model, tmp_path):
     files = {
-        "giflib": encode(GREY, "GIF"),
-        "libtiff": encode(GREY, "TIFF"),
-        "libwebp": encode(GREY, "WEBP"),
-        "libheif": b"\0\0\0\x18ftypheic" + bytes(12),
+        ("giflib", "libgif-dev"): encode(GREY, "GIF"),
+        ("libtiff", "libtiff-dev"): encode(GREY, "TIFF"),
+        ("libwebp", "libwebp-dev"): encode(GREY, "WEBP"),
+        ("libheif", "libheif-dev"): heic(),
+        ("libavif", "libavif-dev"): b"\0\0\0\x18ftypavis" + bytes(12),
+        ("libjxl", "libjxl-dev"): b"\xff\x0a" + bytes(12),
+        ("LibRaw", "libraw-dev"): dng(GREY),
     }
-    paths = write(tmp_path, {f"{n}.jpg": data for n, data in enumerate([*files.values(), RAW])})
-    *failures, good = bare_neocog.records("recognize", model, *paths, code=1)
-    for library, record in zip(files, failures, strict=True):
-        assert library in record["error"]
+    write(tmp_path, {str(n): data for n, data in enumerate([*files.values(), RAW])})
+    *failures, good = bare_neocog.records("recognize", model, tmp_path, code=1)
+    for (library, package), record in zip(files, failures, strict=True):
+        assert f"needs {library}" in record["error"] and f"install {package}" in record["error"]
     assert good["person"] == "s2"
 
 
@@ -210,16 +282,16 @@ def too_large():
     struct.pack_into("<HH", gif, 6, 16000, 16000)
     webp = bytearray(encode(GREY, "WEBP"))
     struct.pack_into("<HH", webp, 26, 16000, 16000)
-    tiff = bytearray(encode(GREY, "TIFF"))
+    tif = bytearray(encode(GREY, "TIFF"))
     for entry in (0, 1):
-        struct.pack_into("<I", tiff, 18 + 12 * entry, 16000)
+        struct.pack_into("<I", tif, 18 + 12 * entry, 16000)
     return {
         "JPEG": jpeg,
         "PNG": png(16000, 16000, 8, 0, b"\0"),
         "PNM": b"P6 16000 16000 65535\n",
         "BMP": bmp((16000, 16000), 24, b""),
         "GIF": gif,
-        "TIFF": tiff,
+        "TIFF": tif,
         "WebP": webp,
     }
 

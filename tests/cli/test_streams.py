@@ -29,6 +29,12 @@ def test_every_kind_of_frame(neocog, model):
     assert answers(neocog, model, b"".join(frames)) == ["s1", "s2", "s3", "s4", "s1", "s2", "s3"]
 
 
+def test_a_frame_may_lack_its_end_marker(neocog, model):
+    jpeg, png = encode(face(2), "JPEG", quality=95)[:-2], encode(face(3), "PNG")[:-12]
+    assert answers(neocog, model, 2 * jpeg) == ["s2", "s2"]
+    assert answers(neocog, model, 2 * png) == ["s3", "s3"]
+
+
 def test_a_bad_frame_costs_only_itself(neocog, model):
     jpeg = encode(face(2), "JPEG", quality=95)
     stream = jpeg[:1500] + jpeg + b"Bad Packet " * 9 + jpeg + b"P5 16000 16000 255\n" + jpeg[:-9]

@@ -41,6 +41,9 @@ def bmp() -> Iterator[bytes]:
 def exif() -> Iterator[bytes]:
     yield b"Exif\0\0II*\0" + struct.pack("<IHHHIH2x", 8, 1, 0x112, 3, 1, 6)
     yield b"MM\0*" + struct.pack(">IHHHIIHHII", 8, 2, 0x100, 4, 1, 9, 0x112, 4, 1, 8)
+    yield b"II*\0" + struct.pack("<IHHHIIIHHHII", 8, 1, 330, 4, 1, 26, 0, 1, 262, 3, 1, 32803)
+    yield b"<tiff:Orientation xmlns:tiff='x'>6</tiff:Orientation>"
+    yield b'<rdf:Description tiff:Orientation="8"/>'
 
 
 def frames() -> Iterator[bytes]:
