@@ -30,13 +30,6 @@ bool ncg_named_as_picture(const char *path)
     return dot && is_among(dot + 1, extensions, NCG_COUNT(extensions));
 }
 
-bool ncg_named_as_clutter(const char *name)
-{
-    static const char *const names[] = {"Thumbs.db",    "__MACOSX",   "@eaDir",
-                                        "$RECYCLE.BIN", "lost+found", "System Volume Information"};
-    return name[0] == '.' || is_among(name, names, NCG_COUNT(names));
-}
-
 /* UTF-16 has zero bytes, but no zero character. */
 static bool is_text(const uint8_t *head, size_t size)
 {

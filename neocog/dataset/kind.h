@@ -11,9 +11,6 @@ typedef enum { NCG_FILE_UNREADABLE, NCG_FILE_PICTURE, NCG_FILE_TEXT, NCG_FILE_OT
 /* By its extension, in any letter case. */
 bool ncg_named_as_picture(const char *path);
 
-/* Hidden files, and what desktops and file servers leave behind. */
-bool ncg_named_as_clutter(const char *name);
-
 /* By its first bytes. NCG_FILE_UNREADABLE leaves the cause in errno. */
 ncg_file_kind ncg_kind_of_file(const char *path);
 

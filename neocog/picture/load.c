@@ -2,13 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "kernels/cuda/device.h"
+#include "neocog/base/file.h"
 #include "neocog/picture/formats.h"
 
 /* Of a longer file, this much is read and judged before the rest. */
@@ -143,30 +143,14 @@ static neocog_status read_up_to(int descriptor, size_t size, ncg_buffer *file, n
     return NEOCOG_OK;
 }
 
-/* Opening a named pipe in the usual way would wait for ever if nothing wrote to it. So it is opened
- * without waiting, and a writer gets a moment to turn up. Without one, it then reads as empty. */
-static void await_writer(int descriptor)
-{
-    enum { WAIT_MILLISECONDS = 1000 };
-    poll(&(struct pollfd){descriptor, POLLIN, 0}, 1, WAIT_MILLISECONDS);
-    fcntl(descriptor, F_SETFL, 0);
-}
-
 static neocog_status read_picture_file(ncg_loader *loader, int descriptor, ncg_error *error)
 {
     ncg_buffer *file = &loader->file;
-    struct stat about = {0};
+    struct stat about;
     bool sized = fstat(descriptor, &about) == 0 && S_ISREG(about.st_mode) && about.st_size > 0;
-    if (!sized) {
-        await_writer(descriptor);
-    }
     size_t size = sized ? (size_t)about.st_size : SIZE_MAX;
     size_t wanted = NCG_MIN(size, HEAD_BYTES);
     NCG_TRY(read_up_to(descriptor, wanted, file, error));
-    if (file->size == 0 && S_ISFIFO(about.st_mode)) {
-        return ncg_fail(error, NEOCOG_ERROR_IO,
-                        "it is a pipe that nothing writes to; give a picture's file");
-    }
     if (file->size == HEAD_BYTES) {
         NCG_TRY(judge_head(file, error));
     }
@@ -182,9 +166,10 @@ static neocog_status read_picture_file(ncg_loader *loader, int descriptor, ncg_e
     return NEOCOG_OK;
 }
 
-static neocog_status load_file(ncg_loader *loader, const char *path, ncg_error *error)
+static neocog_status load_file(ncg_loader *loader, const ncg_source *source, ncg_error *error)
 {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    int descriptor = source->listed ? ncg_open_regular(source->path)
+                                    : open(source->path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     if (descriptor < 0) {
         return fail_system(error, "open it", errno);
     }
@@ -248,7 +233,7 @@ neocog_status ncg_load(ncg_loader *loader, const ncg_source *source, ncg_error *
     loader->claimed = 0;
     bool has_pixels = source->image && !source->image->file;
     neocog_status status = has_pixels     ? load_image(loader, source->image, source->device, error)
-                           : source->path ? load_file(loader, source->path, error)
+                           : source->path ? load_file(loader, source, error)
                                           : load_bytes(loader, source->bytes, source->size);
     return loader->width > 0 ? ncg_memory_was_for(error, status, "a picture of %d by %d pixels",
                                                   loader->width, loader->height)

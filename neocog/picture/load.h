@@ -13,6 +13,7 @@ typedef struct {
     size_t size;
     const neocog_image *image; /* in our own version of the structure */
     int device;                /* the GPU that an image may lie on */
+    bool listed;               /* a list or a folder gave the path, so a pipe there is refused */
 } ncg_source;
 
 /* How many times smaller a picture of that size may be made. It is asked before the picture is

@@ -101,7 +101,8 @@ neocog_status ncg_preview_feed(ncg_preview *preview, ncg_feed *feed, ncg_error *
 
 ncg_source ncg_source_of(const ncg_input *input, int device, neocog_image *image)
 {
-    ncg_source source = {input->entry.path, input->frame, input->frame_bytes, .device = device};
+    ncg_source source = {input->entry.path, input->frame, input->frame_bytes, .device = device,
+                         .listed = input->entry.listed};
     if (input->image) {
         ncg_read_options(image, sizeof *image, input->image);
         source.image = image;

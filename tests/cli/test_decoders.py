@@ -1,5 +1,6 @@
 """Warnings, sizes and ranges in particular decoders, and the limits of their libraries."""
 
+import os
 import re
 
 import numpy as np
@@ -43,7 +44,7 @@ def test_corrupt_data_draws_a_warning_in_every_command(neocog, own_model, copy_p
         ("recognize", own_model, data),
         ("evaluate", own_model, data),
         ("crop", data, "-o", tmp_path / "crops"),
-        ("enroll", own_model, data),
+        ("enroll", own_model, "s2", bad),
     ]
     for command in commands:
         assert neocog(*command).stderr.count(f"{bad}: the picture is damaged (Corrupt") == 1
@@ -52,6 +53,13 @@ def test_corrupt_data_draws_a_warning_in_every_command(neocog, own_model, copy_p
     assert re.findall(r"frame \d: the picture is damaged", done.stderr) == [
         "frame 1: the picture is damaged"
     ]
+
+
+def test_a_pipe_in_a_list_is_an_error_for_itself(neocog, model, orl, tmp_path):
+    os.mkfifo(tmp_path / "pipe.jpg")
+    (tmp_path / "list.csv").write_text(f"pipe.jpg\n{orl}/s2/1.png\n")
+    pipe, good = neocog.records("recognize", model, tmp_path / "list.csv", code=1, timeout=60)
+    assert "pipe" in pipe["error"].split("pipe.jpg")[1] and good["person"] == "s2"
 
 
 def test_harmless_bytes_draw_no_warning(neocog, model, tmp_path):

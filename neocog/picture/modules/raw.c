@@ -123,7 +123,9 @@ static neocog_status develop(libraw_data_t *raw, ncg_sink *sink)
     settings->half_size = sink->shrink > 1;
     settings->user_qual = BILINEAR;
     settings->user_flip = 0;
+    settings->use_camera_wb = raw->color.cam_mul[0] > 0; /* or LibRaw would guess one */
     settings->no_auto_bright = 1;
+    settings->adjust_maximum_thr = 0;
     settings->gamm[0] = 1 / 2.4;
     settings->gamm[1] = 12.92;
     NCG_TRY(report(libraw_unpack(raw), sink));
@@ -152,7 +154,6 @@ static neocog_status read_picture(libraw_data_t *raw, const uint8_t *bytes, size
                                   ncg_sink *sink)
 {
     libraw_set_dataerror_handler(raw, keep_damage, sink);
-    raw->params.use_camera_wb = 1;
     NCG_TRY(report(libraw_open_buffer(raw, (void *)bytes, size), sink));
     const libraw_image_sizes_t sensor = raw->sizes;
     NCG_TRY(sink->start(sink, (ncg_header){sensor.width, sensor.height, 13, true}));
