@@ -122,8 +122,8 @@ static void hold_to(const trial *self, const kept_array *kept, int layer, size_t
     assert_ok(self->context, compute(self, layer, count, values));
     float allowed = tolerance(self, layer) * kept->largest;
     for (size_t i = 0; i < count * cells; i += kept->step) {
-        float expected =
-            (float)kept->values[i % (FACES * cells) / kept->step] * kept->largest / INT16_MAX;
+        size_t place = i % (FACES * cells) / kept->step;
+        float expected = (float)kept->values[place] * kept->largest / INT16_MAX;
         if (!(fabsf(values[i] - expected) <= allowed)) {
             ck_abort_msg("%s on %s with %s=%s: %s, value %zu of face %zu of %zu is %g, not %g ± %g",
                          self->path, self->variant->backend, self->variant->setting,
