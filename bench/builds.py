@@ -52,23 +52,21 @@ def parse_arguments() -> argparse.Namespace:
     add("--networks", nargs="+", choices=NETWORKS, default=NETWORKS, help="default: both")
     add("--backends", nargs="+", choices=BACKENDS, default=BACKENDS, help="default: all here")
     add("--set", action="append", default=[], metavar="NAME=VALUE", help="as kernels=general")
-    add("--seconds", type=float, default=1.2, help="time for each row (default: 1.2)")
+    add("--seconds", type=float, default=1, help="time for each row (default: 1)")
     add("--limit", type=float, default=3, help="the slowing allowed, in percent (default: 3)")
     return parser.parse_args()
 
 
 def cases(model: Path, backends: list[str], settings: dict[str, str]) -> Iterator[Case]:
     for backend in backends:
-        if (model.stem, backend) != ("robust", "cuda-chapter"):  # it has no contrast layer
+        if (model.stem, backend) != ("robust", "cuda-chapter"):  # which has no contrast layer
             for threads, batch in BACKENDS[backend]:
                 chosen = {"backend": backend, "threads": str(threads), **settings}
                 yield from (Case(model, chosen, faces) for faces in (1, batch))
 
 
 def calls_in_a_sample(timed: Timed) -> int:
-    """Also wakes the machine, and lets the context prepare the network."""
-    if timed.seconds(1) > 10 * SAMPLE_SECONDS:
-        return 1
+    """Finding it also wakes the machine."""
     calls = 1
     while (spent := timed.seconds(calls)) < SAMPLE_SECONDS / 2:
         calls *= 2

@@ -173,7 +173,8 @@ class Comparison:
             return
         arguments, device = self.arguments, "cuda" if self.has_gpu else "cpu"
         photos.draw(drawn := self.folder / "drawn")
-        for name, folder in product(self.models, [drawn, *arguments.photos]):
+        name = arguments.networks[-1]  # the time goes to decoding and searching, so one will do
+        for folder in (drawn, *arguments.photos):
             self.apart(
                 name, photos.from_photos, arguments.rounds, device, folder, arguments.detector
             )

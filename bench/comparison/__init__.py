@@ -1,4 +1,4 @@
-"""The parts of bench/compare.py and builds.py. They use the checkout's Python package as it lies."""
+"""The parts of compare.py and builds.py. They use the checkout's Python package as it lies."""
 
 import sys
 from pathlib import Path

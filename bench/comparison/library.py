@@ -131,6 +131,8 @@ class Library:
                 self._call("memory_copy", context, to, self.pixels.ctypes, part)
             size = 4 * case.faces * self.c.neocog_model_people(model)
             scores = self._allocate(context, stack, PINNED if on_gpu else HOST, size)
+            # The first call prepares the network.
+            self._call("scores", context, model, Crops(pixels.value, 1, kind), scores)
             arguments = (model, Crops(pixels.value, case.faces, kind), scores)
             call = partial(self.c.neocog_scores, context, *arguments)
             yield Timed(call, case.faces)

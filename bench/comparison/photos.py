@@ -16,8 +16,8 @@ from neocog._faces import scan
 from neocog._pictures import Bytes, Reading, gather, read_options
 
 WIDTH, HEIGHT, FACES = 4000, 3000, 3
-SCENES, PHOTOS_FOR_A_THREAD = 4, 8
-MOST_ROUNDS = 5
+SCENES, PHOTOS_FOR_A_THREAD = 4, 2
+MOST_ROUNDS = 3
 
 
 def _background(random: np.random.Generator) -> Any:

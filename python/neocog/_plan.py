@@ -75,10 +75,14 @@ class Step:
 
     def pooling(self) -> Floats:
         """A separable pool along one axis, as a [cell][input cell] matrix."""
+        return self.window_sums(self.weights["axis"][self.layer.needed])
+
+    def window_sums(self, weights: Floats) -> Floats:
+        """The [cell][input cell] matrix that sums each window along one axis, so weighted."""
         windows = self.windows()
         matrix = np.zeros((len(windows.starts), windows.starts[-1] + windows.size), np.float32)
         rows = windows.rows.reshape(-1, windows.size)
-        np.put_along_axis(matrix, rows, self.weights["axis"][self.layer.needed], axis=1)
+        np.put_along_axis(matrix, rows, weights, axis=1)
         whole = np.zeros((len(matrix), len(self.source.needed)), np.float32)
         whole[:, windows.kept] = matrix[:, windows.before : matrix.shape[1] - windows.after]
         return whole
