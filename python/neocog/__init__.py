@@ -9,6 +9,7 @@ NeocogClassifier is the same as a scikit-learn estimator.
 
 from typing import TYPE_CHECKING
 
+from neocog._batches import Matches, Verdict
 from neocog._context import Settings
 from neocog._errors import (
     ArgumentError,
@@ -23,10 +24,10 @@ from neocog._errors import (
     OutOfMemoryError,
     UnsupportedError,
 )
-from neocog._faces import Box, Candidate, Face, find_faces, read
+from neocog._faces import Box, Candidate, Enrolled, Face, find_faces, read
 from neocog._layers import Layer
 from neocog._library import lib as _lib
-from neocog._model import Enrolled, Matches, Model, Verdict, edit, load
+from neocog._model import Model, edit, load
 from neocog._parts import Part, parts
 from neocog._pictures import Reading
 from neocog._train import train

@@ -10,17 +10,17 @@ from contextlib import contextmanager
 from ctypes import c_void_p
 from typing import Any, Literal, TypedDict
 
-from neocog._errors import ArgumentError, NeocogWarning, OutOfMemoryError, error_for
+from neocog._checks import encoded
+from neocog._errors import NeocogWarning, OutOfMemoryError, error_for
 from neocog._library import WARNING, NoticeFunction, ProgressFunction, decoded, lib
 
-StrPath = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 Progress = Callable[[str, int, int], object]
 
 _log = logging.getLogger("neocog")
 
 
 class Settings(TypedDict, total=False):
-    """Where a model runs. These are neocog_set()'s, with the same defaults."""
+    """Where a model runs, and how it saves. These are neocog_set()'s, with the same defaults."""
 
     backend: Literal["auto", "reference", "cpu", "cuda", "cuda-chapter"]
     threads: int
@@ -28,23 +28,7 @@ class Settings(TypedDict, total=False):
     kernels: Literal["fused", "general"]
     precision: Literal["fast", "fp32"]
     isa: Literal["auto", "avx512", "avx2", "portable"]
-
-
-def _whole(text: bytes) -> bytes:
-    if b"\0" in text:
-        raise ArgumentError(f"{text!r} holds a NUL character; remove it")
-    return text
-
-
-def encoded(name: str) -> bytes:
-    """Text for the library, which refuses what is not UTF-8."""
-    if not isinstance(name, str):
-        raise TypeError(f"expected a str, not {type(name).__name__}")
-    return _whole(name.encode(errors="surrogatepass"))
-
-
-def encoded_path(path: StrPath) -> bytes:
-    return _whole(os.fsencode(path))
+    overwrite: Literal["yes", "no"]
 
 
 def warn(text: str) -> None:
@@ -123,12 +107,13 @@ class Context:
         function: Callable[..., int],
         *arguments: Any,
         progress: Progress | None = None,
-        quiet: bool = False,
+        held: list[str] | None = None,
     ) -> None:
         """Makes a long call, which Ctrl-C or an exception from `progress` cancels.
 
         The call has a thread of its own. On this one, a signal's handler would run as a callback
-        is entered, where its exception is lost.
+        is entered, where its exception is lost. Given `held`, the warnings go there and are not
+        raised.
         """
         done = threading.Event()
         statuses: list[int] = []
@@ -152,7 +137,8 @@ class Context:
         self.listener.progress = None
         if self.listener.raised:
             raise self.listener.raised
-        if quiet:
+        if held is not None:
+            held += [text for kind, text in self.listener.notices if kind == WARNING]
             self.listener.notices.clear()
         self._conclude(statuses[0])
 

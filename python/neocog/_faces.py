@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from ctypes import byref
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -12,15 +12,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from neocog import _library as c
-from neocog._context import Context, Handle, Progress, encoded, encoded_path, warn
+from neocog._checks import StrPath, encoded, encoded_path
+from neocog._context import Context, Handle, Progress, warn
 from neocog._errors import ArgumentError, DataError, Error, error_for
 from neocog._library import decoded, lib
 from neocog._pictures import Bytes, Images, Pictures, Reading, Source, gather, read_options, texts
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
-
-    from neocog._context import StrPath
 
 
 class Box(NamedTuple):
@@ -48,6 +47,14 @@ class Face:
     score: float | None  #: the best candidate's
     candidates: tuple[Candidate, ...]  #: the nearest people, best first, even for an unknown face
     crop: Bytes = field(repr=False, compare=False)  #: the 57×57 pixels that the network sees
+
+
+class Enrolled(NamedTuple):
+    """A crop that the model holds."""
+
+    person: str
+    id: int
+    crop: Bytes
 
 
 def copy_crops(address: int | None, count: int) -> Bytes:
@@ -121,15 +128,20 @@ def _collect(
 
 def _largest_at_once(context: Context, source: Source, read: c.ReadOptions) -> Bytes | None:
     """With no Python for each picture; None unless each one gave a crop."""
-    if isinstance(source, Images) and all(stack.holds_crops() for stack in source.stacks):
-        arrays = [stack.pixels[..., 0] for stack in source.stacks]
-        return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+    if isinstance(source, Images) and (ready := source.as_crops()) is not None:
+        return ready
+    warnings: list[str] = []
     try:
-        faces = _collect(context, source, [b"anyone"] * source.count, read, quiet=True)
+        faces = _collect(context, source, [b"anyone"] * source.count, read, held=warnings)
     except Error:
         return None
     crops = lib.neocog_faces_crops(faces)
-    return copy_crops(crops.pixels, crops.count) if crops.count == source.count else None
+    if crops.count != source.count:
+        return None
+    for text in warnings:
+        if "of which the largest is taken" not in text:  # which is what the caller asked for
+            warn(text)
+    return copy_crops(crops.pixels, crops.count)
 
 
 def _largest(context: Context, sources: list[Source], read: c.ReadOptions) -> Bytes:
@@ -183,10 +195,12 @@ def read_faces(
     data: StrPath,
     reading: Reading,
     progress: Progress | None = None,
+    labels: int = c.LABELS_NEEDED,
 ) -> Handle:
     """A neocog_faces from a folder or a list."""
-    faces = Handle(lib.neocog_faces_free)
-    arguments = (encoded_path(data), byref(read_options(reading, None)), byref(faces))
+    faces, read = Handle(lib.neocog_faces_free), read_options(reading, None)
+    read.labels = labels
+    arguments = (encoded_path(data), byref(read), byref(faces))
     context.run(lib.neocog_faces_read, *arguments, progress=progress)
     return faces
 
@@ -197,6 +211,12 @@ def contents(faces: Handle | int) -> tuple[Bytes, list[str]]:
     people = (lib.neocog_faces_person(faces, index) for index in range(crops.count))
     names = [decoded(lib.neocog_faces_name(faces, person)) for person in people]
     return copy_crops(crops.pixels, crops.count), names
+
+
+def held(model: Handle, faces: int | None, id_of: Callable[[Handle, int], int]) -> list[Enrolled]:
+    """A set of faces that a model owns, each with its ID."""
+    pairs = enumerate(zip(*contents(faces), strict=True)) if faces else ()
+    return [Enrolled(name, id_of(model, index), crop) for index, (crop, name) in pairs]
 
 
 def find_faces(pictures: Pictures, **reading: Unpack[Reading]) -> list[Face]:

@@ -28,6 +28,7 @@ HOST, PINNED, DEVICE = range(3)
 GREY, RGB, BGR, RGBA, BGRA = range(5)
 WARNING = 1
 FACE_MODES = {"auto": 0, "whole": 1, "detect": 2}
+LABELS_NEEDED, LABELS_OPTIONAL = 1, 2
 REALS = {"single": 4, "real48": 6, "double": 8, "extended": 10}
 
 
@@ -56,6 +57,8 @@ class ReadOptions(Sized):
         *_all(c_int, "faces min_face"),
         *_all(c_char_p, "detector label_pattern"),
         ("like", c_void_p),
+        ("labels", c_int),
+        ("column", c_char_p),
     )
 
 
@@ -72,6 +75,8 @@ class Image(Sized):
         *_all(c_int, "format memory"),
         ("boxes", c_void_p),
         ("box_count", c_size_t),
+        ("file", c_void_p),
+        ("file_size", c_size_t),
     )
 
 
@@ -179,6 +184,8 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "enroll": (_S, _P, _P, _P, _P),
     "remove": (_S, _P, _P, _TEXT, _P),
     "remove_picture": (_S, _P, _P, _TEXT, c_uint32, _P),
+    "remove_strangers": (_S, _P, _P, _TEXT, _P),
+    "remove_stranger_picture": (_S, _P, _P, c_uint32, _P),
     "model_load": (_S, _P, _TEXT, _P),
     "model_save": (_S, _P, _P, _TEXT),
     "model_free": (None, _P),
@@ -194,6 +201,8 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "model_features": (c_size_t, _P),
     "model_pictures": (_P, _P),
     "model_picture_id": (c_uint32, _P, c_size_t),
+    "model_strangers": (_P, _P),
+    "model_stranger_id": (c_uint32, _P, c_size_t),
     "model_layers": (c_int, _P),
     "model_layer": (POINTER(Layer), _P, c_int),
     "model_array": (c_size_t, _P, c_int, _TEXT, _P, c_size_t),

@@ -2,100 +2,46 @@
 
 from __future__ import annotations
 
-import math
 import os
 import tempfile
 import threading
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from ctypes import byref
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from neocog import _library as c
-from neocog._context import Context, Contexts, Handle, Settings, StrPath, encoded, encoded_path
+from neocog._batches import Matches, Verdict, match_options, run_batch
+from neocog._checks import StrPath, chosen, encoded, encoded_path, in_range
+from neocog._context import Context, Contexts, Handle, Settings
 from neocog._errors import ArgumentError
-from neocog._faces import Face, all_faces, contents, labelled_faces, largest_faces, scan
+from neocog._faces import Enrolled, Face, all_faces, held, labelled_faces, largest_faces, scan
 from neocog._layers import Layer, layers_of, weights_of
 from neocog._library import decoded, lib
-from neocog._pictures import (
-    Bytes,
-    Floats,
-    Images,
-    Picture,
-    Pictures,
-    Reading,
-    chosen,
-    gather,
-    in_range,
-    read_options,
-)
+from neocog._pictures import Bytes, Floats, Images, Picture, Pictures, Reading, gather, read_options
 
 if TYPE_CHECKING:
     import onnx
     from typing_extensions import Self, Unpack
 
-_PART_SECONDS = 0.25
 
-
-class Verdict(NamedTuple):
-    """Whether two pictures show one person. It is true exactly when `same` is."""
-
-    same: bool
-    score: float
-    threshold: float
-
-    def __bool__(self) -> bool:
-        return self.same
-
-
-class Matches(NamedTuple):
-    """A batch's answers. People are indices into Model.people, with -1 for nobody."""
-
-    people: NDArray[np.int32]  #: (n,): -1 for an unknown face
-    candidates: NDArray[np.int32]  #: (n, top): the nearest people, best first
-    scores: Floats  #: (n, top): theirs
-
-
-class Enrolled(NamedTuple):
-    """A crop that the model holds."""
-
-    person: str
-    id: int
-    crop: Bytes
-
-
-def _match_options(model: Handle, top: int, threshold: float | None) -> c.MatchOptions:
-    if threshold is not None and math.isnan(threshold):
-        raise ArgumentError("the threshold is NaN; give a number")
-    top = min(in_range("top", top, 1), max(lib.neocog_model_people(model), 1))
-    return c.MatchOptions(top=top, has_threshold=threshold is not None, threshold=threshold or 0)
-
-
-def _run_batch(context: Context, function: Any, model: Handle, crops: Bytes, *rest: Any) -> None:
-    """Runs in parts that are short enough for Ctrl-C. Each array in `rest` has a row a crop."""
-    lib.neocog_expect(context.handle, len(crops))
-    first = 0
-    while len(part := crops[first : first + context.batch]):
-        outputs = (x[first:].ctypes.data if isinstance(x, np.ndarray) else x for x in rest)
-        began = time.monotonic()
-        context.call(function, model, c.Crops(part.ctypes.data, len(part), c.HOST), *outputs)
-        if len(part) == context.batch and time.monotonic() - began < _PART_SECONDS:
-            context.batch *= 2
-        first += len(part)
+@contextmanager
+def _nameless_file() -> Iterator[Path]:
+    """A model holds faces, so not even a killed process may leave a copy of it behind."""
+    with tempfile.TemporaryFile() as file:
+        yield Path(f"/proc/self/fd/{file.fileno()}")
 
 
 class Model:
     """A trained network and the people it knows. Get one from train() or load().
 
     Any number of threads may share a model; it can be pickled, and used after fork(). Wherever a
-    method takes `pictures`, that is a path, an array or a PIL image, an iterable of them, or an
-    array of shape (n, h, w), (n, h, w, channels) or (n, 3249); Reading lists the keywords that go
-    with them.
+    method takes `pictures`, that is a path, a file's bytes, a binary file object, an array or a PIL
+    image; an iterable of them; or an array of shape (n, h, w), (n, h, w, channels) or (n, 3249).
+    Reading lists the keywords that go with them.
     """
 
     def __init__(self, handle: Handle, contexts: Contexts) -> None:
@@ -107,9 +53,8 @@ class Model:
         return f"<neocog.Model {self.network}: {lib.neocog_model_people(self._handle)} people>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "model.ncg")
-            self.save(path)
+        with _nameless_file() as path:
+            self.using(overwrite="yes").save(path)
             return _unpickle, (path.read_bytes(), self._contexts.settings)
 
     def using(self, **settings: Unpack[Settings]) -> Model:
@@ -147,9 +92,13 @@ class Model:
     def enrolled(self) -> list[Enrolled]:
         """The crops that the model holds; none if it came from a Delphi repository."""
         model = self._handle
-        faces = lib.neocog_model_pictures(model)
-        pairs = enumerate(zip(*contents(faces), strict=True)) if faces else ()
-        return [Enrolled(name, lib.neocog_model_picture_id(model, i), x) for i, (x, name) in pairs]
+        return held(model, lib.neocog_model_pictures(model), lib.neocog_model_picture_id)
+
+    @property
+    def strangers(self) -> list[Enrolled]:
+        """The crops that the model keeps of train()'s `strangers`."""
+        model = self._handle
+        return held(model, lib.neocog_model_strangers(model), lib.neocog_model_stranger_id)
 
     @property
     def layers(self) -> tuple[Layer, ...]:
@@ -181,7 +130,7 @@ class Model:
         """
         from neocog import _onnx
 
-        return _onnx.export(self.using(), path)
+        return _onnx.export(self.using(), None if path is None else encoded_path(path))
 
     def _change(self, context: Context, function: Any, *arguments: Any) -> Self:
         updated = Handle(lib.neocog_model_free)
@@ -191,9 +140,13 @@ class Model:
             self._handle = updated
         return self
 
-    def enroll(self, person: str, pictures: Pictures, **reading: Unpack[Reading]) -> Self:
-        """Adds a person, or pictures of a known one, and returns this model. No file changes."""
-        encoded(person)
+    def enroll(
+        self, person: str | Iterable[str], pictures: Pictures, **reading: Unpack[Reading]
+    ) -> Self:
+        """Adds a person, or pictures of a known one, and returns this model. No file changes.
+
+        `person` may also be a name for each picture.
+        """
         with self._contexts.borrow() as context:
             faces = labelled_faces(context, pictures, person, reading, self._handle)
             return self._change(context, lib.neocog_enroll, faces)
@@ -205,6 +158,17 @@ class Model:
                 return self._change(context, lib.neocog_remove, encoded(person))
             picture = in_range("picture", picture, 0, 2**32 - 1)
             return self._change(context, lib.neocog_remove_picture, encoded(person), picture)
+
+    def remove_strangers(self, person: str | None = None, picture: int | None = None) -> Self:
+        """Forgets all the `strangers`, one of them, or the one picture with that Enrolled.id."""
+        if person is not None and picture is not None:
+            raise ArgumentError("give a person or a picture, not both")
+        with self._contexts.borrow() as context:
+            if picture is None:
+                name = None if person is None else encoded(person)
+                return self._change(context, lib.neocog_remove_strangers, name)
+            picture = in_range("picture", picture, 0, 2**32 - 1)
+            return self._change(context, lib.neocog_remove_stranger_picture, picture)
 
     def recognize(
         self,
@@ -224,12 +188,12 @@ class Model:
         read, sources = read_options(reading, model), gather(pictures, reading)
         if boxes is not None:
             if len(sources) != 1 or not isinstance(sources[0], Images) or sources[0].count != 1:
-                raise ArgumentError("boxes go with one array or PIL image; give only that")
+                raise ArgumentError("boxes go with one picture in memory; give only that")
             if not (boxes := list(boxes)):
                 return []
             sources[0].set_boxes(boxes)
         with self._contexts.borrow() as context:
-            outcomes = scan(context, model, sources, read, _match_options(model, top, threshold))
+            outcomes = scan(context, model, sources, read, match_options(model, top, threshold))
         return all_faces(outcomes)
 
     def verify(
@@ -242,7 +206,7 @@ class Model:
     ) -> Verdict:
         """Do two pictures show one person? Neither need be enrolled."""
         model, verdict = self._handle, c.Verdict()
-        match = _match_options(model, 1, threshold)
+        match = match_options(model, 1, threshold)
         crops = [self._one_crop(picture, reading) for picture in (first, second)]
         with self._contexts.borrow() as context:
             context.call(lib.neocog_verify, model, *crops, byref(match), byref(verdict))
@@ -277,11 +241,11 @@ class Model:
     ) -> Matches:
         """Names each picture's largest face, as arrays: the fastest way through a batch."""
         model, crops = self._handle, self.crop(pictures, **reading)
-        match = _match_options(model, top, threshold)
+        match = match_options(model, top, threshold)
         people = np.empty(len(crops), np.int32)
         best = np.empty((len(crops), match.top), np.dtype(c.Candidate))
         with self._contexts.borrow() as context:
-            _run_batch(context, lib.neocog_recognize, model, crops, byref(match), people, best)
+            run_batch(context, lib.neocog_recognize, model, crops, byref(match), people, best)
         return Matches(people, best["person"], best["score"])
 
     def scores(self, pictures: Pictures, **reading: Unpack[Reading]) -> Floats:
@@ -290,7 +254,11 @@ class Model:
         return self._floats(lib.neocog_scores, model, crops, [lib.neocog_model_people(model)])
 
     def features(self, pictures: Pictures, **reading: Unpack[Reading]) -> Floats:
-        """(n, features): vectors of length 1, whose dot products are verify()'s scores."""
+        """(n, features): the last layer's cells, whitened if the read-out whitens, of length 1.
+
+        Their dot products are cosines. verify()'s score is at most that: it discounts what two
+        pictures share through their camera and light, so its threshold is not one for these.
+        """
         model, crops = self._handle, self.crop(pictures, **reading)
         return self._floats(lib.neocog_features, model, crops, [lib.neocog_model_features(model)])
 
@@ -316,7 +284,7 @@ class Model:
     ) -> Floats:
         values = np.empty((len(crops), *shape), np.float32)
         with self._contexts.borrow() as context:
-            _run_batch(context, function, model, crops, *rest, values)
+            run_batch(context, function, model, crops, *rest, values)
         return values
 
 
@@ -330,8 +298,7 @@ def load(path: StrPath | None = None, **settings: Unpack[Settings]) -> Model:
 
 
 def _unpickle(file: bytes, settings: Settings) -> Model:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "model.ncg")
+    with _nameless_file() as path:
         path.write_bytes(file)
         return load(path, **settings)
 

@@ -12,7 +12,7 @@ try:
 except ImportError as error:
     raise ImportError("to_onnx needs the onnx package: pip install onnx") from error
 
-from neocog._context import StrPath
+from neocog._checks import StrPath
 from neocog._library import SIDE, lib
 from neocog._model import Model
 from neocog._pictures import Floats
@@ -86,7 +86,10 @@ def _contrast(g: _Graph, step: Step, x: str) -> str:
 
 def _inhibition(g: _Graph, step: Step, x: str) -> str:
     energy = g("Mul", x, x) if step.source.planes == 1 else g("ReduceSumSquare", x, axes=[1])
-    return g("Sqrt", g.convolve(energy, step, step.weights["c"][None, None]))
+    c = step.weights["c"]
+    if (c == c[0, 0]).all():  # runtimes convolve a single plane slowly
+        return g("Sqrt", g.both_axes(energy, step.window_sums(np.sqrt(c[:1]))))
+    return g("Sqrt", g.convolve(energy, step, c[None, None]))
 
 
 def _filter(g: _Graph, step: Step, x: str, v: str) -> str:

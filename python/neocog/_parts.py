@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, NamedTuple
 
-from neocog._context import encoded
+from neocog._checks import encoded
 from neocog._library import PartFunction, decoded, lib
 
 

@@ -1,21 +1,33 @@
-"""From paths, arrays and PIL images to what the library takes."""
+"""From paths, files' bytes, arrays and PIL images to what the library takes."""
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
+import io
 import os
+import re
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, cast
+from typing import IO, TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from neocog import _library as c
-from neocog._context import StrPath, encoded, encoded_path
+from neocog._checks import (
+    INT_MAX,
+    PATH_MAX,
+    StrPath,
+    brief,
+    chosen,
+    encoded,
+    encoded_path,
+    in_range,
+)
 from neocog._errors import ArgumentError
 
 if TYPE_CHECKING:
@@ -23,10 +35,11 @@ if TYPE_CHECKING:
 
 Bytes: TypeAlias = NDArray[np.uint8]
 Floats: TypeAlias = NDArray[np.float32]
-Picture: TypeAlias = "StrPath | NDArray[Any] | PIL.Image.Image"
+Picture: TypeAlias = "StrPath | bytearray | memoryview | IO[bytes] | NDArray[Any] | PIL.Image.Image"
 Pictures: TypeAlias = "Picture | Iterable[Picture]"
 
-_INT_MAX = 2**31 - 1
+# The one format whose files may lack a NUL, and so could pass for a path.
+_PNM_START = re.compile(rb"P[1-7]\s+[\d#W]")
 # Floats that are no brighter than this are too bright for 0 to 1, and too dark for 0 to 255.
 _DIM = 16
 
@@ -38,6 +51,7 @@ class Reading(TypedDict, total=False):
     detector  a cascade's XML or YuNet's ONNX, in place of the default cascade
     min_face  the smallest face to look for, in pixels
     label     in a flat folder, a POSIX regex whose group captures the person
+    column    in a list, the person's column: its heading, or its number from 1
     channels  the order of a colour array's last axis: "rgb" (the default) or OpenCV's "bgr"
     white     the value of white in an array that is not uint8, such as 1.0, 255 or 65535
     """
@@ -46,33 +60,21 @@ class Reading(TypedDict, total=False):
     detector: StrPath | None
     min_face: int
     label: str
+    column: str | int | None
     channels: Literal["rgb", "bgr"]
     white: float | None
 
 
-def chosen(name: str, value: str, choices: dict[str, Any]) -> Any:
-    """What `value` stands for among the choices of argument `name`."""
-    if value not in choices:
-        raise ArgumentError(f"{name} is {value!r}; choose one of {', '.join(choices)}")
-    return choices[value]
-
-
-def in_range(name: str, value: int, lowest: int, highest: int = _INT_MAX) -> int:
-    """ctypes wraps an integer that does not fit, so each is checked first."""
-    if not lowest <= value <= highest:
-        raise ArgumentError(f"{name} is {value}; give one from {lowest} to {highest}")
-    return value
-
-
 def read_options(reading: Reading, like: ctypes.c_void_p | None) -> c.ReadOptions:
     if unknown := reading.keys() - Reading.__optional_keys__:
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    detector, label = reading.get("detector"), reading.get("label")
+        raise TypeError(f"unexpected keyword argument {brief(min(unknown))}")
+    detector, label, column = reading.get("detector"), reading.get("label"), reading.get("column")
     return c.ReadOptions(
         faces=chosen("faces", reading.get("faces", "auto"), c.FACE_MODES),
         min_face=in_range("min_face", reading.get("min_face", 0), 0),
         detector=None if detector is None else encoded_path(detector),
         label_pattern=None if label is None else encoded(label),
+        column=None if column is None else encoded(str(column)),
         like=like.value if like else None,
     )
 
@@ -97,14 +99,16 @@ def as_bytes(array: NDArray[Any], white: float | None) -> Bytes:
     if array.dtype == np.uint8 or array.size == 0:
         return array.astype(np.uint8, copy=False)
     if array.dtype.kind not in "fiu":
-        raise ArgumentError(f"pixels cannot be of type {array.dtype}; give uint8 pixels")
+        raise ArgumentError(f"pixels cannot be of type {array.dtype.name}; give uint8 pixels")
     low, high = float(array.min()), float(array.max())
     if not np.isfinite([low, high]).all():
         raise ArgumentError("the pixels hold NaN or infinity; give finite values")
     if white is None:
         white = _guess_white(array, low, high)
     elif not (0 < white < np.inf and -0.5 * white <= low and high <= 1.5 * white):
-        raise ArgumentError(f"the pixels run from {low:g} to {high:g}, not from 0 to {white=}")
+        raise ArgumentError(
+            f"the pixels run from {low:g} to {high:g}, not from 0 to white={brief(white)}"
+        )
     scaled = np.multiply(array, 255 / white, dtype=np.float32)
     return np.asarray(np.rint(scaled.clip(0, 255, out=scaled), out=scaled), np.uint8)
 
@@ -146,12 +150,28 @@ class Stack:
             image = image.convert("RGBA")
         return Stack.of_array(np.atleast_3d(np.asarray(image)), {"white": white})
 
-    def holds_crops(self) -> bool:
-        return self.pixels.shape[1:] == (c.SIDE, c.SIDE, 1)
-
 
 def is_path(picture: object) -> bool:
-    return isinstance(picture, str | bytes | os.PathLike)
+    """Bytes are a path if they can be one, and otherwise a file's content."""
+    if isinstance(picture, bytes):
+        possible = 0 < len(picture) < PATH_MAX and b"\0" not in picture
+        return possible and (not _PNM_START.match(picture) or os.path.lexists(picture))
+    return isinstance(picture, str | os.PathLike)
+
+
+def _is_content(picture: object) -> bool:
+    return isinstance(picture, bytes | bytearray | memoryview) or hasattr(picture, "read")
+
+
+def _content(picture: Any) -> bytes:
+    """A picture file's bytes. A file object is read from its start if it can be, as Pillow does."""
+    if not hasattr(picture, "read"):
+        return bytes(picture)
+    if isinstance(picture, io.TextIOBase):
+        raise TypeError("the picture's file is open as text; open it with mode 'rb'")
+    with contextlib.suppress(AttributeError, OSError):
+        picture.seek(0)
+    return memoryview(picture.read()).tobytes()
 
 
 def _is_pil(picture: object) -> bool:
@@ -165,12 +185,17 @@ def _is_array(picture: object) -> bool:
     return hasattr(picture, "__array__") and kind not in "OUS"
 
 
-def _stack(picture: Any, reading: Reading) -> Stack:
+def _in_memory(picture: Any, reading: Reading) -> Stack | bytes:
+    if _is_content(picture):
+        return _content(picture)
     if _is_pil(picture):
         return Stack.of_pil(picture, reading)
     if _is_array(picture) or isinstance(picture, list):
         return Stack.of_array(picture, reading)
-    raise TypeError(f"a picture is a path, an array or a PIL image, not {type(picture).__name__}")
+    raise TypeError(
+        "a picture is a path, bytes, a binary file, an array or a PIL image, "
+        f"not {type(picture).__name__}"
+    )
 
 
 def texts(strings: Sequence[bytes]) -> ctypes.Array[ctypes.c_char_p]:
@@ -191,28 +216,40 @@ class Files:
 class Images:
     """Pictures in memory, ready for the library. It reads them where they lie."""
 
-    def __init__(self, stacks: list[Stack]) -> None:
-        self.stacks = stacks
-        self.count = sum(len(stack.pixels) for stack in stacks)
+    def __init__(self, items: list[Stack | bytes]) -> None:
+        self.items = items  # pixels, and picture files
+        self.count = sum(len(item.pixels) if isinstance(item, Stack) else 1 for item in items)
         self.scan, self.collect = c.lib.neocog_scan_images, c.lib.neocog_faces_from_images
 
     @cached_property
     def pointer(self) -> Any:
         images = cast(Any, c.Image * self.count)()
-        images.owned = [self.stacks]  # they must last as long as a call that has the pointer
+        images.owned = [self.items]  # they must last as long as a call that has the pointer
         records = np.frombuffer(images, np.dtype(c.Image))
         records["size"] = ctypes.sizeof(c.Image)
-        for stack in self.stacks:
-            count, height, width, channels = stack.pixels.shape
+        for item in self.items:
+            if isinstance(item, bytes):
+                own, records = records[:1], records[1:]
+                own["file"] = ctypes.cast(ctypes.c_char_p(item), ctypes.c_void_p).value
+                own["file_size"] = len(item)
+                continue
+            count, height, width, channels = item.pixels.shape
             own, records = records[:count], records[count:]
-            own["pixels"] = stack.pixels.ctypes.data + np.arange(count) * height * width * channels
-            own["width"], own["height"], own["format"] = width, height, stack.format
+            own["pixels"] = item.pixels.ctypes.data + np.arange(count) * height * width * channels
+            own["width"], own["height"], own["format"] = width, height, item.format
         return images
+
+    def as_crops(self) -> Bytes | None:
+        """The pixels, if every picture is 57×57 and grey already."""
+        arrays = [item.pixels for item in self.items if isinstance(item, Stack)]
+        if len(arrays) < len(self.items) or any(x.shape[1:] != (c.SIDE, c.SIDE, 1) for x in arrays):
+            return None
+        return (arrays[0] if len(arrays) == 1 else np.concatenate(arrays))[..., 0]
 
     def set_boxes(self, boxes: Iterable[Sequence[int]]) -> None:
         """Says where the faces of the one picture are."""
         table = np.asarray(list(boxes))
-        if table.ndim != 2 or table.shape[1] != 4 or not (abs(table) <= _INT_MAX).all():
+        if table.ndim != 2 or table.shape[1] != 4 or not (abs(table) <= INT_MAX).all():
             raise ArgumentError("boxes must be one or more of (x, y, width, height)")
         table = np.ascontiguousarray(np.rint(table), np.int32)
         self.pointer.owned.append(table)
@@ -224,9 +261,9 @@ Source: TypeAlias = Files | Images
 
 def gather(pictures: Pictures, reading: Reading) -> list[Source]:
     """Takes one picture, a stack or an iterable, and gives its runs of files and of images."""
-    alone = is_path(pictures) or _is_pil(pictures) or _is_array(pictures)
+    alone = any(is_one(pictures) for is_one in (is_path, _is_content, _is_pil, _is_array))
     items: Iterable[Any] = pictures if isinstance(pictures, Iterable) and not alone else [pictures]
     return [
-        Files(list(run)) if paths else Images([_stack(picture, reading) for picture in run])
+        Files(list(run)) if paths else Images([_in_memory(picture, reading) for picture in run])
         for paths, run in groupby(items, is_path)
     ]

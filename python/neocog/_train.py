@@ -6,12 +6,13 @@ from collections.abc import Iterable
 from ctypes import byref
 from typing import TYPE_CHECKING, cast
 
-from neocog._context import Context, Contexts, Handle, Progress, Settings, StrPath, encoded_path
+from neocog._checks import StrPath, brief, encoded_path, in_range
+from neocog._context import Context, Contexts, Handle, Progress, Settings
 from neocog._errors import ArgumentError
 from neocog._faces import labelled_faces, read_faces
-from neocog._library import TrainOptions, lib
+from neocog._library import LABELS_NEEDED, LABELS_OPTIONAL, TrainOptions, lib
 from neocog._model import Model
-from neocog._pictures import Pictures, Reading, in_range, is_path
+from neocog._pictures import Pictures, Reading, is_path
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -33,12 +34,13 @@ def _faces(
     people: Iterable[str] | None,
     reading: Reading,
     progress: Progress | None,
+    labels: int,
 ) -> Handle:
     if people is not None:
         return labelled_faces(context, data, people, reading, None, progress)
     if not is_path(data):
         raise ArgumentError("pictures need `people`, a name for each; or give a folder or a list")
-    return read_faces(context, cast(StrPath, data), reading, progress)
+    return read_faces(context, cast(StrPath, data), reading, progress, labels)
 
 
 def train(
@@ -65,7 +67,7 @@ def train(
     keywords      those of Reading and of Settings
     """
     if false_accept is not None and not 0 < false_accept < 1:
-        raise ArgumentError(f"false_accept is {false_accept}; give a share between 0 and 1")
+        raise ArgumentError(f"false_accept is {brief(false_accept)}; give a share between 0 and 1")
     reading, settings = _split(keywords)
     contexts, model = Contexts(settings), Handle(lib.neocog_model_free)
     earlier = stages_from._handle if stages_from else None
@@ -76,11 +78,11 @@ def train(
         false_accept=false_accept or 0,
     )
     with contexts.borrow() as context:
-        faces = _faces(context, data, people, reading, progress)
+        faces = _faces(context, data, people, reading, progress, LABELS_NEEDED)
         background = None
         if strangers is not None:
             others, names = strangers if isinstance(strangers, tuple) else (strangers, None)
-            background = _faces(context, others, names, reading, progress)
+            background = _faces(context, others, names, reading, progress, LABELS_OPTIONAL)
             options.strangers = background.value
         options.owned = (earlier, background)  # they must last as long as the call
         context.run(lib.neocog_train, faces, byref(options), byref(model), progress=progress)

@@ -33,11 +33,13 @@ def test_a_threshold_makes_faces_unknown(model, crops):
     assert (model.identify(crops, threshold=2).people == -1).all()
 
 
-def test_verify_scores_are_products_of_features(model, crops):
-    features = model.features(crops)
+def test_verify_scores_are_at_most_the_products_of_features(model, crops):
     same, other = model.verify(crops[2], crops[2] // 2), model.verify(crops[0], crops[2])
     assert same and not other
-    assert other.score == pytest.approx(features[0] @ features[2], abs=1e-3)
+    # Stripes that both pictures share make their features alike, and verify() discounts that.
+    striped = crops[[0, 2]] // 2 + np.uint8(100) * (np.arange(57, dtype=np.uint8) // 4 % 2)
+    first, second = model.features(striped)
+    assert model.verify(*striped).score < first @ second - 0.05
     with pytest.raises(neocog.ArgumentError, match="one picture"):
         model.verify(crops, crops[0])
 
@@ -52,6 +54,23 @@ def test_enroll_and_remove(model, trained, orl):
     assert model.remove(name).people == trained.people
     with pytest.raises(neocog.Error, match=name):
         model.remove(name)
+
+
+def test_strangers_are_listed_and_removed(trained, gallery, orl):
+    others = [orl / f"{person}/{n}.png" for person in ("s7", "s8", "s9") for n in (1, 2)]
+    names = [path.parent.name for path in others]
+    model = neocog.train(*gallery, strangers=(others, names), stages_from=trained, faces="whole")
+    assert [x.person for x in model.strangers] == names and trained.strangers == []
+    model.remove_strangers("s7").remove_strangers(picture=model.strangers[0].id)
+    assert [x.person for x in model.strangers] == ["s8", "s9", "s9"]
+    assert model.remove_strangers().strangers == [] and model.people == trained.people
+
+
+@pytest.mark.parametrize("column", ["who", 3])
+def test_a_lists_column_can_be_chosen(orl, tmp_path, column):
+    path = tmp_path / "list.csv"
+    path.write_text(f"file,place,who\n{orl}/s1/1.png,Rio,ana\n{orl}/s2/1.png,Lima,bo\n")
+    assert neocog.read(path, column=column)[1] == ["ana", "bo"]
 
 
 def test_edit_saves_only_on_success(model, tmp_path):

@@ -1,5 +1,9 @@
 """Every way to hand over a picture gives the same crop, and a doubtful one is refused."""
 
+import io
+import os
+import warnings
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -17,7 +21,17 @@ def grey(path):
     return np.asarray(Image.open(path))
 
 
+def saved(pixels, kind):
+    Image.fromarray(pixels).save(file := io.BytesIO(), kind)
+    return file
+
+
 FORMS = {
+    "bytes": lambda x: saved(x, "PNG").getvalue(),
+    "bytearray": lambda x: bytearray(saved(x, "BMP").getvalue()),
+    "memoryview": lambda x: saved(x, "PPM").getbuffer(),
+    "file object at its end": lambda x: saved(x, "PNG"),
+    "list of bytes": lambda x: [saved(x, "PNG").getvalue()],
     "grey": lambda x: x,
     "one channel": lambda x: x[..., None],
     "rgb": lambda x: np.dstack([x] * 3),
@@ -47,11 +61,53 @@ def test_paths_of_each_type(model, path):
     assert crops.shape == (3, 57, 57) and (crops == model.crop(np.array([str(path)]))).all()
 
 
-def test_pil_orientation_is_honoured(model, path, tmp_path):
+def test_open_files_and_pipes_are_pictures(model, path):
+    reading, writing = os.pipe()
+    os.write(writing, path.read_bytes())
+    os.close(writing)
+    with open(path, "rb") as file, open(reading, "rb") as pipe:
+        assert (model.crop([file, pipe, file]) == model.crop(path)).all()
+    with open(path) as text, pytest.raises(TypeError, match="'rb'"):
+        model.crop(text)
+
+
+def test_a_small_picture_without_a_nul_is_no_path(model, grey):
+    small = grey[::4, ::4] | 1
+    content = saved(small, "PPM").getvalue()
+    assert len(content) < 1000 and b"\0" not in content
+    np.testing.assert_array_equal(
+        model.crop(content, faces="whole"), model.crop(small, faces="whole")
+    )
+
+
+@pytest.mark.parametrize("method", ["recognize", "identify", "crop"])
+def test_a_corrupt_jpeg_is_warned_of(model, grey, method):
+    whole = saved(grey, "JPEG").getvalue()
+    content = whole[:-2] + b"left over after the last block" * 3 + whole[-2:]
+    with pytest.warns(neocog.NeocogWarning, match="image 0") as caught:
+        getattr(model, method)(content)
+    assert len(caught) == 1
+
+
+def test_content_is_never_read_as_a_list_of_paths(model, path):
+    for content in (b"", io.BytesIO(bytes(path) + b"\n"), path.read_bytes()[:99]):
+        with pytest.raises(neocog.FormatError, match="image 0"):
+            model.recognize(content)
+
+
+@pytest.mark.filterwarnings("ignore::neocog.NeocogWarning")
+def test_training_and_enrolling_take_bytes(trained, orl):
+    files = [(orl / f"s{p}/{n}.png").read_bytes() for p in (1, 2, 3) for n in (1, 2)]
+    model = neocog.train(files[:4], list("aabb"), stages_from=trained).enroll("c", files[4:])
+    assert [face.person for face in model.recognize(files, threshold=0)] == list("aabbcc")
+
+
+def test_orientation_is_honoured(model, path, tmp_path):
     exif = Image.Exif()
     exif[0x0112] = 6
     Image.open(path).rotate(90, expand=True).save(tmp_path / "turned.png", exif=exif)
-    np.testing.assert_array_equal(model.crop(Image.open(tmp_path / "turned.png")), model.crop(path))
+    for picture in (Image.open(tmp_path / "turned.png"), (tmp_path / "turned.png").read_bytes()):
+        np.testing.assert_array_equal(model.crop(picture), model.crop(path))
 
 
 def test_channel_order(model, grey):
@@ -135,11 +191,16 @@ def test_the_callers_boxes(model, photo):
     faces = model.recognize(photo, boxes=[(40, 60, 184, 224), (400, 60, 184, 224)], threshold=0)
     assert {face.box.x: face.person for face in faces} == {40: "s1", 400: "s2"}
     assert model.recognize(photo, boxes=[]) == []
+    boxes = [face.box for face in faces]
+    assert model.recognize(saved(np.asarray(photo), "PNG"), boxes=boxes, threshold=0) == faces
 
 
 @pytest.mark.skipif(not any(x.available for x in neocog.parts("detector")), reason="no detector")
 def test_faces_are_found_in_photos(model, photo):
     assert len(neocog.find_faces(photo)) == 2
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        assert len(model.crop(photo)) == 1
     faces = sorted(model.recognize(photo), key=lambda face: face.box.x)
     assert [face.candidates[0].person for face in faces] == ["s1", "s2"]
     with pytest.raises(neocog.DataError, match="no face"):
