@@ -1,4 +1,4 @@
-/* The whitened cosine read-out: fitted afresh, or extended to other people as it is. */
+/* The whitened cosine read-out, fitted afresh. */
 #include <string.h>
 
 #include "neocog/gallery/readout.h"
@@ -63,16 +63,37 @@ neocog_status ncg_fit_without(ncg_whitening *whitening, const ncg_algebra *algeb
     return ncg_rivals_settle(whitening, enrolment->ridge);
 }
 
-/* Turns the survey's means into templates where they lie. */
-static neocog_status fit(neocog_context *context, const ncg_algebra *algebra, neocog_model *model,
-                         ncg_survey *survey, ncg_whitening *whitening)
+typedef struct {
+    neocog_context *context;
+    neocog_model *model;
+    ncg_algebra algebra;
+    ncg_survey survey;
+    ncg_holdout holdout;
+    ncg_whitening whitening;
+    ncg_arena arena;
+} fitter;
+
+/* Takes the survey afresh, and sets the thresholds by it. */
+static neocog_status calibrate(fitter *self, const bool *doubtful)
 {
-    NCG_TRY(ncg_survey_take(context, model, survey));
-    NCG_TRY(ncg_hold_out(context, algebra, model, survey));
-    NCG_TRY(ncg_fit_without(whitening, algebra, model, survey, NCG_NO_FOLD));
-    NCG_TRY(ncg_model_allocate_gallery(model, (int)whitening->basis.rows, &context->error));
+    ncg_arena_release(&self->survey.arena);
+    ncg_arena_release(&self->holdout.arena);
+    NCG_TRY(ncg_survey_take(self->context, self->model, doubtful, &self->survey));
+    NCG_TRY(
+        ncg_hold_out(self->context, &self->algebra, self->model, &self->survey, &self->holdout));
+    ncg_set_thresholds(&self->model->thresholds, &self->survey, &self->holdout);
+    return NEOCOG_OK;
+}
+
+/* Turns the survey's means into templates where they lie. */
+static neocog_status fill_gallery(fitter *self)
+{
+    neocog_model *model = self->model;
+    ncg_whitening *whitening = &self->whitening;
+    NCG_TRY(ncg_fit_without(whitening, &self->algebra, model, &self->survey, NCG_NO_FOLD));
+    NCG_TRY(ncg_model_allocate_gallery(model, (int)whitening->basis.rows, &self->context->error));
     ncg_gallery *gallery = &model->gallery;
-    ncg_matrix rows = ncg_rows(survey->means, 0, survey->enrolled);
+    ncg_matrix rows = ncg_rows(self->survey.means, 0, self->survey.enrolled);
     ncg_whitening_store(whitening, gallery);
     ncg_to_halves(gallery->means, rows.at, rows.rows * rows.columns);
     ncg_make_templates(whitening, rows);
@@ -81,97 +102,56 @@ static neocog_status fit(neocog_context *context, const ncg_algebra *algebra, ne
     return NEOCOG_OK;
 }
 
+/* A picture that looks misfiled may only be a hard one, enrolled to correct a mistake. So it stays
+ * in its person's mean, and only the thresholds and the whitening are fitted without it. */
+static neocog_status calibrate_without(fitter *self, const bool *doubtful)
+{
+    size_t values = self->survey.enrolled * self->survey.means.columns;
+    const float *means = ncg_arena_copy(&self->arena, self->survey.means.at, values, sizeof *means);
+    if (!means) {
+        return ncg_fail_memory(&self->context->error);
+    }
+    NCG_TRY(calibrate(self, doubtful));
+    memcpy(self->survey.means.at, means, values * sizeof *means);
+    return NEOCOG_OK;
+}
+
+static neocog_status fit(fitter *self)
+{
+    neocog_context *context = self->context;
+    neocog_model *model = self->model;
+    size_t pictures = model->pictures->count + model->background->count;
+    bool *doubtful = NCG_TAKE(&self->arena, bool, pictures);
+    bool *examined = NCG_TAKE(&self->arena, bool, pictures);
+    if (self->arena.failed) {
+        return ncg_fail_memory(&context->error);
+    }
+    NCG_TRY(ncg_algebra_open(&self->algebra, context->settings.threads, &context->error));
+    NCG_TRY(calibrate(self, NULL));
+    for (size_t i = 0; i < self->survey.sampled; i++) {
+        ncg_portrait portrait = self->survey.portraits[i];
+        examined[portrait.picture] |= (size_t)portrait.person < self->survey.real;
+    }
+    if (ncg_find_misfiled(context, model, &self->survey, &self->holdout, doubtful)) {
+        NCG_TRY(calibrate_without(self, doubtful));
+    }
+    NCG_TRY(fill_gallery(self));
+    ncg_arena_release(&self->survey.arena);
+    NCG_TRY(ncg_guard_outliers(context, model, &self->whitening, &self->holdout, NULL));
+    return ncg_warn_of_misfiled(context, model, 0, examined);
+}
+
 neocog_status ncg_fit_cosine(neocog_context *context, neocog_model *model)
 {
     if (model->pictures->people == 0) {
         return ncg_model_allocate_gallery(model, 0, &context->error);
     }
-    ncg_algebra algebra;
-    ncg_survey survey = {0};
-    ncg_whitening whitening = {0};
-    neocog_status status = ncg_algebra_open(&algebra, context->settings.threads, &context->error);
-    if (status == NEOCOG_OK) {
-        status = fit(context, &algebra, model, &survey, &whitening);
-    }
-    ncg_arena_release(&whitening.arena);
-    ncg_arena_release(&survey.arena);
-    ncg_algebra_close(&algebra);
-    return status;
-}
-
-typedef struct {
-    neocog_context *context;
-    neocog_model *model;
-    const neocog_model *before;
-    const int32_t *was;
-    ncg_algebra algebra;
-    ncg_whitening whitening;
-    ncg_runner runner;
-    ncg_matrix block;
-} extender;
-
-static neocog_status carry_means(extender *self)
-{
-    const neocog_model *before = self->before;
-    ncg_gallery *gallery = &self->model->gallery;
-    size_t features = self->block.columns;
-    for (int32_t person = 0; person < self->model->pictures->people; person++) {
-        size_t to = (size_t)person * features;
-        if (self->was[person] != NEOCOG_NOBODY) {
-            size_t from = (size_t)self->was[person] * features;
-            memcpy(gallery->means + to, before->gallery.means + from, features * sizeof(uint16_t));
-            memcpy(gallery->templates + to, before->gallery.templates + from,
-                   features * sizeof(uint16_t));
-            continue;
-        }
-        if (!self->runner.engine) {
-            NCG_TRY(ncg_runner_start(self->context, &before->network.plan, 1, &self->runner));
-        }
-        NCG_TRY(
-            ncg_survey_person(self->context, self->model, &self->runner, person, self->block.at));
-        ncg_to_halves(gallery->means + to, self->block.at, features);
-    }
-    return NEOCOG_OK;
-}
-
-static neocog_status extend(extender *self, bool forget)
-{
-    neocog_context *context = self->context;
-    ncg_whitening *whitening = &self->whitening;
-    ncg_gallery *gallery = &self->model->gallery;
-    size_t features = neocog_model_features(self->model);
-    size_t people = (size_t)self->model->pictures->people;
-    NCG_TRY(ncg_algebra_open(&self->algebra, context->settings.threads, &context->error));
-    NCG_TRY(ncg_whitening_load(whitening, &self->algebra, self->before));
-    self->block = ncg_matrix_take(&whitening->arena, NCG_WHITENING_BLOCK, features);
-    NCG_TRY(ncg_rivals_begin(whitening, people));
-    NCG_TRY(ncg_model_allocate_gallery(self->model, self->before->gallery.rank, &context->error));
-    ncg_whitening_store(whitening, gallery);
-    gallery->fitted = self->before->gallery.fitted;
-    NCG_TRY(carry_means(self));
-    ncg_from_halves(whitening->rivals.at, gallery->means, whitening->rivals.rows * features);
-    NCG_TRY(ncg_rivals_settle(whitening, self->model->network.enrolment.ridge));
-    for (size_t first = 0, count; first < people; first += NCG_MAX(count, 1)) {
-        for (count = 0; count < self->block.rows && first + count < people &&
-                        (forget || self->was[first + count] == NEOCOG_NOBODY);) {
-            count++;
-        }
-        ncg_matrix rows = ncg_rows(self->block, 0, count);
-        ncg_from_halves(rows.at, gallery->means + first * features, count * features);
-        ncg_make_templates(whitening, rows);
-        ncg_store_templates(whitening, rows, gallery->templates + first * features);
-    }
-    return NEOCOG_OK;
-}
-
-neocog_status ncg_extend_cosine(neocog_context *context, neocog_model *model,
-                                const neocog_model *before, const int32_t *was, bool forget)
-{
-    extender self = {.context = context, .model = model, .before = before, .was = was};
-    model->thresholds = before->thresholds;
-    neocog_status status = extend(&self, forget);
-    ncg_runner_stop(&self.runner);
+    fitter self = {.context = context, .model = model};
+    neocog_status status = fit(&self);
+    ncg_arena_release(&self.arena);
     ncg_arena_release(&self.whitening.arena);
+    ncg_arena_release(&self.holdout.arena);
+    ncg_arena_release(&self.survey.arena);
     ncg_algebra_close(&self.algebra);
     return status;
 }

@@ -23,7 +23,8 @@ neocog_status neocog_evaluation_new(neocog_context *context, const neocog_model 
     }
     if (!made || made->arena.failed) {
         free(made);
-        return ncg_fail_memory(&context->error);
+        return ncg_memory_was_for(&context->error, ncg_fail_memory(&context->error),
+                                  "evaluating %d people", neocog_model_people(model));
     }
     made->model = model;
     made->keep_mistakes = chosen.keep_mistakes;

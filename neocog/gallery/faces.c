@@ -83,6 +83,15 @@ static bool has_slot(neocog_faces *faces)
     return true;
 }
 
+const size_t *ncg_faces_counts(const neocog_faces *faces, ncg_arena *arena)
+{
+    size_t *counts = NCG_TAKE(arena, size_t, faces->people);
+    for (size_t i = 0; counts && i < faces->count; i++) {
+        counts[neocog_faces_person(faces, i)]++;
+    }
+    return counts;
+}
+
 uint32_t ncg_faces_id(const neocog_faces *faces, size_t index)
 {
     return index < faces->count ? ncg_crc32(0, ncg_faces_crop(faces, index), NEOCOG_CROP_BYTES) : 0;

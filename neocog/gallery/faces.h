@@ -48,6 +48,9 @@ static inline const char *ncg_faces_mention(const neocog_faces *faces, size_t in
     return source[0] ? source : "a crop";
 }
 
+/* How many crops each person has; NULL without memory. */
+const size_t *ncg_faces_counts(const neocog_faces *faces, ncg_arena *arena);
+
 /* A crop's checksum, by which users name it; 0 past the end. */
 uint32_t ncg_faces_id(const neocog_faces *faces, size_t index);
 

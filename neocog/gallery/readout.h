@@ -4,7 +4,7 @@
 #define NCG_GALLERY_READOUT_H
 
 #include "neocog/context.h"
-#include "neocog/gallery/survey.h"
+#include "neocog/gallery/holdout.h"
 #include "neocog/gallery/whitening.h"
 
 /* `rate_given`: the false-accept rate is the user's own, not the default. */
@@ -21,12 +21,32 @@ neocog_status ncg_extend_cosine(neocog_context *context, neocog_model *model,
 neocog_status ncg_fit_without(ncg_whitening *whitening, const ncg_algebra *algebra,
                               const neocog_model *model, const ncg_survey *survey, int fold);
 
-/* Sets the model's thresholds by holding out each fold in turn. */
-neocog_status ncg_hold_out(neocog_context *context, const ncg_algebra *algebra, neocog_model *model,
-                           const ncg_survey *survey);
+/* For the rate that `thresholds` holds. It sorts the scores. */
+void ncg_set_thresholds(ncg_thresholds *thresholds, const ncg_survey *survey,
+                        const ncg_holdout *holdout);
+
+/* How many deviations a normal variable exceeds with that probability; 0 from one half up. */
+double ncg_deviations(double rate);
+
+/* Once the templates and the thresholds are there: asks a higher score of the people who stand
+ * apart from the rest. Give it the hold-out of a fresh fit; or `was`, to look only at those for
+ * whom it says NEOCOG_NOBODY. */
+neocog_status ncg_guard_outliers(neocog_context *context, neocog_model *model,
+                                 const ncg_whitening *whitening, const ncg_holdout *holdout,
+                                 const int32_t *was);
+
+/* Warns of each held-out picture that looks like someone else, and marks it in `doubtful`, which
+ * is indexed as ncg_portrait's `picture`. Returns whether there were any. */
+bool ncg_find_misfiled(neocog_context *context, const neocog_model *model, const ncg_survey *survey,
+                       const ncg_holdout *holdout, bool *doubtful);
+/* Warns of pictures that were not held out, by what the finished model says of them: those from
+ * index `from` on, but for any marked in `examined`, which may be NULL. */
+neocog_status ncg_warn_of_misfiled(neocog_context *context, const neocog_model *model, size_t from,
+                                   const bool *examined);
 
 /* The score that at most the share `rate` of these exceed; 0 if there are none. It sorts them. */
 float ncg_threshold_for(float *scores, size_t count, float rate);
+float ncg_median(ncg_scores sample);
 
 /* What neocog_verify() calls the score, from the whitened features of two crops and of the mean of
  * each one's distortions. */

@@ -67,11 +67,8 @@ static void warn_of_featureless(neocog_context *context, const neocog_faces *fac
     }
 }
 
-static void note_counts(neocog_context *context, const neocog_faces *faces, size_t *counts)
+static void note_counts(neocog_context *context, const neocog_faces *faces, const size_t *counts)
 {
-    for (size_t i = 0; i < faces->count; i++) {
-        counts[neocog_faces_person(faces, i)]++;
-    }
     int32_t fewest = 0;
     int32_t most = 0;
     for (int32_t person = 1; person < faces->people; person++) {
@@ -100,7 +97,7 @@ neocog_status ncg_review_faces(neocog_context *context, const neocog_faces *face
 {
     ncg_arena arena = {0};
     fingerprint *prints = NCG_TAKE(&arena, fingerprint, faces->count);
-    size_t *counts = NCG_TAKE(&arena, size_t, faces->people);
+    const size_t *counts = ncg_faces_counts(faces, &arena);
     neocog_status status = arena.failed ? ncg_fail_memory(&context->error) : NEOCOG_OK;
     if (status == NEOCOG_OK) {
         warn_of_shared_pictures(context, faces, from, prints);

@@ -7,74 +7,20 @@
 #include <string.h>
 
 #include "neocog/base/random.h"
-#include "neocog/gallery/views.h"
+#include "neocog/gallery/batch.h"
 
 enum {
     SAMPLE_PICTURES = 1000,
     SAMPLE_VALUES = 1 << 26,
     LEAST_QUOTA = 5, /* of a sampled person's pictures, if they have them */
     PAIRED_PICTURES = 120,
-    DECOYS = 10,
     DECOY_PICTURES = 2,
-    BATCH_CROPS = 640,
-    BATCH_VALUES = 1 << 22,
 };
-
-/* Runs warps of portraits through the network, a batch at a time. */
-typedef struct {
-    neocog_context *context;
-    const ncg_runner *runner;
-    int layer;
-    ncg_warps warps;
-    size_t capacity; /* portraits in a batch */
-    const ncg_portrait *portraits;
-    uint8_t *crops;
-    ncg_matrix features;
-} batcher;
-
-static batcher make_batcher(neocog_context *context, const neocog_model *model,
-                            const ncg_runner *runner, ncg_warps warps, ncg_arena *arena)
-{
-    size_t features = neocog_model_features(model);
-    size_t capacity = NCG_MAX(NCG_MIN(BATCH_CROPS, BATCH_VALUES / features) / warps.count, 1);
-    return (batcher){.context = context,
-                     .runner = runner,
-                     .layer = model->network.plan.layer_count - 1,
-                     .warps = warps,
-                     .capacity = capacity,
-                     .crops = ncg_arena_take(arena, capacity * warps.count, NEOCOG_CROP_BYTES),
-                     .features = ncg_matrix_take(arena, capacity * warps.count, features)};
-}
-
-static void warp_portrait(void *shared, size_t index, int worker)
-{
-    (void)worker;
-    const batcher *batch = shared;
-    ncg_warp_all(&batch->warps, batch->portraits[index].crop,
-                 batch->crops + index * batch->warps.count * NEOCOG_CROP_BYTES);
-}
-
-static neocog_status run_batch(batcher *batch, const ncg_portrait *portraits, size_t count)
-{
-    batch->portraits = portraits;
-    ncg_parallel(batch->context->settings.threads, count, warp_portrait, batch);
-    return ncg_runner_cells(batch->context, batch->runner, batch->crops, count * batch->warps.count,
-                            batch->layer, batch->features.at);
-}
-
-/* sum += share · the mean over the warps of the batch's portrait `index`. */
-static void add_mean(const batcher *batch, size_t index, float share, float *sum)
-{
-    size_t warps = batch->warps.count;
-    for (size_t i = 0; i < warps; i++) {
-        ncg_add_scaled(sum, share / (float)warps, ncg_row(batch->features, index * warps + i),
-                       batch->features.columns);
-    }
-}
 
 typedef struct {
     neocog_context *context;
     const neocog_model *model;
+    const bool *doubtful;
     ncg_survey *survey;
     ncg_random random;
     ncg_runner runner;
@@ -84,34 +30,55 @@ typedef struct {
     size_t portrait_count;
 } surveyor;
 
-static ncg_portrait portrait_at(const neocog_model *model, size_t index)
+static ncg_portrait portrait_at(const neocog_model *model, size_t picture)
 {
-    bool enrolled = index < model->pictures->count;
+    bool enrolled = picture < model->pictures->count;
     const neocog_faces *faces = enrolled ? model->pictures : model->background;
-    index -= enrolled ? 0 : model->pictures->count;
-    return (ncg_portrait){ncg_faces_crop(faces, index),
-                          neocog_faces_person(faces, index) +
-                              (enrolled ? 0 : model->pictures->people)};
+    size_t index = picture - (enrolled ? 0 : model->pictures->count);
+    int32_t person = neocog_faces_person(faces, index) + (enrolled ? 0 : model->pictures->people);
+    return (ncg_portrait){ncg_faces_crop(faces, index), person, (uint32_t)picture};
 }
 
-static neocog_status group_portraits(surveyor *self, size_t count)
+/* Fills `kept` with the portraits that are not left out, and returns how many. */
+static size_t keep_portraits(const surveyor *self, size_t count, ncg_portrait *kept)
+{
+    ncg_subject *subjects = self->survey->subjects;
+    for (size_t person = 0; person < self->survey->real; person++) {
+        subjects[person].doubtful = true;
+    }
+    for (size_t i = 0; i < count; i++) {
+        kept[i] = portrait_at(self->model, i);
+        subjects[kept[i].person].doubtful &= self->doubtful && self->doubtful[i];
+    }
+    size_t left = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!self->doubtful || !self->doubtful[i] || subjects[kept[i].person].doubtful) {
+            kept[left++] = kept[i];
+        }
+    }
+    return left;
+}
+
+static neocog_status group_portraits(surveyor *self, size_t pictures)
 {
     ncg_survey *survey = self->survey;
-    size_t *order = NCG_TAKE(&self->scratch, size_t, count);
+    ncg_portrait *kept = NCG_TAKE(&self->scratch, ncg_portrait, pictures);
+    size_t *order = NCG_TAKE(&self->scratch, size_t, pictures);
     self->first = NCG_TAKE(&self->scratch, size_t, survey->real + 1);
-    self->grouped = NCG_TAKE(&self->scratch, ncg_portrait, count);
+    self->grouped = NCG_TAKE(&self->scratch, ncg_portrait, pictures);
     if (self->scratch.failed) {
         return ncg_fail_memory(&self->context->error);
     }
+    size_t count = keep_portraits(self, pictures, kept);
     for (size_t i = 0; i < count; i++) {
-        self->first[portrait_at(self->model, i).person + 1]++;
+        self->first[kept[i].person + 1]++;
     }
     for (size_t person = 0; person < survey->real; person++) {
         self->first[person + 1] += self->first[person];
     }
     ncg_random_order(&self->random, order, count);
     for (size_t i = 0; i < count; i++) {
-        ncg_portrait portrait = portrait_at(self->model, order[i]);
+        ncg_portrait portrait = kept[order[i]];
         ncg_subject *subject = &survey->subjects[portrait.person];
         self->grouped[self->first[portrait.person] + subject->pictures++] = portrait;
     }
@@ -145,7 +112,7 @@ static neocog_status choose_sample(surveyor *self)
             subject->sampled = NCG_MIN(subject->pictures, quota);
             add_portraits(self, order[i], 0, subject->sampled);
             /* Without the only person, there would be nobody to mistake them for. */
-            if (!enrolled || survey->enrolled > 1) {
+            if (!subject->doubtful && (!enrolled || survey->enrolled > 1)) {
                 subject->fold = (int)(dealt[enrolled]++ % NCG_FOLDS);
             }
         }
@@ -167,29 +134,29 @@ static neocog_status add_decoys(surveyor *self)
     for (size_t decoy = 0; decoy < decoys; decoy++) {
         size_t source = decoy % survey->enrolled;
         const ncg_subject *subject = &survey->subjects[source];
-        survey->subjects[survey->real + decoy] =
-            (ncg_subject){subject->fold, DECOY_PICTURES, DECOY_PICTURES};
+        survey->subjects[survey->real + decoy] = (ncg_subject){
+            .fold = subject->fold, .pictures = DECOY_PICTURES, .sampled = DECOY_PICTURES};
         for (size_t i = 0; i < DECOY_PICTURES; i++, crop += NEOCOG_CROP_BYTES) {
             size_t picture = (decoy / survey->enrolled * DECOY_PICTURES + i) % subject->pictures;
             ncg_warp(&distortions, decoy, self->grouped[self->first[source] + picture].crop, crop);
             survey->portraits[self->portrait_count++] =
-                (ncg_portrait){crop, (int32_t)(survey->real + decoy)};
+                (ncg_portrait){.crop = crop, .person = (int32_t)(survey->real + decoy)};
         }
     }
     return NEOCOG_OK;
 }
 
-static neocog_status measure_views(surveyor *self, batcher *batch)
+static neocog_status measure_views(surveyor *self, ncg_batch *batch)
 {
     ncg_survey *survey = self->survey;
     size_t features = survey->means.columns;
     for (size_t first = 0; first < self->portrait_count; first += batch->capacity) {
         size_t count = NCG_MIN(batch->capacity, self->portrait_count - first);
-        NCG_TRY(run_batch(batch, survey->portraits + first, count));
+        NCG_TRY(ncg_run_batch(batch, survey->portraits + first, count));
         for (size_t i = 0; i < count; i++) {
             size_t person = (size_t)survey->portraits[first + i].person;
-            add_mean(batch, i, 1 / (float)survey->subjects[person].pictures,
-                     ncg_row(survey->means, person));
+            ncg_add_batch_mean(batch, i, 1 / (float)survey->subjects[person].pictures,
+                               ncg_row(survey->means, person));
         }
         if (first < survey->sampled) {
             memcpy(ncg_row(survey->residuals, first * survey->views), batch->features.at,
@@ -206,13 +173,13 @@ static neocog_status measure_views(surveyor *self, batcher *batch)
     return NEOCOG_OK;
 }
 
-static neocog_status measure_distortions(ncg_survey *survey, batcher *batch)
+static neocog_status measure_distortions(ncg_survey *survey, ncg_batch *batch)
 {
     for (size_t first = 0; first < survey->paired; first += batch->capacity) {
         size_t count = NCG_MIN(batch->capacity, survey->paired - first);
-        NCG_TRY(run_batch(batch, survey->portraits + first, count));
+        NCG_TRY(ncg_run_batch(batch, survey->portraits + first, count));
         for (size_t i = 0; i < count; i++) {
-            add_mean(batch, i, 1, ncg_row(survey->distorted, first + i));
+            ncg_add_batch_mean(batch, i, 1, ncg_row(survey->distorted, first + i));
         }
     }
     return NEOCOG_OK;
@@ -225,16 +192,17 @@ static neocog_status take(surveyor *self)
     ncg_survey *survey = self->survey;
     size_t features = neocog_model_features(model);
     size_t pictures = model->pictures->count + model->background->count;
-    batcher views =
-        make_batcher(context, model, &self->runner,
-                     ncg_views(&model->network.enrolment, &self->scratch), &self->scratch);
-    batcher distortions =
-        make_batcher(context, model, &self->runner,
-                     ncg_distortions(NCG_PAIR_DISTORTIONS, &self->scratch), &self->scratch);
+    ncg_batch views =
+        ncg_make_batch(context, model, &self->runner,
+                       ncg_views(&model->network.enrolment, &self->scratch), &self->scratch);
+    ncg_batch distortions =
+        ncg_make_batch(context, model, &self->runner,
+                       ncg_distortions(NCG_PAIR_DISTORTIONS, &self->scratch), &self->scratch);
     survey->views = views.warps.count;
     survey->subjects = NCG_TAKE(&survey->arena, ncg_subject, survey->everyone);
     survey->means = ncg_matrix_take(&survey->arena, survey->everyone, features);
-    survey->portraits = NCG_TAKE(&survey->arena, ncg_portrait, pictures + DECOYS * DECOY_PICTURES);
+    survey->portraits =
+        NCG_TAKE(&survey->arena, ncg_portrait, pictures + NCG_DECOYS * DECOY_PICTURES);
     if (survey->arena.failed || self->scratch.failed) {
         return ncg_fail_memory(&context->error);
     }
@@ -258,12 +226,16 @@ static neocog_status take(surveyor *self)
 }
 
 neocog_status ncg_survey_take(neocog_context *context, const neocog_model *model,
-                              ncg_survey *survey)
+                              const bool *doubtful, ncg_survey *survey)
 {
     *survey = (ncg_survey){.enrolled = (size_t)model->pictures->people};
     survey->real = survey->enrolled + (size_t)model->background->people;
-    survey->everyone = survey->real + (survey->enrolled < NCG_FEW_PEOPLE ? DECOYS : 0);
-    surveyor self = {.context = context, .model = model, .survey = survey, .random = {model->seed}};
+    survey->everyone = survey->real + (survey->enrolled < NCG_FEW_PEOPLE ? NCG_DECOYS : 0);
+    surveyor self = {.context = context,
+                     .model = model,
+                     .doubtful = doubtful,
+                     .survey = survey,
+                     .random = {model->seed}};
     neocog_status status = take(&self);
     ncg_runner_stop(&self.runner);
     ncg_arena_release(&self.scratch);
@@ -274,16 +246,16 @@ neocog_status ncg_survey_person(neocog_context *context, const neocog_model *mod
                                 const ncg_runner *runner, int32_t person, float *mean)
 {
     ncg_arena arena = {0};
-    batcher batch =
-        make_batcher(context, model, runner, ncg_views(&model->network.enrolment, &arena), &arena);
+    ncg_batch batch = ncg_make_batch(context, model, runner,
+                                     ncg_views(&model->network.enrolment, &arena), &arena);
     neocog_status status = arena.failed ? ncg_fail_memory(&context->error) : NEOCOG_OK;
     memset(mean, 0, batch.features.columns * sizeof *mean);
     float pictures = 0;
     for (size_t i = 0; status == NEOCOG_OK && i < model->pictures->count; i++) {
         ncg_portrait portrait = portrait_at(model, i);
         if (portrait.person == person) {
-            status = run_batch(&batch, &portrait, 1);
-            add_mean(&batch, 0, 1, mean);
+            status = ncg_run_batch(&batch, &portrait, 1);
+            ncg_add_batch_mean(&batch, 0, 1, mean);
             pictures++;
         }
     }

@@ -10,18 +10,21 @@ enum {
     NCG_FOLDS = 5,
     NCG_NO_FOLD = -1,
     NCG_FEW_PEOPLE = 16, /* fewer than this are joined by decoys */
+    NCG_DECOYS = 10,
     NCG_PAIR_DISTORTIONS = 8,
 };
 
 typedef struct {
     const uint8_t *crop;
     int32_t person;
+    uint32_t picture; /* among the model's pictures and then its background; 0 for a decoy's */
 } ncg_portrait;
 
 typedef struct {
     int fold;        /* in which they are held out */
     size_t pictures; /* all that they have */
     size_t sampled;
+    bool doubtful; /* all their pictures are: they count neither as a stranger nor as a candidate */
 } ncg_subject;
 
 /* People are numbered: the enrolled, then the background, then the decoys. After any failure too,
@@ -39,9 +42,10 @@ typedef struct {
     ncg_matrix distorted;    /* the mean features of each under NCG_PAIR_DISTORTIONS distortions */
 } ncg_survey;
 
-/* Of the model's people and background, through its network. */
+/* Of the model's people and background, through its network. Pictures marked in `doubtful`, which
+ * may be NULL, are left out, unless their person has no other. */
 neocog_status ncg_survey_take(neocog_context *context, const neocog_model *model,
-                              ncg_survey *survey);
+                              const bool *doubtful, ncg_survey *survey);
 
 /* The mean features of the views of one of the model's people. */
 neocog_status ncg_survey_person(neocog_context *context, const neocog_model *model,

@@ -41,7 +41,8 @@ neocog_status neocog_features(neocog_context *context, const neocog_model *model
     NCG_TRY(neocog_activity(context, model, crops, neocog_model_layers(model) - 1, features));
     ncg_matrix rows = ncg_matrix_at(features, crops.count, neocog_model_features(model));
     if (model->network.readout == NCG_READOUT_COSINE) {
-        return whiten(context, model, rows);
+        return ncg_memory_was_for(&context->error, whiten(context, model, rows),
+                                  "comparing %zu faces", crops.count);
     }
     ncg_normalise_rows(rows);
     return NEOCOG_OK;
@@ -105,5 +106,5 @@ neocog_status neocog_verify(neocog_context *context, const neocog_model *model,
     ncg_arena_release(&arena);
     verdict->same = status == NEOCOG_OK && verdict->score > verdict->threshold &&
                     !ncg_featureless(first) && !ncg_featureless(second);
-    return status;
+    return ncg_memory_was_for(&context->error, status, "comparing two faces");
 }

@@ -35,6 +35,13 @@ void ncg_from_halves(float *values, const uint16_t *halves, size_t count)
     }
 }
 
+void ncg_scale_halves(uint16_t *halves, float factor, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        halves[i] = ncg_half_from_float(factor * ncg_half_to_float(halves[i]));
+    }
+}
+
 static neocog_status allocate(ncg_whitening *whitening, const ncg_algebra *algebra, size_t rank,
                               size_t features)
 {

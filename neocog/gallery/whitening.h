@@ -48,5 +48,6 @@ void ncg_store_templates(const ncg_whitening *whitening, ncg_matrix rows, uint16
 
 void ncg_to_halves(uint16_t *halves, const float *values, size_t count);
 void ncg_from_halves(float *values, const uint16_t *halves, size_t count);
+void ncg_scale_halves(uint16_t *halves, float factor, size_t count);
 
 #endif

@@ -99,5 +99,8 @@ neocog_status neocog_train(neocog_context *context, const neocog_faces *faces,
     neocog_train_options chosen;
     ncg_read_options(&chosen, sizeof chosen, options);
     NCG_TRY(ncg_model_new(model, &context->error));
-    return ncg_model_finish(*model, train(context, faces, &chosen, *model), model);
+    neocog_status status = train(context, faces, &chosen, *model);
+    status = ncg_memory_was_for(&context->error, status, "training on %zu pictures",
+                                faces ? faces->count : 0);
+    return ncg_model_finish(*model, status, model);
 }

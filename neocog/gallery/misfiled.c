@@ -1,0 +1,154 @@
+/* Pictures that look like someone else. To the hold-out, such a picture is a stranger who scores as
+ * high as the person themselves, and a single one would set the threshold. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "neocog/gallery/readout.h"
+
+enum { BATCH = 256 };
+
+/* A picture is misfiled if it scores less than this share, for its own person, of what it scores
+ * for another. */
+static const float MISFILED = 0.6F;
+/* Two names are one person's if most pictures under one score this share as much for the other. */
+static const float ONE_PERSON = 0.8F;
+
+/* What a picture must score for another person to be doubted at all. The fewer pictures its own
+ * person has, the less they say against it, and the more a shared light or pose can score. */
+static float least_score(size_t pictures)
+{
+    return fmaxf(0.15F + 0.42F / (float)pictures, 0.22F);
+}
+
+static void warn_of_picture(neocog_context *context, const neocog_model *model, size_t picture,
+                            neocog_candidate other)
+{
+    bool enrolled = picture < model->pictures->count;
+    const neocog_faces *faces = enrolled ? model->pictures : model->background;
+    size_t index = picture - (enrolled ? 0 : model->pictures->count);
+    ncg_warn(
+        context,
+        "%s, under %s%s, looks like %s (score %.2f); if it is misfiled, move it, or take it out "
+        "with `remove --picture %" PRIu32 "`",
+        ncg_faces_mention(faces, index), enrolled ? "" : "the stranger ",
+        ncg_faces_name_at(faces, index), neocog_model_name(model, other.person), other.score,
+        ncg_faces_id(faces, index));
+}
+
+/* Whom most of one person's pictures resemble about as much as they do each other; or nobody. */
+static int32_t find_double(const ncg_resemblance *pictures, size_t count, float least)
+{
+    for (size_t i = 0; count > 1 && i < count; i++) {
+        size_t votes = 0;
+        for (size_t j = 0; j < count; j++) {
+            neocog_candidate other = pictures[j].other;
+            votes += other.person == pictures[i].other.person && other.score > least &&
+                     other.score > ONE_PERSON * pictures[j].own;
+        }
+        if (2 * votes > count) {
+            return pictures[i].other.person;
+        }
+    }
+    return NEOCOG_NOBODY;
+}
+
+static void doubt_person(neocog_context *context, const neocog_model *model, int32_t person,
+                         int32_t other, bool *doubtful)
+{
+    bool enrolled = person < model->pictures->people;
+    const neocog_faces *faces = enrolled ? model->pictures : model->background;
+    person -= enrolled ? 0 : model->pictures->people;
+    doubtful += enrolled ? 0 : model->pictures->count;
+    for (size_t i = 0; i < faces->count; i++) {
+        doubtful[i] |= neocog_faces_person(faces, i) == person;
+    }
+    ncg_warn(
+        context,
+        "most pictures under %s%s look like %s; if they are one person, keep them under one name",
+        enrolled ? "" : "the stranger ", neocog_faces_name(faces, person),
+        neocog_model_name(model, other));
+}
+
+bool ncg_find_misfiled(neocog_context *context, const neocog_model *model, const ncg_survey *survey,
+                       const ncg_holdout *holdout, bool *doubtful)
+{
+    /* A weak network scores everyone high. */
+    float common = 2 * ncg_median(holdout->enrolled);
+    bool found = false;
+    for (size_t first = 0, count; first < survey->sampled; first += count) {
+        const ncg_portrait *portraits = survey->portraits + first;
+        const ncg_resemblance *pictures = holdout->resemblances + first;
+        count = survey->subjects[portraits->person].sampled;
+        float least = fmaxf(least_score(count), model->pictures->people > 5 ? common : 0);
+        for (size_t i = 0; i < count; i++) {
+            neocog_candidate other = pictures[i].other;
+            if (other.score > least && pictures[i].own < MISFILED * other.score) {
+                warn_of_picture(context, model, portraits[i].picture, other);
+                doubtful[portraits[i].picture] = found = true;
+            }
+        }
+        int32_t other = find_double(pictures, count, least);
+        if (other != NEOCOG_NOBODY) {
+            doubt_person(context, model, portraits->person, other, doubtful);
+            found = true;
+        }
+    }
+    return found;
+}
+
+/* A picture is a part of its own person's template, so it takes much for another to come first. */
+static void judge(neocog_context *context, const neocog_model *model, size_t picture,
+                  const neocog_candidate best[2], const size_t *counts)
+{
+    int32_t person = neocog_faces_person(model->pictures, picture);
+    bool own_first = best[0].person == person;
+    neocog_candidate other = best[own_first];
+    if (other.score > least_score(own_first ? 1 : counts[person])) {
+        warn_of_picture(context, model, picture, other);
+    }
+}
+
+static neocog_status recognise(neocog_context *context, const neocog_model *model, size_t from,
+                               const bool *examined, const size_t *counts, ncg_runner *runner)
+{
+    const neocog_faces *faces = model->pictures;
+    neocog_candidate best[BATCH][2];
+    for (size_t first = from; first < faces->count; first += BATCH) {
+        while (examined && first < faces->count && examined[first]) {
+            first++;
+        }
+        if (first == faces->count) {
+            break;
+        }
+        if (!runner->engine) {
+            NCG_TRY(ncg_runner_start(context, &model->network.plan, faces->count - first, runner));
+        }
+        ncg_job job = {.crops = {.pixels = ncg_faces_crop(faces, first),
+                                 .count = NCG_MIN(BATCH, faces->count - first)},
+                       .layer = NCG_TO_SCORES,
+                       .top = 2,
+                       .best = best[0]};
+        NCG_TRY(runner->backend->run(runner->engine, &job, &context->error));
+        for (size_t i = 0; i < job.crops.count; i++) {
+            if (!examined || !examined[first + i]) {
+                judge(context, model, first + i, best[i], counts);
+            }
+        }
+        NCG_TRY(ncg_progress(context, "checking the pictures", first + job.crops.count - from,
+                             faces->count - from));
+    }
+    return NEOCOG_OK;
+}
+
+neocog_status ncg_warn_of_misfiled(neocog_context *context, const neocog_model *model, size_t from,
+                                   const bool *examined)
+{
+    ncg_arena arena = {0};
+    ncg_runner runner = {0};
+    const size_t *counts = ncg_faces_counts(model->pictures, &arena);
+    neocog_status status = counts ? recognise(context, model, from, examined, counts, &runner)
+                                  : ncg_fail_memory(&context->error);
+    ncg_runner_stop(&runner);
+    ncg_arena_release(&arena);
+    return status;
+}
