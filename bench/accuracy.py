@@ -14,15 +14,18 @@ import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from recognition import tables
+from recognition import strangers, tables
 from recognition.sets import Sets, stand_in
 
 PARTS: dict[str, Callable[[Sets], Iterator[list[str]]]] = {
     "rank1": tables.rank1,
     "peers": tables.peers,
     "table13": tables.table13,
-    "strangers": tables.strangers,
-    "small": tables.small_galleries,
+    "strangers": strangers.strangers,
+    "small": strangers.small_galleries,
+    "cameras": strangers.cameras,
+    "misfiled": strangers.misfiled,
+    "verify": strangers.verification,
     "parts": tables.contributions,
 }
 

@@ -1,5 +1,6 @@
 """Face sets with fixed splits, as the crops that every method is given."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -11,7 +12,7 @@ import neocog
 from recognition import ROOT
 
 SPLITS = range(3)
-PHOTO_SETS = ("gatech",)
+PHOTO_SETS = ("gatech", "news")
 
 
 class Faces(NamedTuple):
@@ -21,6 +22,19 @@ class Faces(NamedTuple):
 
     def where(self, chosen: NDArray[np.bool_]) -> "Faces":
         return Faces(self.crops[chosen], self.people[chosen])
+
+    def of(self, people: Iterable[str]) -> "Faces":
+        return self.where(np.isin(self.people, list(people)))
+
+    def first(self, count: int) -> "Faces":
+        """The first so many pictures of each person."""
+        places = [(self.people[:i] == person).sum() for i, person in enumerate(self.people)]
+        return self.where(np.array(places) < count)
+
+    def plus(self, other: "Faces", prefix: str = "") -> "Faces":
+        """Both together, with `prefix` before the other's names."""
+        people = np.concatenate([self.people, np.char.add(prefix, other.people)])
+        return Faces(np.concatenate([self.crops, other.crops]), people)
 
     def names(self) -> list[str]:
         """In the order in which they first appear."""
@@ -39,7 +53,8 @@ class Sets:
     yunet: Path | None
     backend: Literal["reference", "cpu", "cuda"]
     scratch: Path
-    cache: dict[tuple[Path, Path | None], Faces] = field(default_factory=dict)
+    #: By picture and detector; None where no face was found.
+    crops: dict[tuple[Path, Path | None], NDArray[np.uint8] | None] = field(default_factory=dict)
 
     def splits(self, name: str, tag: str, detector: Path | None = None) -> list[Split]:
         """The three splits, or none if the set is not here."""
@@ -55,15 +70,28 @@ class Sets:
         people = faces.people.tolist()
         return neocog.train(faces.crops, people, network=network, seed=seed, backend=self.backend)
 
-    def read(self, path: Path, name: str, detector: Path | None) -> Faces:
-        if (path, detector) not in self.cache:
-            if name in PHOTO_SETS:
-                crops, people = neocog.read(path, faces="detect", detector=detector)
-            else:
-                crops, people = neocog.read(path, faces="whole")
-            missed = len(path.read_text().splitlines()) - len(crops)
-            self.cache[path, detector] = Faces(crops, np.array(people), missed)
-        return self.cache[path, detector]
+    def read(self, path: Path, name: str, detector: Path | None = None) -> Faces:
+        lines = [line.split(";") for line in path.read_text().splitlines()]
+        pictures = [(path.parent / picture).resolve() for picture, _ in lines]
+        self.crop([x for x in pictures if (x, detector) not in self.crops], name, detector)
+        crops = [self.crops[picture, detector] for picture in pictures]
+        people = [line[1] for line, crop in zip(lines, crops, strict=True) if crop is not None]
+        found = np.array([crop for crop in crops if crop is not None])
+        return Faces(found, np.array(people), len(lines) - len(people))
+
+    def crop(self, pictures: list[Path], name: str, detector: Path | None) -> None:
+        """The splits share their pictures, so each is cropped only once."""
+        if not pictures:
+            return
+        numbered = self.scratch / "pictures.csv"
+        numbered.write_text("".join(f"{picture};{i}\n" for i, picture in enumerate(pictures)))
+        if name in PHOTO_SETS:
+            crops, numbers = neocog.read(numbered, faces="detect", detector=detector)
+        else:
+            crops, numbers = neocog.read(numbered, faces="whole")
+        found = dict(zip(numbers, crops, strict=True))
+        for i, picture in enumerate(pictures):
+            self.crops[picture, detector] = found.get(str(i))
 
 
 def orl() -> Faces:

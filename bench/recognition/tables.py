@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import combinations
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
@@ -26,9 +25,6 @@ TASKS = [
     ("gatech", "5shot"),
 ]
 HARD_TASKS = [("orl", "1shot"), ("pie", "5shot"), ("yaleb", "5shot")]
-GALLERY_SIZES = (1, 2, 3, 5, 10)
-GALLERIES_A_SPLIT = 3
-PAIRS = 400
 
 #: Edits of weights/robust.txt, as patterns and their replacements.
 VARIANTS = {
@@ -129,53 +125,6 @@ def table13(sets: Sets) -> Rows:
         "ORL: 20 random groups of six, 5 shots",
         mean_rank1(sets, groups, "chapter"),
     ]
-
-
-def pair_rates(model: neocog.Model, faces: Faces) -> tuple[float, float]:
-    """The shares that `verify` accepts of random pairs of two people, and of one."""
-    random = np.random.default_rng(0)
-    pairs = np.array(list(combinations(random.permutation(len(faces.crops))[:300], 2)))
-    same = faces.people[pairs[:, 0]] == faces.people[pairs[:, 1]]
-    false, true = (
-        fmean(model.verify(*faces.crops[pair]).same for pair in random.permutation(chosen)[:count])
-        for chosen, count in ((pairs[~same], PAIRS), (pairs[same], PAIRS // 4))
-    )
-    return false, true
-
-
-def strangers(sets: Sets) -> Rows:
-    """Every second person enrolled, at the threshold that `train` chose; % over three splits."""
-    yield ["set", "known named", "strangers named", "true pairs accepted", "false pairs accepted"]
-    for name in ("orl", "yaleb", "pie"):
-        results = []
-        for split in sets.splits(name, "5shot"):
-            for first in (0, 1):
-                enrolled = split.train.names()[first::2]
-                model = sets.train(split.train.where(np.isin(split.train.people, enrolled)))
-                naming = rates(model, split.test)
-                others = split.test.where(~np.isin(split.test.people, enrolled))
-                false, true = pair_rates(model, others)
-                results.append((naming.named, naming.false_accepts, true, false))
-        if results:
-            yield [name, *(percent(column) for column in zip(*results, strict=True))]
-
-
-def small_galleries(sets: Sets) -> Rows:
-    """Known faces named / strangers named in %, by people enrolled; nine random galleries each."""
-    yield ["set", *map(str, GALLERY_SIZES)]
-    for name in ("orl", "yaleb"):
-        if not (splits := sets.splits(name, "5shot")):
-            continue
-        random, cells = np.random.default_rng(0), []
-        for size in GALLERY_SIZES:
-            results = []
-            for split in splits * GALLERIES_A_SPLIT:
-                enrolled = random.choice(split.train.names(), size, replace=False)
-                model = sets.train(split.train.where(np.isin(split.train.people, enrolled)))
-                results.append(rates(model, split.test))
-            _, named, accepted = zip(*results, strict=True)
-            cells.append(f"{percent(named)} / {percent(accepted)}")
-        yield [name, *cells]
 
 
 def contributions(sets: Sets) -> Rows:
