@@ -21,10 +21,12 @@ webp_LIBS ?= -lwebpdemux -lwebp
 heif_HEADER := libheif/heif.h
 heif_LIBS ?= -lheif
 avif_HEADER := avif/avif.h
+avif_RECENT := AVIF_VERSION >= 110000
 avif_LIBS ?= -lavif
-jxl_HEADER := jxl/decode.h
+jxl_HEADER := jxl/version.h
 jxl_LIBS ?= -ljxl
-raw_HEADER := libraw/libraw.h
+raw_HEADER := libraw/libraw_version.h
+raw_RECENT := LIBRAW_COMPILE_CHECK_VERSION_NOTLESS(0, 20)
 raw_LIBS ?= -lraw_r -ljpeg
 freetype_HEADER := ft2build.h
 freetype_CFLAGS ?= $(call include_options,freetype2,/usr/local/include/freetype2 /usr/include/freetype2)
@@ -38,9 +40,11 @@ opencv_LIBS ?= $(shell pkg-config --libs-only-L $(opencv_PACKAGE) 2>/dev/null) -
 	$(if $(call has_header,opencv,opencv2/xobjdetect.hpp),-lopencv_xobjdetect) -lopencv_core
 opencv_COMPILER = $(CXX) -x c++
 
-# Whether library $(1) has header $(2).
-has_header = $(filter found,$(shell printf '\043if __has_include(<%s>)\nfound\n\043endif\n' \
-	$(2) | $(or $($(1)_COMPILER),$(CC) -x c) $(CPPFLAGS) $($(1)_CFLAGS) -E -P - 2>/dev/null))
+# Whether library $(1) has header $(2), and is as recent as its NAME_RECENT demands of that header.
+has_header = $(filter is_here,$(shell printf \
+	'\043if __has_include(<%s>)\n$(if $($(1)_RECENT),\043include <$(2)>\n)\043if %s\nis_here\n\043endif\n\043endif\n' \
+	$(2) '$(or $($(1)_RECENT),1)' | \
+	$(or $($(1)_COMPILER),$(CC) -x c) $(CPPFLAGS) $($(1)_CFLAGS) -E -P - 2>/dev/null))
 
 PICTURE_MODULES := $(foreach name,$(filter-out $(WITHOUT),$(OPTIONAL_LIBRARIES)), \
 	$(if $(call has_header,$(name),$($(name)_HEADER)),$(name)))

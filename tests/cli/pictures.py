@@ -1,5 +1,6 @@
 """Makes picture files from ORL, also of the kinds that Pillow does not write."""
 
+import functools
 import io
 import struct
 import zlib
@@ -102,11 +103,14 @@ def lossless_jpeg(samples, bits):
     predicted = np.roll(samples, 1, axis=1)
     predicted[1:, 0] = samples[:-1, 0]
     predicted[0, 0] = 1 << bits - 1
-    text = ""
-    for difference in ((samples - predicted + 32768) % 65536 - 32768).ravel().tolist():
+
+    @functools.cache
+    def code(difference):
         length = abs(difference).bit_length()
         digits = difference if difference > 0 else difference + (1 << length) - 1
-        text += f"{length:05b}" + (f"{digits:0{length}b}" if 0 < length < 16 else "")
+        return f"{length:05b}" + (f"{digits:0{length}b}" if 0 < length < 16 else "")
+
+    text = "".join(map(code, ((samples - predicted + 32768) % 65536 - 32768).ravel().tolist()))
     text += "1" * (-len(text) % 8)
     scan = int(text, 2).to_bytes(len(text) // 8, "big").replace(b"\xff", b"\xff\0")
     names = b"RGB"[:count]

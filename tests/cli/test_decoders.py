@@ -83,7 +83,7 @@ def test_a_jpeg_that_ends_between_scans_is_cut_short(neocog, model, tmp_path):
 @pytest.mark.parametrize(("bits", "colour"), [(8, False), (8, True), (12, False), (16, False)])
 def test_a_lossless_jpeg_is_right_or_names_its_need(neocog, model, crops, bits, colour, tmp_path):
     """It is large enough to be asked for at a reduced scale, which libjpeg ignores."""
-    large = face(width=480)
+    large = face(width=920)
     samples = scaled(tinted(large) if colour else large, 2**bits - 1)
     (path,) = write(tmp_path, {"lossless.jpg": lossless_jpeg(samples, bits)})
     record = neocog.json("recognize", model, path, "--faces", "whole", code=None)
