@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "neocog/context.h"
+
 static void copy_text(ncg_buffer *copies, const char *text)
 {
     if (text) {
@@ -106,6 +108,17 @@ void ncg_chunk_crop(ncg_chunk *chunk, size_t index, ncg_cropper *cropper, int de
         chunk->status = entry->error ? entry->status : NEOCOG_ERROR_MEMORY;
         chunk->error = entry->error;
         chunk->count = index;
+    }
+}
+
+void ncg_chunks_warn(const ncg_chunk *chunks, size_t count, neocog_context *context)
+{
+    for (const ncg_chunk *chunk = chunks; chunk < chunks + count; chunk++) {
+        for (size_t i = 0; i < chunk->count; i++) {
+            if (chunk->items[i].warning) {
+                ncg_warn(context, "%s", chunk->items[i].warning);
+            }
+        }
     }
 }
 

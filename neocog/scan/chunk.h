@@ -41,6 +41,8 @@ static inline bool ncg_in_share(ncg_share share, size_t index)
 bool ncg_chunk_fill(ncg_chunk *chunk, ncg_feed *feed, ncg_share share, size_t wanted);
 /* Crops item `index`, after those before it. */
 void ncg_chunk_crop(ncg_chunk *chunk, size_t index, ncg_cropper *cropper, int device);
+/* Passes the items' warnings on. Only the thread that owns the context may call this. */
+void ncg_chunks_warn(const ncg_chunk *chunks, size_t count, neocog_context *context);
 void ncg_chunk_release(ncg_chunk *chunk);
 
 #endif

@@ -185,22 +185,11 @@ static size_t own_total(const pipeline *line)
     return total > 0 ? NCG_MAX(total, line->delivered) : 0;
 }
 
-static void pass_on_warnings(neocog_context *context, const ncg_chunk *chunks, size_t count)
-{
-    for (const ncg_chunk *chunk = chunks; chunk < chunks + count; chunk++) {
-        for (size_t i = 0; i < chunk->count; i++) {
-            if (chunk->items[i].warning) {
-                ncg_warn(context, "%s", chunk->items[i].warning);
-            }
-        }
-    }
-}
-
 static neocog_status consume_batch(pipeline *line, size_t count)
 {
     const ncg_chunk *chunks = &line->chunks[line->head % line->capacity];
     size_t total = own_total(line);
-    pass_on_warnings(line->context, chunks, count);
+    ncg_chunks_warn(chunks, count, line->context);
     NCG_TRY(
         line->job->consume(line->job->user, chunks, count, total ? total - line->delivered : 0));
     for (size_t i = 0; i < count; i++) {

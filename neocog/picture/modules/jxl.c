@@ -56,9 +56,27 @@ static neocog_status read_header(reader *self)
     return NEOCOG_OK;
 }
 
+/* libjxl aborts the process if an allocation of its own fails, so room is sought beforehand. */
+static neocog_status check_room(const reader *self)
+{
+    enum { FIXED_BYTES = 24 << 20, BYTES_A_PIXEL = 24 };
+    size_t bytes = FIXED_BYTES + (size_t)self->info.xsize * self->info.ysize * BYTES_A_PIXEL;
+    if (ncg_memory_limit() == SIZE_MAX) {
+        return NEOCOG_OK;
+    }
+    void *volatile room = malloc(bytes);
+    if (!room) {
+        ncg_note_refused(bytes);
+        return ncg_fail_memory(self->sink->error);
+    }
+    free(room);
+    return NEOCOG_OK;
+}
+
 static neocog_status read_frame(reader *self)
 {
     size_t size;
+    NCG_TRY(check_room(self));
     NCG_TRY(read_until(self, JXL_DEC_NEED_IMAGE_OUT_BUFFER));
     NCG_TRY(report(JxlDecoderImageOutBufferSize(self->decoder, &self->format, &size),
                    JXL_DEC_SUCCESS, self->sink));
