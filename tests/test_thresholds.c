@@ -99,6 +99,7 @@ START_TEST(misfiled_pictures_are_named_and_leave_the_threshold)
         neocog_model *model;
         assert_ok(context, neocog_enroll(context, clean, strays, &model));
         assert_contains((char *)notices.data, faults[i].warning);
+        ck_assert(i > 1 || !(was_told("under person 2, looks") || was_told("most pictures")));
         ck_assert(!was_told("under person 3") && !was_told("under person 1, looks") == (i > 1));
         ck_assert_float_eq_tol(neocog_model_threshold(model), neocog_model_threshold(clean),
                                i > 1 ? 0.04F : 1e-6F);

@@ -71,6 +71,7 @@ typedef struct {
     ncg_holdout holdout;
     ncg_whitening whitening;
     ncg_arena arena;
+    ncg_matrix means; /* of the enrolled people, from all their pictures */
 } fitter;
 
 /* Takes the survey afresh, and sets the thresholds by it. */
@@ -85,7 +86,7 @@ static neocog_status calibrate(fitter *self, const bool *doubtful)
     return NEOCOG_OK;
 }
 
-/* Turns the survey's means into templates where they lie. */
+/* Turns the means into templates where they lie. */
 static neocog_status fill_gallery(fitter *self)
 {
     neocog_model *model = self->model;
@@ -93,7 +94,7 @@ static neocog_status fill_gallery(fitter *self)
     NCG_TRY(ncg_fit_without(whitening, &self->algebra, model, &self->survey, NCG_NO_FOLD));
     NCG_TRY(ncg_model_allocate_gallery(model, (int)whitening->basis.rows, &self->context->error));
     ncg_gallery *gallery = &model->gallery;
-    ncg_matrix rows = ncg_rows(self->survey.means, 0, self->survey.enrolled);
+    ncg_matrix rows = self->means;
     ncg_whitening_store(whitening, gallery);
     ncg_to_halves(gallery->means, rows.at, rows.rows * rows.columns);
     ncg_make_templates(whitening, rows);
@@ -103,17 +104,13 @@ static neocog_status fill_gallery(fitter *self)
 }
 
 /* A picture that looks misfiled may only be a hard one, enrolled to correct a mistake. So it stays
- * in its person's mean, and only the thresholds and the whitening are fitted without it. */
+ * in its person's mean, and all else is fitted without it. */
 static neocog_status calibrate_without(fitter *self, const bool *doubtful)
 {
-    size_t values = self->survey.enrolled * self->survey.means.columns;
-    const float *means = ncg_arena_copy(&self->arena, self->survey.means.at, values, sizeof *means);
-    if (!means) {
-        return ncg_fail_memory(&self->context->error);
-    }
-    NCG_TRY(calibrate(self, doubtful));
-    memcpy(self->survey.means.at, means, values * sizeof *means);
-    return NEOCOG_OK;
+    ncg_matrix *means = &self->means;
+    means->at =
+        ncg_arena_copy(&self->arena, means->at, means->rows * means->columns, sizeof(float));
+    return means->at ? calibrate(self, doubtful) : ncg_fail_memory(&self->context->error);
 }
 
 static neocog_status fit(fitter *self)
@@ -128,11 +125,16 @@ static neocog_status fit(fitter *self)
     }
     NCG_TRY(ncg_algebra_open(&self->algebra, context->settings.threads, &context->error));
     NCG_TRY(calibrate(self, NULL));
+    self->means = ncg_rows(self->survey.means, 0, self->survey.enrolled);
     for (size_t i = 0; i < self->survey.sampled; i++) {
         ncg_portrait portrait = self->survey.portraits[i];
         examined[portrait.picture] |= (size_t)portrait.person < self->survey.real;
     }
     if (ncg_find_misfiled(context, model, &self->survey, &self->holdout, doubtful)) {
+        NCG_TRY(calibrate_without(self, doubtful));
+    }
+    /* Only now, since one misfiled picture can make two people look like one. */
+    if (ncg_find_doubles(context, model, &self->survey, &self->holdout, doubtful)) {
         NCG_TRY(calibrate_without(self, doubtful));
     }
     NCG_TRY(fill_gallery(self));

@@ -10,6 +10,9 @@ enum { BATCH = 256 };
 /* A picture is misfiled if it scores less than this share, for its own person, of what it scores
  * for another. */
 static const float MISFILED = 0.6F;
+/* But not if it scores this share of what pictures usually do for their own person: then it is the
+ * original, and the other person has the copy. */
+static const float AT_HOME = 0.75F;
 /* Two names are one person's if most pictures under one score this share as much for the other. */
 static const float ONE_PERSON = 0.8F;
 
@@ -69,27 +72,43 @@ static void doubt_person(neocog_context *context, const neocog_model *model, int
         neocog_model_name(model, other));
 }
 
+/* A weak network scores everyone high, which only a gallery of some size can show. */
+static float common_score(const neocog_model *model, const ncg_holdout *holdout)
+{
+    return model->pictures->people > NCG_FOLDS ? 2 * ncg_median(holdout->enrolled) : 0;
+}
+
 bool ncg_find_misfiled(neocog_context *context, const neocog_model *model, const ncg_survey *survey,
                        const ncg_holdout *holdout, bool *doubtful)
 {
-    /* A weak network scores everyone high. */
-    float common = 2 * ncg_median(holdout->enrolled);
+    float common = common_score(model, holdout);
+    float usual_own = ncg_median(holdout->own);
+    bool found = false;
+    for (size_t i = 0; i < survey->sampled; i++) {
+        ncg_portrait portrait = survey->portraits[i];
+        ncg_resemblance scores = holdout->resemblances[i];
+        float least = fmaxf(least_score(survey->subjects[portrait.person].sampled), common);
+        if (scores.other.score > least && scores.own < MISFILED * scores.other.score &&
+            scores.own <= fmaxf(AT_HOME * usual_own, 0)) {
+            warn_of_picture(context, model, portrait.picture, scores.other);
+            doubtful[portrait.picture] = found = true;
+        }
+    }
+    return found;
+}
+
+bool ncg_find_doubles(neocog_context *context, const neocog_model *model, const ncg_survey *survey,
+                      const ncg_holdout *holdout, bool *doubtful)
+{
+    float common = common_score(model, holdout);
     bool found = false;
     for (size_t first = 0, count; first < survey->sampled; first += count) {
-        const ncg_portrait *portraits = survey->portraits + first;
-        const ncg_resemblance *pictures = holdout->resemblances + first;
-        count = survey->subjects[portraits->person].sampled;
-        float least = fmaxf(least_score(count), model->pictures->people > 5 ? common : 0);
-        for (size_t i = 0; i < count; i++) {
-            neocog_candidate other = pictures[i].other;
-            if (other.score > least && pictures[i].own < MISFILED * other.score) {
-                warn_of_picture(context, model, portraits[i].picture, other);
-                doubtful[portraits[i].picture] = found = true;
-            }
-        }
-        int32_t other = find_double(pictures, count, least);
-        if (other != NEOCOG_NOBODY) {
-            doubt_person(context, model, portraits->person, other, doubtful);
+        int32_t person = survey->portraits[first].person;
+        count = survey->subjects[person].sampled;
+        int32_t other =
+            find_double(holdout->resemblances + first, count, fmaxf(least_score(count), common));
+        if (other != NEOCOG_NOBODY && !survey->subjects[other].doubtful) {
+            doubt_person(context, model, person, other, doubtful);
             found = true;
         }
     }

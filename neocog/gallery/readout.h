@@ -39,6 +39,9 @@ neocog_status ncg_guard_outliers(neocog_context *context, neocog_model *model,
  * is indexed as ncg_portrait's `picture`. Returns whether there were any. */
 bool ncg_find_misfiled(neocog_context *context, const neocog_model *model, const ncg_survey *survey,
                        const ncg_holdout *holdout, bool *doubtful);
+/* The same for all the pictures of a person who seems to be enrolled under another name. */
+bool ncg_find_doubles(neocog_context *context, const neocog_model *model, const ncg_survey *survey,
+                      const ncg_holdout *holdout, bool *doubtful);
 /* Warns of pictures that were not held out, by what the finished model says of them: those from
  * index `from` on, but for any marked in `examined`, which may be NULL. */
 neocog_status ncg_warn_of_misfiled(neocog_context *context, const neocog_model *model, size_t from,
