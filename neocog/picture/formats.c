@@ -152,8 +152,14 @@ static neocog_status decode_as(const ncg_format *format, const uint8_t *bytes, s
         status = codec.decode(bytes, size, sink);
     }
     if (status == NEOCOG_ERROR_FORMAT) {
-        ncg_set_error(sink->error, "unreadable %s picture: %s; copy or save it again", format->name,
-                      sink->error->text);
+        /* Some libraries report a failed allocation as damage. */
+        bool may_be_memory = format->module && ncg_memory_limit() != SIZE_MAX;
+        ncg_set_error(
+            sink->error, "unreadable %s picture: %s; %scopy or save it again", format->name,
+            sink->error->text,
+            may_be_memory
+                ? "it may not fit under the limit on memory, so raise that (ulimit -v), or "
+                : "");
     }
     return status;
 }
