@@ -22,10 +22,10 @@ LINK = $(CC) $(SANITIZERS) -pthread $(LDFLAGS)
 
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
 
-LIBRARY_SOURCES := $(wildcard neocog/*.c kernels/*.c $(patsubst %,neocog/%/*.c,base algebra network train \
-	gallery report store picture dataset) kernels/reference/*.c)
+LIBRARY_SOURCES := $(wildcard base/*.c kernels/neocognitron/*.c kernels/neocognitron/reference/*.c \
+	neocog/*/*.c neocog/picture/formats/*.c)
 LIBRARY_LIBS := -ljpeg -lpng -lz -ldl -lm
-PROGRAM_SOURCES := $(wildcard neocog/cli/*.c)
+PROGRAM_SOURCES := $(wildcard programs/cli/*.c programs/cli/*/*.c)
 MODULES :=
 
 .PHONY: all clean
@@ -53,9 +53,9 @@ $(BUILD)/obj/%.o: %.c $(COMPILER_CHOICE)
 	@mkdir -p $(@D)
 	$(COMPILE_C) -c $< -o $@
 
-$(BUILD)/obj/neocog/base/module.o: OBJECT_FLAGS = -DNCG_MODULE_FOLDER='"$(LIBDIR)/neocog-modules"'
-$(BUILD)/obj/neocog/base/module.o: $(call remember,.libdir,$(LIBDIR))
-$(call objects,kernels/verdict.c $(wildcard neocog/algebra/*.c neocog/train/*.c \
+$(BUILD)/obj/base/module.o: OBJECT_FLAGS = -DNCG_MODULE_FOLDER='"$(LIBDIR)/neocog-modules"'
+$(BUILD)/obj/base/module.o: $(call remember,.libdir,$(LIBDIR))
+$(call objects,kernels/neocognitron/verdict.c $(wildcard neocog/algebra/*.c neocog/train/*.c \
 	neocog/gallery/*.c)): OBJECT_FLAGS = -O3
 $(call objects,$(wildcard neocog/*/builtin.c)): $(shell find weights -type f)
 

@@ -42,6 +42,6 @@ $(BUILD)/tests/replay_%: $(BUILD)/obj/tests/fuzz/fuzz_%.o $(BUILD)/obj/tests/fuz
 
 # Tracing the unrolled inner loops guides nothing, and takes clang minutes to compile.
 ifneq ($(findstring fuzzer,$(CFLAGS)),)
-$(call objects,$(patsubst %,kernels/cpu/%.c,avx512 avx2 portable)): OBJECT_FLAGS += -O1 \
+$(call objects,$(patsubst %,kernels/neocognitron/cpu/%.c,avx512 avx2 portable)): OBJECT_FLAGS += -O1 \
 	-fno-sanitize=fuzzer-no-link
 endif

@@ -7,7 +7,7 @@ MPI := $(shell $(MPICC) -E -x c -include mpi.h /dev/null >/dev/null 2>&1 && echo
 endif
 
 ifeq ($(MPI),1)
-MPI_OBJECTS := $(call objects,$(wildcard neocog/mpi/*.c))
+MPI_OBJECTS := $(call objects,$(wildcard programs/mpi/*.c))
 # The wrapper adds MPI's options to the compiler that builds everything else.
 MPI_WRAPPED = OMPI_CC='$(CC)' MPICH_CC='$(CC)' $(MPICC)
 

@@ -50,6 +50,8 @@ extern "C" {
     }
 #endif
 
+#ifndef NEOCOG_HAS_STATUS
+#define NEOCOG_HAS_STATUS
 typedef enum neocog_status {
     NEOCOG_OK = 0,
     NEOCOG_ERROR_ARGUMENT = 1,    /* the call itself is wrong */
@@ -62,6 +64,7 @@ typedef enum neocog_status {
     NEOCOG_ERROR_DATA = 8,        /* the pictures or people do not allow it */
     NEOCOG_CANCELLED = 9          /* a callback asked to stop */
 } neocog_status;
+#endif
 
 typedef struct neocog_context neocog_context; /* settings, scratch memory, threads, error text */
 typedef struct neocog_model neocog_model;     /* a trained network and the people it knows */
@@ -115,20 +118,15 @@ typedef void (*neocog_part_fn)(void *user, const neocog_part *part);
 /* Reports each part of the given kind (NULL: of every kind). This loads what it asks about. */
 void neocog_list_parts(const char *kind, neocog_part_fn callback, void *user);
 
-/* ---- Memory for batches ------------------------------------------------------------------ */
+/* ---- Batches and their memory ------------------------------------------------------------ */
 
+#ifndef NEOCOG_HAS_BATCH_TYPES
+#define NEOCOG_HAS_BATCH_TYPES
 typedef enum neocog_memory {
     NEOCOG_MEMORY_HOST = 0,
     NEOCOG_MEMORY_PINNED = 1, /* host memory that the GPU reads while it computes */
     NEOCOG_MEMORY_DEVICE = 2  /* on the context's GPU */
 } neocog_memory;
-
-/* For callers without CUDA's own allocator; memory from cudaMalloc serves equally. */
-neocog_status neocog_memory_new(neocog_context *context, neocog_memory kind, size_t bytes,
-                                void **memory);
-void neocog_memory_free(neocog_context *context, neocog_memory kind, void *memory);
-/* Copies between any two kinds. */
-neocog_status neocog_memory_copy(neocog_context *context, void *to, const void *from, size_t bytes);
 
 /* `count` crops, one after another. */
 typedef struct neocog_crops {
@@ -136,6 +134,31 @@ typedef struct neocog_crops {
     size_t count;
     neocog_memory memory;
 } neocog_crops;
+
+/* Someone whom a face may show. */
+typedef struct neocog_candidate {
+    int32_t person; /* NEOCOG_NOBODY where the model has too few people */
+    float score;
+} neocog_candidate;
+
+/* What a batch cost in one stage of a Neocognitron. */
+typedef struct neocog_stage_cost {
+    size_t size;
+    double seconds;       /* for the whole batch; by CUDA events on a GPU */
+    double operations;    /* multiplications and additions for one face that reach the scores */
+    size_t bytes;         /* memory that the back end holds for the stage */
+    int block_x, block_y; /* cuda-chapter: connections by cells in a block; else 0 */
+    int blocks;
+    double saved; /* how many of `operations` the back end avoids, by transforms and folding */
+} neocog_stage_cost;
+#endif
+
+/* For callers without CUDA's own allocator; memory from cudaMalloc serves equally. */
+neocog_status neocog_memory_new(neocog_context *context, neocog_memory kind, size_t bytes,
+                                void **memory);
+void neocog_memory_free(neocog_context *context, neocog_memory kind, void *memory);
+/* Copies between any two kinds. */
+neocog_status neocog_memory_copy(neocog_context *context, void *to, const void *from, size_t bytes);
 
 /* ---- From pictures to crops -------------------------------------------------------------- */
 
@@ -344,11 +367,6 @@ size_t neocog_model_array(const neocog_model *model, int layer, const char *name
 
 /* ---- Recognising crops ------------------------------------------------------------------- */
 
-typedef struct neocog_candidate {
-    int32_t person; /* NEOCOG_NOBODY where the model has too few people */
-    float score;
-} neocog_candidate;
-
 typedef struct neocog_match_options {
     size_t size;
     int top;           /* candidates for each face; default 1 */
@@ -520,17 +538,6 @@ neocog_status neocog_evaluation_report(neocog_context *context, neocog_evaluatio
 /* ---- Timing ------------------------------------------------------------------------------ */
 
 /* One stage's share of a run. Stages that share a fused kernel are timed under the last. */
-typedef struct neocog_stage_cost {
-    size_t size;
-    double seconds;       /* for the whole batch; by CUDA events on a GPU */
-    double operations;    /* multiplications and additions for one face that reach the scores */
-    size_t bytes;         /* memory that the back end holds for the stage */
-    int block_x, block_y; /* cuda-chapter: connections by cells in a block; else 0 */
-    int blocks;
-    double
-        saved; /* how many fewer than `operations` the back end does, by transforms and folding */
-} neocog_stage_cost;
-
 /* Runs the crops to their scores once and fills costs[0 .. stages]: one for each stage, then one
  * for everything else. `capacity` is the array's length; set `size` in its first element. */
 neocog_status neocog_profile(neocog_context *context, const neocog_model *model, neocog_crops crops,

@@ -1,9 +1,9 @@
 /* The reference's cells against cases worked out from the equations, and the plan's geometry. */
 #include <math.h>
 
-#include "kernels/reference/layers.h"
-#include "kernels/verdict.h"
-#include "neocog/base/half.h"
+#include "base/half.h"
+#include "kernels/neocognitron/reference/layers.h"
+#include "kernels/neocognitron/verdict.h"
 #include "tests/support/agreement.h"
 #include "tests/support/harness.h"
 

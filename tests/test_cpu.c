@@ -2,11 +2,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "kernels/cpu/isa.h"
-#include "kernels/cpu/window_sums.h"
-#include "neocog/base/half.h"
-#include "neocog/base/random.h"
-#include "neocog/model.h"
+#include "base/half.h"
+#include "base/random.h"
+#include "kernels/neocognitron/cpu/isa.h"
+#include "kernels/neocognitron/window_sums.h"
+#include "neocog/model/model.h"
 #include "tests/support/agreement.h"
 #include "tests/support/harness.h"
 

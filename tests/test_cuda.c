@@ -6,9 +6,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "kernels/cuda/device.h"
-#include "kernels/verdict.h"
-#include "neocog/base/random.h"
+#include "base/random.h"
+#include "kernels/device/device.h"
+#include "kernels/neocognitron/verdict.h"
 #include "tests/support/agreement.h"
 #include "tests/support/harness.h"
 

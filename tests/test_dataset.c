@@ -3,8 +3,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "neocog/base/memory.h"
-#include "neocog/base/random.h"
+#include "base/memory.h"
+#include "base/random.h"
 #include "neocog/dataset/list.h"
 #include "neocog/dataset/rows.h"
 #include "neocog/dataset/walk.h"

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "neocog/base/random.h"
+#include "base/random.h"
 #include "neocog/store/delphi.h"
 #include "neocog/store/real.h"
 #include "tests/support/harness.h"

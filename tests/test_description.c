@@ -1,7 +1,7 @@
 /* Wrong descriptions get their line and cause; right ones may be typed in many ways. */
 #include <stdio.h>
 
-#include "neocog/base/file.h"
+#include "base/file.h"
 #include "neocog/network/network.h"
 #include "tests/support/harness.h"
 #include "tests/support/orl.h"

@@ -1,8 +1,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "neocog/base/file.h"
-#include "neocog/base/random.h"
+#include "base/file.h"
+#include "base/random.h"
 #include "neocog/gallery/evaluation.h"
 #include "tests/support/harness.h"
 

@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "neocog/algebra/algebra.h"
-#include "neocog/model.h"
+#include "neocog/model/model.h"
 #include "tests/support/agreement.h"
 #include "tests/support/harness.h"
 #include "tests/support/orl.h"

@@ -8,9 +8,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "neocog/base/checksum.h"
-#include "neocog/base/file.h"
-#include "neocog/base/random.h"
+#include "base/checksum.h"
+#include "base/file.h"
+#include "base/random.h"
 #include "neocog/store/model_file.h"
 #include "tests/support/harness.h"
 #include "tests/support/orl.h"

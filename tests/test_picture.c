@@ -6,12 +6,12 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#include "neocog/base/random.h"
-#include "neocog/base/threads.h"
+#include "base/random.h"
+#include "base/threads.h"
+#include "neocog/face/detector.h"
+#include "neocog/face/region.h"
 #include "neocog/picture/budget.h"
-#include "neocog/picture/detector.h"
 #include "neocog/picture/load.h"
-#include "neocog/picture/region.h"
 #include "tests/support/harness.h"
 
 static ncg_picture random_picture(ncg_random *random, int largest, int channels)

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "neocog/base/memory.h"
+#include "base/memory.h"
 #include "tests/support/harness.h"
 
 enum { MANY = 3000, KEPT = 8 };

@@ -4,7 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "neocog/base/threads.h"
+#include "base/threads.h"
 #include "tests/support/harness.h"
 #include "tests/support/orl.h"
 

@@ -1,6 +1,6 @@
 /* That the threshold keeps strangers out: with few pictures, misfiled ones, and two cameras. */
 #include "neocog/gallery/views.h"
-#include "neocog/model.h"
+#include "neocog/model/model.h"
 #include "tests/support/harness.h"
 #include "tests/support/orl.h"
 

@@ -1,7 +1,7 @@
 /* Training: that it learns, repeats itself, and copes with poor sets. */
 #include <math.h>
 
-#include "neocog/model.h"
+#include "neocog/model/model.h"
 #include "tests/support/harness.h"
 #include "tests/support/orl.h"
 

@@ -28,10 +28,11 @@ $(error CUDA=1 cannot be met: $(CUDA_LACKS))
 else ifneq ($(NVCC_VERSION),)
 $(warning building without CUDA: $(CUDA_LACKS))
 endif
-LIBRARY_SOURCES += kernels/cuda/absent.c
+LIBRARY_SOURCES += kernels/device/absent.c kernels/neocognitron/cuda/absent.c
 else
 
-CUDA_SOURCES := $(wildcard kernels/cuda/*.cu kernels/cuda/*/*.cu)
+CUDA_SOURCES := kernels/device/device.cu \
+	$(wildcard kernels/neocognitron/cuda/*.cu kernels/neocognitron/cuda/*/*.cu)
 LIBRARY_SOURCES += $(CUDA_SOURCES)
 # The folders that nvcc itself would link from.
 CUDA_FOLDERS := $(filter -L%,$(subst ",,$(shell $(NVCC) --dryrun -c -x cu /dev/null 2>&1 | \
@@ -45,8 +46,9 @@ SM80 := -gencode=arch=compute_80,code=[sm_80,compute_80]
 HOPPER := $(if $(call nvcc_from,1200),90a,90)
 SM90 := -gencode=arch=compute_$(HOPPER),code=sm_$(HOPPER)
 CUDA_TARGETS = -gencode=arch=compute_75,code=[sm_75,sm_80,compute_75] $(SM90)
-$(call objects,$(wildcard kernels/cuda/fused/*.cu)): CUDA_TARGETS = $(SM80) $(SM90)
-$(call objects,$(patsubst %,kernels/cuda/%.cu,device engine lane)): CUDA_TARGETS = $(SM75)
+$(call objects,$(wildcard kernels/neocognitron/cuda/fused/*.cu)): CUDA_TARGETS = $(SM80) $(SM90)
+$(call objects,kernels/device/device.cu $(patsubst %,kernels/neocognitron/cuda/%.cu,engine lane)): \
+	CUDA_TARGETS = $(SM75)
 
 $(BUILD)/obj/%.o: %.cu mk/parts/cuda.mk $(shell command -v $(NVCC))
 	@mkdir -p $(@D)

@@ -5,8 +5,7 @@
 
 OPTIONAL_LIBRARIES := gif tiff webp heif avif jxl raw freetype opencv
 
-LIBRARY_SOURCES += $(wildcard neocog/scan/*.c)
-$(call objects,neocog/picture/picture.c neocog/picture/region.c): OBJECT_FLAGS = -O3
+$(call objects,neocog/picture/picture.c neocog/face/region.c): OBJECT_FLAGS = -O3
 
 # The include options of package $(1), or else the first of the folders $(2) that exists.
 include_options = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(1) 2>/dev/null || \
@@ -50,19 +49,23 @@ PICTURE_MODULES := $(foreach name,$(filter-out $(WITHOUT),$(OPTIONAL_LIBRARIES))
 	$(if $(call has_header,$(name),$($(name)_HEADER)),$(name)))
 MODULES += $(PICTURE_MODULES:%=$(BUILD)/modules/neocog-%.so)
 
-MODULE_OBJECTS := $(BUILD)/obj/neocog/picture/modules
-$(PICTURE_MODULES:%=$(MODULE_OBJECTS)/%.o): OBJECT_FLAGS = $($(basename $(@F))_CFLAGS)
+# A module's source is named for its library, and lies in the modules/ of the folder that uses it.
+module_object = $(call objects,$(wildcard neocog/*/modules/$(1).c* neocog/*/*/modules/$(1).c))
+$(foreach name,$(PICTURE_MODULES),$(call module_object,$(name))): \
+	OBJECT_FLAGS = $($(basename $(@F))_CFLAGS)
+$(foreach name,$(PICTURE_MODULES), \
+	$(eval $(BUILD)/modules/neocog-$(name).so: $(call module_object,$(name))))
 $(patsubst %,$(BUILD)/modules/neocog-%.so,gif tiff webp heif avif jxl raw): \
 	$(call objects,neocog/picture/exif.c)
-$(BUILD)/modules/neocog-raw.so: $(call objects,neocog/picture/jpeg.c)
-$(BUILD)/modules/neocog-tiff.so: $(MODULE_OBJECTS)/tiff_samples.o
-$(MODULE_OBJECTS)/tiff_samples.o: OBJECT_FLAGS = $(tiff_CFLAGS)
+$(BUILD)/modules/neocog-raw.so: $(call objects,neocog/picture/formats/jpeg.c)
+$(BUILD)/modules/neocog-tiff.so: $(call module_object,tiff_samples)
+$(call module_object,tiff_samples): OBJECT_FLAGS = $(tiff_CFLAGS)
 
-$(MODULE_OBJECTS)/opencv.o: neocog/picture/modules/opencv.cpp $(BUILD)/.compiler
+$(call module_object,opencv): neocog/face/modules/opencv.cpp $(BUILD)/.compiler
 	@mkdir -p $(@D)
 	$(CXX) -std=c++17 $(COMMON) $(opencv_CFLAGS) $(CXXFLAGS) -c $< -o $@
 
 $(PICTURE_MODULES:%=$(BUILD)/modules/neocog-%.so): $(BUILD)/modules/neocog-%.so: \
-		$(MODULE_OBJECTS)/%.o $(call objects,neocog/base/error.c)
+		$(call objects,base/error.c)
 	@mkdir -p $(@D)
 	$(LINK) -shared $^ $($*_LIBS) -lm $(if $($*_COMPILER),-lstdc++) -o $@

@@ -2,8 +2,8 @@
 #ifndef NCG_ALGEBRA_ALGEBRA_H
 #define NCG_ALGEBRA_ALGEBRA_H
 
-#include "neocog/base/memory.h"
-#include "neocog/base/threads.h"
+#include "base/memory.h"
+#include "base/threads.h"
 
 /* Row-major. `rows` and `columns` are those of the matrix meant, even if it is stored transposed.
  */

@@ -2,8 +2,8 @@
 #ifndef NCG_ALGEBRA_LIBRARY_H
 #define NCG_ALGEBRA_LIBRARY_H
 
+#include "base/module.h"
 #include "neocog/algebra/algebra.h"
-#include "neocog/base/module.h"
 
 enum { NCG_LINALG_VERSION = 2 };
 

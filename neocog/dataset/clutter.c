@@ -3,7 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "neocog/base/memory.h"
+#include "base/memory.h"
 
 /* clang-format off */
 static const char *const names[] = {

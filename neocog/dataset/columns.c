@@ -4,7 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "neocog/base/text.h"
+#include "base/text.h"
 #include "neocog/dataset/heading.h"
 #include "neocog/dataset/name.h"
 

@@ -4,7 +4,7 @@
 
 #include <regex.h>
 
-#include "neocog/base/memory.h"
+#include "base/memory.h"
 #include "neocog/dataset/walk.h"
 
 /* How a walk's pictures get their people. */

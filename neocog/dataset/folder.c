@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "neocog/base/file.h"
+#include "base/file.h"
 #include "neocog/dataset/kind.h"
 #include "neocog/dataset/label.h"
 #include "neocog/dataset/links.h"

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "neocog/base/memory.h"
+#include "base/memory.h"
 
 enum {
     WORD_NAME = 1 << 0,

@@ -5,7 +5,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "neocog/base/file.h"
+#include "base/file.h"
 #include "neocog/picture/formats.h"
 
 static bool is_among(const char *word, const char *const *words, size_t count)

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "neocog/base/text.h"
+#include "base/text.h"
 #include "neocog/dataset/kind.h"
 
 #define DIGITS "0123456789"

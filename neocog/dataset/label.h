@@ -4,7 +4,7 @@
 
 #include <regex.h>
 
-#include "neocog/base/memory.h"
+#include "base/memory.h"
 
 /* An extended POSIX expression, in which \d and \D mean what they do elsewhere. */
 neocog_status ncg_compile_label_pattern(const char *text, regex_t *pattern, ncg_error *error);

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "neocog/base/file.h"
+#include "base/file.h"
 #include "neocog/dataset/clutter.h"
 #include "neocog/dataset/label.h"
 

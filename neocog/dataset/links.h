@@ -7,7 +7,7 @@
 #include <limits.h>
 #include <regex.h>
 
-#include "neocog/base/memory.h"
+#include "base/memory.h"
 
 /* Start from all zeros but for the root. */
 typedef struct {

@@ -7,7 +7,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
-#include "neocog/base/text.h"
+#include "base/text.h"
 #include "neocog/dataset/columns.h"
 #include "neocog/dataset/heading.h"
 #include "neocog/dataset/kind.h"

@@ -2,7 +2,7 @@
 #ifndef NCG_DATASET_LISTING_H
 #define NCG_DATASET_LISTING_H
 
-#include "neocog/base/memory.h"
+#include "base/memory.h"
 
 /* Start from all zeros. */
 typedef struct {

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "neocog/base/text.h"
+#include "base/text.h"
 #include "neocog/dataset/rows.h"
 
 #define HEX_DIGITS "0123456789abcdef"

@@ -4,7 +4,7 @@
 
 #include <limits.h>
 
-#include "neocog/base/memory.h"
+#include "base/memory.h"
 
 typedef struct {
     char path[PATH_MAX];   /* where the last cell's file is, or else where it was expected */

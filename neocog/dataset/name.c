@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "neocog/base/text.h"
-#include "neocog/context.h"
+#include "base/text.h"
+#include "neocog/context/context.h"
 #include "neocog/dataset/modules/unicode.h"
 
 static const ncg_unicode *load_module(ncg_error *error)

@@ -4,7 +4,8 @@
 
 #include <stdbool.h>
 
-#include "neocog/base/error.h"
+#include "base/error.h"
+#include "neocog/neocog.h"
 
 enum { NCG_MAX_NAME_BYTES = 1024 };
 

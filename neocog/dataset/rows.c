@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "neocog/base/text.h"
+#include "base/text.h"
 
 enum { CHUNK_BYTES = 16384, MARK_BYTES = 2 };
 

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "neocog/base/memory.h"
+#include "base/memory.h"
 
 enum { NCG_MAX_LINE_BYTES = 16384, NCG_MAX_CELLS = 256 };
 

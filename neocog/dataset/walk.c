@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "neocog/context.h"
+#include "neocog/context/context.h"
 #include "neocog/dataset/entry.h"
 #include "neocog/dataset/folder.h"
 #include "neocog/dataset/kind.h"

@@ -8,7 +8,8 @@
 
 #include <stdbool.h>
 
-#include "neocog/base/error.h"
+#include "base/error.h"
+#include "neocog/neocog.h"
 
 /* A picture, or something that failed in its place. The text is good until the next entry. */
 typedef struct {

@@ -4,8 +4,8 @@
 #include <search.h>
 #include <stdlib.h>
 
-#include "neocog/context.h"
-#include "neocog/gallery/faces.h"
+#include "neocog/context/context.h"
+#include "neocog/face/faces.h"
 
 neocog_status neocog_evaluation_new(neocog_context *context, const neocog_model *model,
                                     const neocog_evaluation_options *options,

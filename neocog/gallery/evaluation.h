@@ -2,7 +2,8 @@
 #ifndef NCG_GALLERY_EVALUATION_H
 #define NCG_GALLERY_EVALUATION_H
 
-#include "neocog/base/memory.h"
+#include "base/memory.h"
+#include "neocog/neocog.h"
 
 /* Best scores from -1 to 1 are counted in bins of a thousandth; others, in the outermost. */
 enum { NCG_BINS_PER_UNIT = 1000, NCG_BINS = 2 * NCG_BINS_PER_UNIT, NCG_MAX_MISTAKES = 5000 };

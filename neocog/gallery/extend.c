@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "neocog/base/half.h"
+#include "base/half.h"
 #include "neocog/gallery/readout.h"
 typedef struct {
     neocog_context *context;

@@ -3,7 +3,7 @@
 #ifndef NCG_GALLERY_READOUT_H
 #define NCG_GALLERY_READOUT_H
 
-#include "neocog/context.h"
+#include "neocog/context/context.h"
 #include "neocog/gallery/holdout.h"
 #include "neocog/gallery/whitening.h"
 

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/verdict.h"
-#include "neocog/base/checksum.h"
+#include "base/checksum.h"
+#include "kernels/neocognitron/verdict.h"
 #include "neocog/gallery/readout.h"
 
 enum { WARNINGS_SHOWN = 20, UNEVEN = 5 };

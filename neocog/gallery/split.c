@@ -1,7 +1,7 @@
 /* Seeded splits of a set into pictures to train on and pictures to test. */
-#include "neocog/base/random.h"
-#include "neocog/context.h"
-#include "neocog/gallery/faces.h"
+#include "base/random.h"
+#include "neocog/context/context.h"
+#include "neocog/face/faces.h"
 
 /* Leaves in `wanted` how many pictures of each person to train on. */
 static neocog_status draw_people(neocog_context *context, const neocog_faces *faces,

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-#include "neocog/base/random.h"
+#include "base/random.h"
 #include "neocog/gallery/batch.h"
 
 enum {

@@ -3,8 +3,8 @@
 #define NCG_GALLERY_SURVEY_H
 
 #include "neocog/algebra/algebra.h"
-#include "neocog/context.h"
-#include "neocog/model.h"
+#include "neocog/context/context.h"
+#include "neocog/model/model.h"
 
 enum {
     NCG_FOLDS = 5,

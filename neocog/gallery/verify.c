@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "kernels/verdict.h"
+#include "kernels/neocognitron/verdict.h"
 #include "neocog/gallery/readout.h"
 #include "neocog/gallery/views.h"
 

@@ -8,7 +8,8 @@
 
 #include <math.h>
 
-#include "neocog/base/random.h"
+#include "base/random.h"
+#include "neocog/neocog.h"
 
 enum { SIDE = NEOCOG_SIDE, AREA = NEOCOG_CROP_BYTES, CENTRE = SIDE / 2, ONE = 256 };
 

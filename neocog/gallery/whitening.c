@@ -14,7 +14,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "neocog/base/half.h"
+#include "base/half.h"
 
 enum { OVERSAMPLING = 10, POWER_STEPS = 2 };
 

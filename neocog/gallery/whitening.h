@@ -3,9 +3,9 @@
 #ifndef NCG_GALLERY_WHITENING_H
 #define NCG_GALLERY_WHITENING_H
 
+#include "base/random.h"
 #include "neocog/algebra/algebra.h"
-#include "neocog/base/random.h"
-#include "neocog/model.h"
+#include "neocog/model/model.h"
 
 /* Rows are worked on in blocks of at most this many. */
 enum { NCG_WHITENING_BLOCK = 512 };

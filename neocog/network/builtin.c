@@ -2,9 +2,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "neocog/base/embed.h"
-#include "neocog/base/file.h"
-#include "neocog/base/text.h"
+#include "base/embed.h"
+#include "base/file.h"
+#include "base/text.h"
 #include "neocog/network/description.h"
 #include "neocog/network/network.h"
 

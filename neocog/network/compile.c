@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "neocog/neocog.h"
 #include "neocog/network/description.h"
 #include "neocog/network/network.h"
 

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "neocog/base/text.h"
+#include "base/text.h"
 
 static void fault_at(ncg_description *description, neocog_status status, int line,
                      const char *cause)

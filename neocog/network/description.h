@@ -3,7 +3,7 @@
 #ifndef NCG_NETWORK_DESCRIPTION_H
 #define NCG_NETWORK_DESCRIPTION_H
 
-#include "neocog/base/memory.h"
+#include "base/memory.h"
 
 enum { NCG_MAX_DESCRIPTION_BYTES = 1 << 18, NCG_MAX_ENTRIES = 512 };
 

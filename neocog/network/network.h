@@ -2,8 +2,8 @@
 #ifndef NCG_NETWORK_NETWORK_H
 #define NCG_NETWORK_NETWORK_H
 
-#include "kernels/plan.h"
-#include "neocog/base/memory.h"
+#include "base/memory.h"
+#include "kernels/neocognitron/plan.h"
 
 enum {
     NCG_MAX_LAYER_CELLS = 1 << 20,

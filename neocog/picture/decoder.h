@@ -3,8 +3,9 @@
 #ifndef NCG_PICTURE_DECODER_H
 #define NCG_PICTURE_DECODER_H
 
-#include "neocog/base/memory.h"
-#include "neocog/base/module.h"
+#include "base/memory.h"
+#include "base/module.h"
+#include "neocog/neocog.h"
 #include "neocog/picture/levels.h"
 
 /* What a file's header says, as stored: before any turning. */

@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "kernels/cuda/device.h"
-#include "neocog/base/file.h"
+#include "base/file.h"
+#include "neocog/context/memory.h"
 #include "neocog/picture/formats.h"
 
 /* Of a longer file, this much is read and judged before the rest. */
@@ -210,9 +210,8 @@ static neocog_status load_image(ncg_loader *loader, const neocog_image *image, i
         }
         /* Rows that run backwards are copied from the last. */
         ptrdiff_t first = stride < 0 ? image->height - 1 : 0;
-        NCG_TRY(ncg_device_copy(device, copy, (size_t)row_bytes, top + first * stride,
-                                (size_t)labs(stride), (size_t)row_bytes, (size_t)image->height,
-                                error));
+        NCG_TRY(ncg_download_rows(device, copy, top + first * stride, (size_t)labs(stride),
+                                  (size_t)row_bytes, (size_t)image->height, error));
         top = copy + first * row_bytes;
         stride = stride < 0 ? -row_bytes : row_bytes;
     }

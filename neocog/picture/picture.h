@@ -2,7 +2,8 @@
 #ifndef NCG_PICTURE_PICTURE_H
 #define NCG_PICTURE_PICTURE_H
 
-#include "neocog/base/memory.h"
+#include "base/memory.h"
+#include "neocog/neocog.h"
 
 enum { NCG_MAX_PIXELS = 250000000, NCG_MAX_PICTURE_SIDE = 1000000 };
 

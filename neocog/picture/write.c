@@ -9,8 +9,8 @@
 
 #include <jpeglib.h>
 
-#include "neocog/base/file.h"
-#include "neocog/context.h"
+#include "base/file.h"
+#include "neocog/context/context.h"
 
 enum { JPEG_QUALITY = 92, LARGE_PIXELS = 1 << 22 };
 

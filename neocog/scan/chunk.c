@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "neocog/context.h"
+#include "neocog/context/context.h"
 
 static void copy_text(ncg_buffer *copies, const char *text)
 {

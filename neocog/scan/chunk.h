@@ -2,7 +2,7 @@
 #ifndef NCG_SCAN_CHUNK_H
 #define NCG_SCAN_CHUNK_H
 
-#include "neocog/picture/cropper.h"
+#include "neocog/face/cropper.h"
 #include "neocog/scan/feed.h"
 
 enum { NCG_CHUNK_ITEMS = 32 };

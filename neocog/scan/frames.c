@@ -4,8 +4,8 @@
 
 #include "neocog/picture/bytes.h"
 #include "neocog/picture/formats.h"
+#include "neocog/picture/formats/pnm.h"
 #include "neocog/picture/picture.h"
-#include "neocog/picture/pnm.h"
 
 /* The functions ending in _length give a frame's, or one of these. */
 #define MORE_NEEDED 0

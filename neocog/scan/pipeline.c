@@ -12,8 +12,8 @@
 #include <string.h>
 #include <sys/resource.h>
 
-#include "neocog/base/clock.h"
-#include "neocog/context.h"
+#include "base/clock.h"
+#include "neocog/context/context.h"
 #include "neocog/scan/survey.h"
 
 enum { CHUNKS_PER_THREAD = 6, MAX_CHUNKS = 2 * NCG_MAX_THREADS, PROGRESS_MILLISECONDS = 100 };

@@ -1,7 +1,7 @@
 /* Sets of faces from labelled pictures. */
 #include <math.h>
 
-#include "neocog/context.h"
+#include "neocog/context/context.h"
 #include "neocog/scan/pipeline.h"
 
 typedef struct {

@@ -1,8 +1,8 @@
 /* Naming every face in files, images and streams. */
 #include <string.h>
 
-#include "kernels/cuda/device.h"
-#include "neocog/context.h"
+#include "neocog/context/context.h"
+#include "neocog/context/memory.h"
 #include "neocog/scan/pipeline.h"
 #include "neocog/scan/stream.h"
 
@@ -222,8 +222,8 @@ static neocog_status scan_ready_batch(scanner *self, const neocog_image *images,
         if (!copy) {
             return ncg_fail_memory(&context->error);
         }
-        NCG_TRY(ncg_device_copy(context->settings.device, copy, bytes, crops.pixels, bytes, bytes,
-                                1, &context->error));
+        NCG_TRY(ncg_download_rows(context->settings.device, copy, crops.pixels, bytes, bytes, 1,
+                                  &context->error));
         crops.pixels = copy;
     }
     const neocog_box whole = {0, 0, NEOCOG_SIDE, NEOCOG_SIDE};

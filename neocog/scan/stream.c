@@ -10,8 +10,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "neocog/base/clock.h"
-#include "neocog/base/threads.h"
+#include "base/clock.h"
+#include "base/threads.h"
 #include "neocog/scan/frames.h"
 
 enum { READ_BYTES = 1 << 16, MAX_FRAME_BYTES = 256 << 20, WAIT_MILLISECONDS = 100 };

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "neocog/context.h"
+#include "neocog/context/context.h"
 
 enum { SAMPLES = 9 };
 

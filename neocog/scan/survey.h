@@ -2,7 +2,7 @@
 #ifndef NCG_SCAN_SURVEY_H
 #define NCG_SCAN_SURVEY_H
 
-#include "neocog/picture/cropper.h"
+#include "neocog/face/cropper.h"
 #include "neocog/scan/feed.h"
 
 /* Goes by the options, then by their model, then by a few of the previewed pictures. The rule may

@@ -1,7 +1,7 @@
 /* The repository in weights/, compiled in, with the first ORL picture of each of its people. */
-#include "neocog/base/embed.h"
-#include "neocog/context.h"
-#include "neocog/picture/cropper.h"
+#include "base/embed.h"
+#include "neocog/context/context.h"
+#include "neocog/face/cropper.h"
 #include "neocog/store/delphi.h"
 
 #define FOLDER "weights/orl-six/"

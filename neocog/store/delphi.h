@@ -2,8 +2,8 @@
 #ifndef NCG_STORE_DELPHI_H
 #define NCG_STORE_DELPHI_H
 
-#include "neocog/base/file.h"
-#include "neocog/model.h"
+#include "base/file.h"
+#include "neocog/model/model.h"
 
 enum {
     NCG_DELPHI_PLANES,

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "neocog/base/text.h"
+#include "base/text.h"
 #include "neocog/store/delphi.h"
 #include "neocog/store/real.h"
 

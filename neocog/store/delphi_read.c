@@ -5,7 +5,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "neocog/context.h"
+#include "neocog/context/context.h"
 #include "neocog/store/delphi.h"
 
 enum {

@@ -15,9 +15,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "neocog/base/permissions.h"
-#include "neocog/base/temporary.h"
-#include "neocog/context.h"
+#include "base/permissions.h"
+#include "base/temporary.h"
+#include "neocog/context/context.h"
 #include "neocog/store/delphi.h"
 
 typedef struct {

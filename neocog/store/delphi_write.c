@@ -1,8 +1,8 @@
 /* Writing a Delphi repository. */
 #include <string.h>
 
-#include "neocog/base/text.h"
-#include "neocog/context.h"
+#include "base/text.h"
+#include "neocog/context/context.h"
 #include "neocog/store/delphi.h"
 #include "neocog/store/real.h"
 

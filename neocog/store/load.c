@@ -2,7 +2,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "neocog/context.h"
+#include "neocog/context/context.h"
 #include "neocog/store/delphi.h"
 #include "neocog/store/model_file.h"
 

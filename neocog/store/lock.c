@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "neocog/context.h"
+#include "neocog/context/context.h"
 
 struct neocog_lock {
     int descriptor;

@@ -2,7 +2,7 @@
 #ifndef NCG_STORE_MODEL_FILE_H
 #define NCG_STORE_MODEL_FILE_H
 
-#include "neocog/model.h"
+#include "neocog/model/model.h"
 
 #if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
 #error "the stores copy little-endian numbers as they lie in memory"

@@ -8,9 +8,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "neocog/base/checksum.h"
-#include "neocog/base/half.h"
-#include "neocog/base/text.h"
+#include "base/checksum.h"
+#include "base/half.h"
+#include "base/text.h"
 #include "neocog/network/description.h"
 #include "neocog/store/model_file.h"
 

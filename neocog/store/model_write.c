@@ -1,10 +1,10 @@
 /* Saving a model file. */
 #include <string.h>
 
-#include "neocog/base/checksum.h"
-#include "neocog/base/file.h"
-#include "neocog/base/temporary.h"
-#include "neocog/context.h"
+#include "base/checksum.h"
+#include "base/file.h"
+#include "base/temporary.h"
+#include "neocog/context/context.h"
 #include "neocog/store/model_file.h"
 
 /* The body is gone through twice: for the header's sums, with no output, and then to write it. */

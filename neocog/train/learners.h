@@ -2,8 +2,8 @@
 #ifndef NCG_TRAIN_LEARNERS_H
 #define NCG_TRAIN_LEARNERS_H
 
-#include "neocog/base/random.h"
-#include "neocog/context.h"
+#include "base/random.h"
+#include "neocog/context/context.h"
 #include "neocog/network/network.h"
 
 /* What a stage learns from: the layer before it, for faces in random order. Each face's cells are

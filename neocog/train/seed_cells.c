@@ -11,7 +11,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "kernels/cpu/window_sums.h"
+#include "kernels/neocognitron/window_sums.h"
 #include "neocog/algebra/algebra.h"
 #include "neocog/train/learners.h"
 

@@ -1,4 +1,4 @@
-"""A model's constants, laid out for other runtimes. kernels/plan.h has the equations.
+"""A model's constants, laid out for other runtimes. kernels/neocognitron/plan.h has the equations.
 
 Like the library's fast paths, a plan holds only the cells that reach the scores: each layer's
 planes are cut down to its `needed` rows and columns.

@@ -1,6 +1,7 @@
 /* The portable kernels against the reference, for a cross compiler that has no Check. */
 #include <stdio.h>
 
+#include "neocog/neocog.h"
 #include "tests/support/agreement.h"
 
 enum { PEOPLE = 7, FACES = 5 };

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "neocog/base/text.h"
+#include "base/text.h"
 #include "tests/fuzz/models.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

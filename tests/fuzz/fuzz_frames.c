@@ -1,5 +1,5 @@
 /* A stream's frames must not depend on the pieces in which it arrives. */
-#include "neocog/base/memory.h"
+#include "base/memory.h"
 #include "neocog/scan/frames.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "neocog/base/text.h"
+#include "base/text.h"
 #include "neocog/dataset/list.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -2,8 +2,8 @@
 #ifndef TESTS_FUZZ_MODELS_H
 #define TESTS_FUZZ_MODELS_H
 
-#include "kernels/backend.h"
-#include "neocog/model.h"
+#include "kernels/neocognitron/backend.h"
+#include "neocog/model/model.h"
 #include "tests/fuzz/fuzz.h"
 
 /* Far below the real limits, so that no run takes long. */

@@ -3,7 +3,7 @@
 #include <glob.h>
 #include <string.h>
 
-#include "neocog/base/file.h"
+#include "base/file.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/support/harness.h"
 

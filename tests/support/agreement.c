@@ -3,7 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "kernels/verdict.h"
+#include "kernels/neocognitron/verdict.h"
+#include "neocog/neocog.h"
 
 enum { GUARD = 256, POISON = 0xff, TOP = 3 }; /* four poison bytes are a NaN */
 

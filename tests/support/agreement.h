@@ -3,7 +3,7 @@
 #ifndef TESTS_AGREEMENT_H
 #define TESTS_AGREEMENT_H
 
-#include "kernels/backend.h"
+#include "kernels/neocognitron/backend.h"
 #include "neocog/network/network.h"
 
 /* The two built-in networks, then edited ones that only the general kernels can run. */

@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "neocog/base/file.h"
+#include "base/file.h"
 
 static char root[256];
 static char folder[512];

@@ -4,7 +4,8 @@
 
 #include <check.h>
 
-#include "kernels/backend.h"
+#include "kernels/neocognitron/backend.h"
+#include "neocog/neocog.h"
 
 /* Adds the program's tests. Each runs in a process of its own. */
 void add_tests(TCase *tests);

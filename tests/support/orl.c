@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "neocog/base/file.h"
-#include "neocog/gallery/faces.h"
+#include "base/file.h"
+#include "neocog/face/faces.h"
 #include "tests/support/harness.h"
 
 neocog_faces *orl_faces(neocog_context *context, int from, int to, int first, int last)

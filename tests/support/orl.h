@@ -2,7 +2,8 @@
 #ifndef TESTS_ORL_H
 #define TESTS_ORL_H
 
-#include "neocog/base/memory.h"
+#include "base/memory.h"
+#include "neocog/neocog.h"
 
 /* Pictures `first` to `last` of people s`from` to s`to`. */
 neocog_faces *orl_faces(neocog_context *context, int from, int to, int first, int last);

@@ -4,9 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/reference/layers.h"
-#include "neocog/base/half.h"
-#include "neocog/base/random.h"
+#include "base/half.h"
+#include "base/random.h"
+#include "kernels/neocognitron/reference/layers.h"
+#include "neocog/neocog.h"
 #include "tests/support/agreement.h"
 
 #define DIVISIVE(planes, side, window, edge)                                                       \

@@ -2,7 +2,7 @@
 #ifndef NCG_DATASET_MODULES_UNICODE_H
 #define NCG_DATASET_MODULES_UNICODE_H
 
-#include "neocog/base/module.h"
+#include "base/module.h"
 #include "neocog/dataset/name.h"
 
 enum { NCG_UNICODE_VERSION = 1 };

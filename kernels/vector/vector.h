@@ -1,0 +1,40 @@
+/* The vector type. An instruction set's file defines LANES, REGISTERS and TARGET, includes this,
+ * defines multiply_add, rectify, square_root, sum_lanes and load_halves, and includes table.h. */
+#ifndef NCG_KERNELS_VECTOR_VECTOR_H
+#define NCG_KERNELS_VECTOR_VECTOR_H
+
+#include <string.h>
+
+#include "base/memory.h"
+
+#define KERNEL static TARGET __attribute__((noinline))
+/* Called with constant sizes, its UNROLLED loops vanish and its arrays become registers. */
+#define INLINE static inline TARGET __attribute__((always_inline))
+
+#if defined(__clang__)
+#define UNROLLED _Pragma("clang loop unroll(full)") for
+#else
+#define UNROLLED _Pragma("GCC unroll 16") for
+#endif
+
+#define ROLLED _Pragma("GCC unroll 1") for
+
+typedef float vector __attribute__((vector_size(LANES * sizeof(float))));
+typedef float unaligned __attribute__((vector_size(sizeof(vector)), aligned(sizeof(float))));
+
+INLINE vector load(const float *from)
+{
+    return *(const unaligned *)from;
+}
+
+INLINE void store(float *to, vector value)
+{
+    *(unaligned *)to = value;
+}
+
+INLINE vector splat(float value)
+{
+    return value - (vector){0};
+}
+
+#endif

@@ -1,0 +1,75 @@
+/* Crops in memory, each with a person's name. */
+#ifndef NCG_FACE_FACES_H
+#define NCG_FACE_FACES_H
+
+#include "base/memory.h"
+#include "neocog/dataset/name.h"
+
+enum { NCG_MAX_PEOPLE = 20000, NCG_MAX_PICTURES = 500000 };
+
+/* How a set's crops were made, which a model remembers. */
+typedef struct {
+    neocog_face_mode mode; /* AUTO only where the caller brought crops of their own */
+    int min_face;          /* 0 for the default */
+    int width, height;     /* of a typical picture that was taken whole; 0 if not known */
+    char detector[4096];   /* an absolute path; "" for the default */
+} ncg_cropping;
+
+struct neocog_faces {
+    ncg_cropping cropping;
+    size_t failures;
+
+    size_t count;
+    int32_t people;
+    ncg_buffer pixels;
+    ncg_buffer persons; /* int32_t for each crop */
+    ncg_buffer sources; /* for each crop, a size_t offset into `text` */
+    ncg_buffer names;   /* for each person, the same */
+    ncg_buffer text;
+    int32_t *slots; /* a hash table of people, from 1 */
+    size_t slot_count;
+};
+
+static inline const uint8_t *ncg_faces_crop(const neocog_faces *faces, size_t index)
+{
+    return faces->pixels.data + index * NEOCOG_CROP_BYTES;
+}
+
+/* Whose a crop is. */
+static inline const char *ncg_faces_name_at(const neocog_faces *faces, size_t index)
+{
+    return neocog_faces_name(faces, neocog_faces_person(faces, index));
+}
+
+/* What messages call a crop. */
+static inline const char *ncg_faces_mention(const neocog_faces *faces, size_t index)
+{
+    const char *source = neocog_faces_source(faces, index);
+    return source[0] ? source : "a crop";
+}
+
+/* How many crops each person has; NULL without memory. */
+const size_t *ncg_faces_counts(const neocog_faces *faces, ncg_arena *arena);
+
+/* A crop's checksum, by which users name it; 0 past the end. */
+uint32_t ncg_faces_id(const neocog_faces *faces, size_t index);
+
+/* The person of that name, or failing that of another spelling of it; else NEOCOG_NOBODY. */
+int32_t ncg_faces_find(const neocog_faces *faces, const char *name);
+/* Of just that spelling: a stored model may hold two people who differ in nothing else. */
+int32_t ncg_faces_find_exact(const neocog_faces *faces, const char *name);
+/* The same, added if need be: a model can know a person and hold no picture of them. */
+neocog_status ncg_faces_enter(neocog_faces *faces, const char *name, int32_t *person,
+                              ncg_error *error);
+neocog_status ncg_faces_append(neocog_faces *faces, const uint8_t *crop, int32_t person,
+                               const char *source, ncg_error *error);
+
+/* Adds one of another set's crops under the same name. Of its source only the file's name is kept:
+ * a model is not to depend on, or tell, where its pictures lay. */
+neocog_status ncg_faces_keep(neocog_faces *faces, const neocog_faces *other, size_t index,
+                             ncg_error *error);
+
+/* How the model's faces were cropped. */
+const ncg_cropping *ncg_model_cropping(const neocog_model *model);
+
+#endif

@@ -1,0 +1,18 @@
+/* What `recognize` writes for each picture, as it comes. */
+#ifndef NCG_CLI_RECORDS_H
+#define NCG_CLI_RECORDS_H
+
+#include "programs/cli/command.h"
+
+typedef struct {
+    const neocog_model *model;
+    int top;
+    bool has_frames;
+
+    bool begun;
+    int name_width;
+} cli_records;
+
+void cli_put_records(cli_records *records, const neocog_result *result);
+
+#endif
