@@ -177,7 +177,7 @@ START_TEST(every_face_of_every_batch_agrees)
 }
 END_TEST
 
-START_TEST(steady_jobs_do_not_depend_on_their_batch)
+START_TEST(batch_invariant_jobs_do_not_depend_on_their_batch)
 {
     ncg_network network;
     sample_network(_i, PEOPLE, &network);
@@ -188,7 +188,7 @@ START_TEST(steady_jobs_do_not_depend_on_their_batch)
         ncg_job job = {{crops + count * NEOCOG_CROP_BYTES, count, 0},
                        NCG_TO_SCORES,
                        .scores = take(count, PEOPLE * sizeof(float)),
-                       .steady = true};
+                       .batch_invariant = true};
         assert_done(ncg_backend_cuda.run(engine, &job, &why));
         ck_assert_mem_eq(job.scores, expected + count * PEOPLE, count * PEOPLE * sizeof(float));
     }
@@ -485,7 +485,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, fused_kernels_go_by_shape);
     tcase_add_test(tests, foreign_weights_agree);
     tcase_add_loop_test(tests, every_face_of_every_batch_agrees, 0, 2);
-    tcase_add_loop_test(tests, steady_jobs_do_not_depend_on_their_batch, 0, 2);
+    tcase_add_loop_test(tests, batch_invariant_jobs_do_not_depend_on_their_batch, 0, 2);
     tcase_add_loop_test(tests, a_run_of_small_jobs_agrees, 0, 3);
     tcase_add_loop_test(tests, every_kind_of_memory_gives_the_same_bits, 0, 2);
     tcase_add_loop_test(tests, large_galleries_rank_as_the_host_does, 0, 3);

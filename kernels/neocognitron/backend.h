@@ -36,7 +36,7 @@ typedef struct {
     neocog_stage_cost *costs;
 
     /* A face's results must not depend on its batch, even if that makes a small one slower. */
-    bool steady;
+    bool batch_invariant;
 } ncg_job;
 
 /* A plan made ready for one back end, with its scratch memory. It belongs to one thread. */

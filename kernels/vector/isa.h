@@ -6,6 +6,14 @@
 
 typedef enum { NCG_ISA_AUTO, NCG_ISA_AVX512, NCG_ISA_AVX2, NCG_ISA_PORTABLE } ncg_isa;
 
+/* The floats in the widest vector. */
+enum { NCG_MAX_LANES = 16 };
+
+static inline int ncg_round_up(int value, int step)
+{
+    return (value + step - 1) / step * step;
+}
+
 static inline bool ncg_isa_available(ncg_isa isa)
 {
 #if defined(__x86_64__)

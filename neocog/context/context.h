@@ -23,8 +23,8 @@ struct neocog_context {
     void *progress_user;
     bool warned_of_accents; /* by ncg_check_name() */
 
-    bool keep_files; /* the setting `overwrite` is `no` */
-    bool steady;     /* for neocog_recognize()'s jobs: a scan's batches depend on timing */
+    bool keep_files;      /* the setting `overwrite` is `no` */
+    bool batch_invariant; /* for neocog_recognize()'s jobs: a scan's batches depend on timing */
 
     /* What `auto` goes by. */
     int processors;

@@ -69,7 +69,4 @@ neocog_status ncg_faces_append(neocog_faces *faces, const uint8_t *crop, int32_t
 neocog_status ncg_faces_keep(neocog_faces *faces, const neocog_faces *other, size_t index,
                              ncg_error *error);
 
-/* How the model's faces were cropped. */
-const ncg_cropping *ncg_model_cropping(const neocog_model *model);
-
 #endif

@@ -51,6 +51,9 @@ neocog_status ncg_model_allocate_gallery(neocog_model *model, int rank, ncg_erro
 /* Hands the model out if `status` is NEOCOG_OK, frees it if not, and returns `status`. */
 neocog_status ncg_model_finish(neocog_model *model, neocog_status status, neocog_model **out);
 
+/* How its faces were cropped. */
+const ncg_cropping *ncg_model_cropping(const neocog_model *model);
+
 /* One more holder, who calls neocog_model_free() in turn. */
 neocog_model *ncg_model_hold(const neocog_model *model);
 

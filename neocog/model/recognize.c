@@ -46,7 +46,7 @@ neocog_status neocog_recognize(neocog_context *context, const neocog_model *mode
                    .best =
                        candidates ? candidates : NCG_TAKE(&arena, neocog_candidate, crops.count),
                    .featureless = NCG_TAKE(&arena, uint8_t, crops.count),
-                   .steady = context->steady};
+                   .batch_invariant = context->batch_invariant};
     neocog_status status =
         arena.failed ? ncg_fail_memory(&context->error) : ncg_run(context, model, &job);
     threshold = fmaxf(threshold, 0);

@@ -14,7 +14,7 @@
 
 #include "base/clock.h"
 #include "neocog/context/context.h"
-#include "neocog/scan/survey.h"
+#include "neocog/scan/choose_rule.h"
 
 enum { CHUNKS_PER_THREAD = 6, MAX_CHUNKS = 2 * NCG_MAX_THREADS, PROGRESS_MILLISECONDS = 100 };
 enum { SHELF_BYTES = NCG_CHUNK_ITEMS * NEOCOG_CROP_BYTES };

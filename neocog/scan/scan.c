@@ -74,10 +74,10 @@ static neocog_status name_faces(scanner *self, neocog_crops crops, size_t remain
         return NEOCOG_OK;
     }
     neocog_expect(self->context, remaining);
-    self->context->steady = !self->streaming;
+    self->context->batch_invariant = !self->streaming;
     neocog_status status =
         neocog_recognize(self->context, self->model, crops, &self->match, people, candidates);
-    self->context->steady = false;
+    self->context->batch_invariant = false;
     return status;
 }
 

@@ -8,8 +8,6 @@
 
 #include "kernels/neocognitron/backend.h"
 
-enum { NCG_MAX_LANES = 16 };
-
 /* sums[cell][p] (+)= Σ_row Σ_k x[offsets[cell] + row·row_stride + k] · a[row·run + k][p] */
 typedef struct {
     const float *x;
@@ -116,10 +114,5 @@ extern const ncg_cpu_isa ncg_cpu_portable;
 
 /* NULL if this processor lacks it, which NCG_ISA_AUTO never gives. */
 const ncg_cpu_isa *ncg_cpu_isa_find(ncg_isa isa);
-
-static inline int ncg_round_up(int value, int step)
-{
-    return (value + step - 1) / step * step;
-}
 
 #endif

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#include "kernels/neocognitron/cpu/steady.h"
+#include "kernels/neocognitron/cpu/affinity.h"
 #include "kernels/neocognitron/verdict.h"
 
 enum { BLOCK_ROWS = 24, BLOCK_FACES = 24, GROUP_FLOATS = 1 << 24 };
@@ -134,7 +134,7 @@ void ncg_cpu_readout_run(ncg_cpu_readout *readout, const ncg_job *job, size_t fi
     group g = {readout, job, first, count, row_blocks * blocks(count, BLOCK_FACES)};
     if (shape->kind == NCG_READOUT_COSINE) {
         ncg_parallel(readout->threads, count, centre, &g);
-        ncg_parallel_steady(readout->threads, g.tasks, multiply, &g);
+        ncg_parallel_with_affinity(readout->threads, g.tasks, multiply, &g);
         readout->backwards = !readout->backwards && ncg_threads_count(readout->threads) == 1;
     }
     ncg_parallel(readout->threads, count, deliver, &g);

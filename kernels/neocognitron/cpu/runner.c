@@ -1,7 +1,7 @@
 #include "kernels/neocognitron/cpu/runner.h"
 
 #include "base/clock.h"
-#include "kernels/neocognitron/cpu/steady.h"
+#include "kernels/neocognitron/cpu/affinity.h"
 
 /* Faces that share one reading of large weights. More would crowd the cache with their layers. */
 enum { MOST_TOGETHER = 4 };
@@ -107,7 +107,7 @@ static void share_face(const batch *b, size_t face)
     for (int i = 0; i < program->step_count; i++) {
         const ncg_cpu_step *step = &program->steps[i];
         shared_step s = {b, face, step, NCG_MIN(ncg_threads_count(runner->threads), step->units)};
-        ncg_parallel_steady(runner->threads, s.parts, run_part, &s);
+        ncg_parallel_with_affinity(runner->threads, s.parts, run_part, &s);
     }
     ncg_program_result(program, runner->workers[0].faces[0], b->cells + face * b->stride);
 }

@@ -196,7 +196,7 @@ void Lane::enqueue_small(const Work &work, const Batch &batch)
     const Delivery &delivery = batch.delivery;
     decltype(last_addresses) addresses = {work.route,      device,        batch.pixels,
                                           delivery.scores, delivery.best, delivery.featureless};
-    decltype(last_numbers) numbers = {batch.count, batch.steady, delivery.top};
+    decltype(last_numbers) numbers = {batch.count, batch.batch_invariant, delivery.top};
     if (addresses != last_addresses || numbers != last_numbers) {
         forget_graph();
         last_addresses = addresses;
@@ -223,7 +223,7 @@ cudaError_t Lane::start(const Work &work, size_t first_face, int count)
     arrays = carve(work, count, footprint);
     first = first_face;
     faces = count;
-    Batch batch = {send_pixels(work), count,  job.layer, job.steady,
+    Batch batch = {send_pixels(work), count,  job.layer, job.batch_invariant,
                    arrays.delivery,   stream, nullptr};
     if (job.costs) {
         batch.marks = events + 1;

@@ -30,7 +30,7 @@ struct Batch {
     const uint8_t *pixels;
     int count;
     int layer; /* this and the next as in ncg_job */
-    bool steady;
+    bool batch_invariant;
     Delivery delivery;
     cudaStream_t stream;
     const cudaEvent_t *marks; /* NULL unless the stages are timed */

@@ -224,8 +224,9 @@ class DivisiveRoute : public Route
 
     void enqueue(const Batch &batch) const override
     {
-        Run run = {batch,           c1,     s2,
-                   multiprocessors, hopper, !batch.steady && 4 * batch.count <= multiprocessors};
+        Run run = {batch,  c1,
+                   s2,     multiprocessors,
+                   hopper, !batch.batch_invariant && 4 * batch.count <= multiprocessors};
         launch_first(first, run);
         batch.mark(0);
         (run.few ? launch_second_spread : launch_second)(second, run);

@@ -142,7 +142,7 @@ void launch_projection(const Readout &readout, const Arrays &arrays, const Batch
         return;
     }
     bool few = batch.count == 1 || (batch.count <= 24 && batch.count * readout.rows <= 16384);
-    if (few && !batch.steady) {
+    if (few && !batch.batch_invariant) {
         Launch{readout.rows, THREADS, 0, batch.stream,
                early}(project_rows, operands, arrays.products, products_pitch(readout));
     } else {

@@ -223,7 +223,7 @@ class SubtractiveRoute : public Route
     Sharing choose_sharing(const Batch &batch) const
     {
         int parts = batch.count * (C_SIDE + 1);
-        if (batch.steady || parts > 2 * setting.multiprocessors) {
+        if (batch.batch_invariant || parts > 2 * setting.multiprocessors) {
             return Sharing::WHOLE;
         }
         return hopper && batch.count == 1 && parts * TILES <= setting.multiprocessors

@@ -192,7 +192,7 @@ template <int GROUP> static void launch_groups(const Third &stage, const Run &ru
 
 void launch_third(const Third &stage, const Run &run)
 {
-    bool alone = !run.batch.steady && run.batch.count <= run.multiprocessors;
+    bool alone = !run.batch.batch_invariant && run.batch.count <= run.multiprocessors;
     (alone ? launch_groups<1> : launch_groups<BATCH_GROUP>)(stage, run);
 }
 

@@ -1,6 +1,6 @@
 /* Deciding, once for a call, how its pictures are cropped. */
-#ifndef NCG_SCAN_SURVEY_H
-#define NCG_SCAN_SURVEY_H
+#ifndef NCG_SCAN_CHOOSE_RULE_H
+#define NCG_SCAN_CHOOSE_RULE_H
 
 #include "neocog/face/cropper.h"
 #include "neocog/scan/feed.h"

@@ -1,4 +1,4 @@
-#include "neocog/scan/survey.h"
+#include "neocog/scan/choose_rule.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "neocog/context/context.h"
+#include "neocog/model/model.h"
 
 enum { SAMPLES = 9 };
 
@@ -20,15 +21,15 @@ typedef struct {
     size_t count;              /* of the examples, which are the samples that may be crops */
     uint8_t *examples;
     dimensions sizes[SAMPLES];
-} survey;
+} sampling;
 
-static int reduce_for_survey(const void *user, int width, int height)
+static int reduce_for_sample(const void *user, int width, int height)
 {
     (void)user;
     return NCG_MIN(width, height) / NCG_SMALL_SIDE;
 }
 
-static void judge(survey *self)
+static void judge(sampling *self)
 {
     ncg_cropper *tools = &self->tools;
     const ncg_picture *picture = &tools->loader.picture;
@@ -64,7 +65,7 @@ static bool can_sample(const ncg_input *input, const ncg_source *source)
 }
 
 /* False if the picture fails, which is reported when its turn comes. */
-static bool take_sample(survey *self, const ncg_input *input, int device)
+static bool take_sample(sampling *self, const ncg_input *input, int device)
 {
     ncg_loader *loader = &self->tools.loader;
     neocog_image image;
@@ -92,7 +93,7 @@ static int by_width(const void *first, const void *second)
 }
 
 /* One sample from each of a few stretches of the preview: its first picture that can be read. */
-static void take_samples(survey *self, const ncg_preview *preview, int device)
+static void take_samples(sampling *self, const ncg_preview *preview, int device)
 {
     for (size_t i = 0; i < SAMPLES && self->photos <= SAMPLES / 2; i++) {
         size_t end = (i + 1) * preview->count / SAMPLES;
@@ -104,17 +105,17 @@ static void take_samples(survey *self, const ncg_preview *preview, int device)
     qsort(self->sizes, self->count, sizeof *self->sizes, by_width);
 }
 
-static neocog_status survey_pictures(neocog_context *context, ncg_preview *preview,
+static neocog_status sample_pictures(neocog_context *context, ncg_preview *preview,
                                      ncg_crop_rule *rule)
 {
     ncg_cropping *cropping = &rule->cropping;
-    survey self = {.tools = NCG_CROPPER_INIT(rule),
-                   .judging = cropping->mode == NEOCOG_FACES_AUTO,
-                   .examples = ncg_arena_take(&preview->arena, SAMPLES, NEOCOG_CROP_BYTES)};
+    sampling self = {.tools = NCG_CROPPER_INIT(rule),
+                     .judging = cropping->mode == NEOCOG_FACES_AUTO,
+                     .examples = ncg_arena_take(&preview->arena, SAMPLES, NEOCOG_CROP_BYTES)};
     if (!self.examples) {
         return ncg_fail_memory(&context->error);
     }
-    self.tools.loader.reduction = reduce_for_survey;
+    self.tools.loader.reduction = reduce_for_sample;
     take_samples(&self, preview, context->settings.device);
     if (self.photos > 0 && self.photos >= self.crops + self.unseen) {
         cropping->mode = NEOCOG_FACES_DETECT;
@@ -190,7 +191,7 @@ neocog_status ncg_choose_rule(neocog_context *context, const neocog_read_options
     NCG_TRY(follow_options(options, cropping, &context->error));
     if (!options->like && (cropping->mode == NEOCOG_FACES_AUTO ||
                            (cropping->mode == NEOCOG_FACES_WHOLE && remembered))) {
-        NCG_TRY(survey_pictures(context, preview, rule));
+        NCG_TRY(sample_pictures(context, preview, rule));
     }
     if (remembered) {
         *remembered = *cropping;

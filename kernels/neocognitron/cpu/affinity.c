@@ -1,4 +1,4 @@
-#include "kernels/neocognitron/cpu/steady.h"
+#include "kernels/neocognitron/cpu/affinity.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -25,7 +25,7 @@ static void take_nearest(void *shared, size_t call, int thread)
     b->task(b->shared, i, thread);
 }
 
-void ncg_parallel_steady(ncg_threads *threads, size_t count, ncg_task task, void *shared)
+void ncg_parallel_with_affinity(ncg_threads *threads, size_t count, ncg_task task, void *shared)
 {
     if (count > MOST_TASKS || ncg_threads_count(threads) == 1) {
         ncg_parallel(threads, count, task, shared);
