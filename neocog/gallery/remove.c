@@ -55,15 +55,16 @@ static neocog_status omit_strangers(neocog_context *context, neocog_model *model
                : update_strongest(model, before, NEOCOG_NOBODY, &context->error);
 }
 
-/* `faces` is the model's pictures or its background. */
+/* `faces` is the model's pictures or its background. With NULL for `omitted`, all strangers go. */
 static neocog_status remove_from(neocog_context *context, const neocog_model *model,
                                  const neocog_faces *faces, const ncg_omission *omitted,
                                  neocog_model **updated)
 {
     neocog_model *made;
     NCG_TRY(ncg_model_new(&made, &context->error));
-    neocog_status status = faces == model->pictures ? omit(context, made, model, *omitted)
-                                                    : omit_strangers(context, made, model, omitted);
+    neocog_status status = omitted && faces == model->pictures
+                               ? omit(context, made, model, *omitted)
+                               : omit_strangers(context, made, model, omitted);
     status = ncg_memory_was_for(&context->error, status, "fitting a gallery of %zu pictures",
                                 model->pictures->count);
     return ncg_model_finish(made, status, updated);
