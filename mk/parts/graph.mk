@@ -1,0 +1,1 @@
+LIBRARY_SOURCES += $(wildcard kernels/graph/*.c kernels/graph/passes/*.c kernels/graph/reference/*.c)
