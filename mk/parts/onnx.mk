@@ -1,0 +1,1 @@
+LIBRARY_SOURCES += $(wildcard neocog/network/onnx/*.c)
