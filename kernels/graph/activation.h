@@ -20,8 +20,7 @@ typedef enum {
     NCG_HARD_SWISH,   /* x times that */
     NCG_ABS,
     NCG_SQRT,
-    NCG_TRUNCATE, /* to a whole number, toward zero */
-    NCG_ROUND     /* to alpha significant bits, as a cast to a narrower type does */
+    NCG_ROUND /* to alpha significant bits, as a cast to a narrower type does */
 } ncg_function;
 
 typedef struct {
@@ -61,8 +60,6 @@ NCG_ANYWHERE float ncg_activate(ncg_activation f, float x)
         return fabsf(x);
     case NCG_SQRT:
         return sqrtf(x);
-    case NCG_TRUNCATE:
-        return truncf(x);
     case NCG_ROUND:
         return ncg_round_to_bits(x, (int)f.alpha);
     default:

@@ -20,8 +20,8 @@ typedef enum {
     NCG_ALL_PASSES = (1 << 6) - 1
 } ncg_pass;
 
-/* Constants that compiling may compute, and one item's tensors together. */
-#define NCG_MAX_CONSTANT_BYTES ((size_t)2 << 30)
+/* Limits: on the tensors of a schedule, and on their memory for one item. */
+enum { NCG_MAX_TENSORS = 10 * NCG_MAX_NODES };
 #define NCG_MAX_TENSOR_BYTES ((size_t)16 << 30)
 
 typedef struct {

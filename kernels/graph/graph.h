@@ -25,6 +25,11 @@ enum {
 /* Every real type is held as float, and every whole type, truth values too, as int64_t. */
 typedef enum { NCG_FLOAT, NCG_INTEGER } ncg_type;
 
+static inline size_t ncg_type_bytes(ncg_type type)
+{
+    return type == NCG_FLOAT ? sizeof(float) : sizeof(int64_t);
+}
+
 /* Constants stay where their file has them, which may be at any address. */
 typedef float ncg_unaligned_float __attribute__((aligned(1)));
 typedef int64_t ncg_unaligned_integer __attribute__((aligned(1)));

@@ -30,7 +30,8 @@ typedef bool ncg_view(const ncg_step *step, const ncg_tensor *input, ncg_tensor 
 /* The operations for one cell of the output. */
 typedef double ncg_cost(const ncg_step *step);
 
-/* A kind of step has loops and a cost, or else makes a view. */
+/* A kind of step has loops, or else makes a view. Without a cost, a cell counts as one operation.
+ */
 typedef struct {
     ncg_loops *loops;
     ncg_cost *cost;

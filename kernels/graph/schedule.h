@@ -40,6 +40,7 @@ struct ncg_tensor {
     ncg_step *producer; /* NULL for an input or a constant */
     bool known;         /* it follows from constants and shapes alone */
     bool from_shape;    /* and a shape is among them */
+    int last_walk;      /* the last walk through the schedule that came by */
 };
 
 /* The axes of a picture. */
@@ -73,9 +74,9 @@ typedef struct {
     const ncg_unaligned_float *weights; /* use ncg_filter_weight() */
     int output_stride, input_stride;    /* of the weights; a window's own are row-major */
     ncg_epilogue epilogue;
-} ncg_filter;
+} ncg_conv;
 
-NCG_ANYWHERE float ncg_filter_weight(const ncg_filter *filter, int output, int input, int row,
+NCG_ANYWHERE float ncg_filter_weight(const ncg_conv *filter, int output, int input, int row,
                                      int column)
 {
     return filter->weights[output * filter->output_stride + input * filter->input_stride +
@@ -87,7 +88,7 @@ typedef struct {
     ncg_window rows, columns;
     bool mean;
     bool count_padding; /* the mean's divisor counts the cells in the padding, too */
-} ncg_pool;
+} ncg_pooling;
 
 /* y = x·scale[i] + bias[i], where i is the index along `axis`. */
 typedef struct {
@@ -147,8 +148,8 @@ struct ncg_step {
     ncg_tensor **inputs;
     ncg_tensor *output; /* never a view, and never empty */
     union {
-        ncg_filter filter;
-        ncg_pool pool;
+        ncg_conv filter;
+        ncg_pooling pool;
         ncg_scaling scaling;
         ncg_lrn lrn;
         ncg_activation activation;
@@ -178,7 +179,10 @@ typedef struct {
     ncg_step **steps; /* in the order to run them */
     ncg_tensor **inputs, **outputs;
     bool reuse_buffers;
-    size_t constant_bytes; /* that compiling has made so far */
+
+    /* For the compiler: what it has spent on constants, and how often it has walked the steps. */
+    double constant_bytes, constant_operations;
+    int walks;
     ncg_arena arena;
 } ncg_schedule;
 
@@ -199,6 +203,12 @@ bool ncg_is_channels_last(const ncg_tensor *tensor);
 static inline bool ncg_feeds_only(const ncg_step *step, const ncg_step *next)
 {
     return next->inputs[0] == step->output && step->output->readers == 1;
+}
+
+/* The axis along which a convolution's or a dense layer's output planes lie. */
+static inline int ncg_plane_axis(const ncg_step *step)
+{
+    return step->kind == NCG_CONV ? NCG_PLANES : step->output->shape.rank - 1;
 }
 
 /* Multiplications and additions for one item, as the plain loops do them. */

@@ -260,7 +260,7 @@ static void compile_mix(compiler *self)
 static void compile_enrolment(ncg_description *description, ncg_enrolment *enrolment)
 {
     enum { COLUMNS = sizeof(ncg_move) / sizeof(float) };
-    enrolment->rank = ncg_description_count(description, "rank", 0, NCG_MAX_RANK);
+    enrolment->rank = ncg_description_count(description, "rank", 0, NCG_MAX_WHITENED_RANK);
     enrolment->lambda = (float)ncg_description_number(description, "lambda", 0.001, 1000);
     enrolment->ridge = (float)ncg_description_number(description, "ridge", 0.01, 1e6);
     enrolment->mirror = ncg_description_choice(description, "mirror", "no, yes") == 1;

@@ -39,7 +39,7 @@ typedef struct {
     float dx, dy, zoom, angle, yaw, pitch;
 } ncg_move;
 
-enum { NCG_MAX_MOVES = 12, NCG_MAX_RANK = 1024 };
+enum { NCG_MAX_MOVES = 12, NCG_MAX_WHITENED_RANK = 1024 };
 
 /* How the cosine read-out is fitted. */
 typedef struct {

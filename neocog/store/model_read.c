@@ -187,7 +187,7 @@ static neocog_status get_whitening(reader *self, neocog_model *model, ncg_error 
     size_t features = neocog_model_features(model);
     size_t people = (size_t)model->pictures->people;
     gallery->fitted = get_count(self, NCG_MAX_PICTURES, "it was fitted to too many pictures");
-    size_t rank = get_count(self, NCG_MAX_RANK, "its whitening's rank is past the limit");
+    size_t rank = get_count(self, NCG_MAX_WHITENED_RANK, "its whitening's rank is past the limit");
     require(self, (rank + 2 * people) * features * sizeof(uint16_t) <= self->left,
             "it ends before its contents do");
     if (self->fault) {
