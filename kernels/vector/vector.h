@@ -1,5 +1,8 @@
-/* The vector type. An instruction set's file defines LANES, REGISTERS and TARGET, includes this,
- * defines multiply_add, rectify, square_root, sum_lanes and load_halves, and includes table.h. */
+/* The vector type. An instruction set's header defines LANES, REGISTERS and TARGET, includes this,
+ * and defines multiply_add, rectify, square_root, sum_lanes, load_halves and these:
+ *
+ *   larger(a, b), smaller(a, b)   b if either is not a number
+ *   load_first, store_first       fewer than LANES lanes; the others are loaded as zeros */
 #ifndef NCG_KERNELS_VECTOR_VECTOR_H
 #define NCG_KERNELS_VECTOR_VECTOR_H
 
@@ -21,6 +24,7 @@
 
 typedef float vector __attribute__((vector_size(LANES * sizeof(float))));
 typedef float unaligned __attribute__((vector_size(sizeof(vector)), aligned(sizeof(float))));
+typedef int32_t integers __attribute__((vector_size(sizeof(vector))));
 
 INLINE vector load(const float *from)
 {
@@ -35,6 +39,12 @@ INLINE void store(float *to, vector value)
 INLINE vector splat(float value)
 {
     return value - (vector){0};
+}
+
+/* Lane by lane, by the result of a comparison. */
+INLINE vector choose(integers condition, vector yes, vector no)
+{
+    return (vector)((condition & (integers)yes) | (~condition & (integers)no));
 }
 
 #endif

@@ -1,9 +1,8 @@
-/* ncg_product: a tile of cells × vectors of planes stays in registers. Each step loads a row of
- * weights and multiplies it by one value of each cell's window. */
+/* ncg_product, in tiles of cells × vectors of planes. */
 #ifndef NCG_KERNELS_NEOCOGNITRON_CPU_VECTOR_PRODUCT_H
 #define NCG_KERNELS_NEOCOGNITRON_CPU_VECTOR_PRODUCT_H
 
-enum { TILE_CELLS = 8, TILE_VECTORS = REGISTERS == 32 ? 4 : 3, TILE_SUMS = REGISTERS * 3 / 4 };
+#include "kernels/vector/tile.h"
 
 INLINE void product_tile(const ncg_product *p, int first, int plane, int cells, int vectors)
 {
@@ -21,16 +20,7 @@ INLINE void product_tile(const ncg_product *p, int first, int plane, int cells, 
     do {
         ptrdiff_t k = row;
         do {
-            vector weights[TILE_VECTORS];
-            UNROLLED (int v = 0; v < vectors; v++) {
-                weights[v] = load(a + v * LANES);
-            }
-            UNROLLED (int c = 0; c < cells; c++) {
-                vector value = splat(x[c][k]);
-                UNROLLED (int v = 0; v < vectors; v++) {
-                    sums[c][v] = multiply_add(value, weights[v], sums[c][v]);
-                }
-            }
+            tile_step(sums, x, k, a, cells, vectors);
             a += p->a_stride;
         } while (++k < row + p->run);
         row += p->row_stride;
