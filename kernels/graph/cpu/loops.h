@@ -1,0 +1,134 @@
+/* The inner loops of the CPU's graph kernels, once for each instruction set. They are written once,
+ * in vector/. Each sum is taken in one fixed order, so no result depends on how work is divided.
+ *
+ * A `cell` is one place in a picture, with its planes side by side. A `strip` is two vectors of
+ * output planes: what a product keeps in registers for each cell. */
+#ifndef NCG_KERNELS_GRAPH_CPU_LOOPS_H
+#define NCG_KERNELS_GRAPH_CPU_LOOPS_H
+
+#include "kernels/graph/activation.h"
+#include "kernels/neocognitron/cpu/isa.h"
+
+enum { NCG_STRIP_VECTORS = 2, NCG_MAX_STRIP = NCG_STRIP_VECTORS * NCG_MAX_LANES };
+
+/* The part of an epilogue that is applied in registers:
+ *
+ *   y[cell·pitch + p] = clip(start[cell·start_pitch + p] + Σ + residual[cell·residual_pitch + p])
+ *
+ * for p below `planes`. `start` is read in whole vectors, and may be NULL, as may `residual`. */
+typedef struct {
+    float *y;
+    const float *start, *residual;
+    int planes, pitch, start_pitch, residual_pitch;
+    bool clip;
+    float least, most;
+} ncg_sink;
+
+/* Memory that will be wanted next, to be fetched bit by bit while a product runs. */
+typedef struct {
+    const void *bytes;
+    size_t size;
+} ncg_prefetch;
+
+/* Σₖ x[offsets[cell] + taps[k]] · weights[k·weight_stride + p], for at most one strip. */
+typedef struct {
+    const float *x;
+    const int *offsets, *taps;
+    int cells, depth;
+    const float *weights;
+    int weight_stride;
+    ncg_prefetch next;
+    ncg_sink sink;
+} ncg_strip_product;
+
+/* Σₖ x[cell·step + taps[k] + p] · weights[k·weight_stride + p], or without weights the largest of
+ * those x. Both arrays are read in whole vectors. */
+typedef struct {
+    const float *x;
+    const int *taps;
+    int cells, step, depth;
+    const float *weights;
+    int weight_stride;
+    ncg_sink sink;
+} ncg_planewise;
+
+/* sums[p] = Σₖ x[k] · weights[k·weight_stride + p]. A row whose x is zero is not read. */
+typedef struct {
+    const float *x, *weights;
+    int depth, weight_stride, width;
+    float *sums;
+} ncg_row_sum;
+
+/* Element (row, column) is at[row·row_stride + column·column_stride]. */
+typedef struct {
+    const float *at;
+    ptrdiff_t row_stride, column_stride;
+} ncg_operand;
+
+/* y[row·pitch + column] = activation((a ∘ b) + c). b and c may be absent, and a may be y. */
+typedef struct {
+    int rows, columns;
+    ncg_operand a, b, c;
+    ncg_arithmetic arithmetic;
+    ncg_activation activation;
+    float *y;
+    ptrdiff_t pitch;
+} ncg_elementwise;
+
+/* Winograd's method, on tiles of 6×6 input cells (see winograd.c). Input planes are taken in
+ * slices. One point's arrays are a cache line longer than they need be, or all 36 points could fall
+ * into one set of the cache. */
+enum {
+    NCG_TILE_SIDE = 6,
+    NCG_TILE_POINTS = NCG_TILE_SIDE * NCG_TILE_SIDE,
+    NCG_TILE_SLICE = 64,
+    NCG_LINE_FLOATS = 16
+};
+
+typedef struct {
+    int window;                /* 3 or 5; a tile has 7 − window output cells each way */
+    int planes;                /* of the input: whole vectors */
+    int slice;                 /* planes in each slice but the last */
+    int tiles;                 /* in this block */
+    float *v;                  /* the transformed input: [slice][point][tile][plane of the slice] */
+    float *sums;               /* of one strip: [point][tile][plane of the strip] */
+    int v_stride, sums_stride; /* from point to point */
+} ncg_tile_block;
+
+typedef struct {
+    int lanes;
+    void (*product)(const ncg_strip_product *product);
+    void (*planewise)(const ncg_planewise *planewise);
+    void (*row_sum)(const ncg_row_sum *sum);
+    void (*elementwise)(const ncg_elementwise *elementwise);
+    void (*softmax)(const float *x, float *y, int count);
+    /* y[p] = x[p] / (bias + scale·Σₖ squares[p + k])^power, for k below `size`. It first writes x²
+     * from squares[(size − 1)/2] on; the rest must be zeros, for a vector past the last window. */
+    void (*normalise)(const float *x, float *y, int planes, float *squares, int size, float bias,
+                      float scale, float power);
+    /* to[k·strip + p] = from[p·plane_stride + taps[k]] · scale[p], or 0 from `planes` on. */
+    void (*pack)(const float *from, ptrdiff_t plane_stride, const int *taps, int depth,
+                 const float *scale, int planes, float *to);
+    /* Copies a row in strips that start `stride` apart, and asks for as much at `next`. */
+    void (*spread_row)(const float *from, int count, float *to, ptrdiff_t stride,
+                       const float *next);
+
+    /* Fills a tile's part of `v` from its 36 cells. */
+    void (*transform_input)(const ncg_tile_block *block, int tile, const float *const *cells);
+    /* From a strip's packed weights to [slice][point][plane of the slice][plane of the strip]. */
+    void (*transform_weights)(const ncg_tile_block *block, const float *packed, float *transformed);
+    /* Fills `sums`. The weights are packed ones if there is `scratch`, for 6 points of one slice,
+     * and else transformed ones. */
+    void (*multiply_points)(const ncg_tile_block *block, const float *weights, float *scratch,
+                            const float *next_weights);
+    /* Gives the first rows × columns of a tile's outputs to a sink that has `width` cells a row. */
+    void (*transform_output)(const ncg_tile_block *block, int tile, int rows, int columns,
+                             int width, const ncg_sink *sink);
+} ncg_graph_loops;
+
+#if defined(__x86_64__)
+extern const ncg_graph_loops ncg_graph_avx512, ncg_graph_avx2;
+#endif
+extern const ncg_graph_loops ncg_graph_portable;
+
+#endif
