@@ -1,0 +1,82 @@
+/* The numbers that ONNX's messages give to the fields and types that we read. */
+#ifndef NCG_NETWORK_ONNX_FIELDS_H
+#define NCG_NETWORK_ONNX_FIELDS_H
+
+enum {
+    ONNX_MODEL_IR_VERSION = 1,
+    ONNX_MODEL_PRODUCER = 2,
+    ONNX_MODEL_PRODUCER_VERSION = 3,
+    ONNX_MODEL_GRAPH = 7,
+    ONNX_MODEL_OPSET = 8,
+    ONNX_MODEL_PROPERTY = 14,
+
+    ONNX_OPSET_DOMAIN = 1,
+    ONNX_OPSET_VERSION = 2,
+
+    ONNX_ENTRY_KEY = 1,
+    ONNX_ENTRY_VALUE = 2,
+
+    ONNX_GRAPH_NODE = 1,
+    ONNX_GRAPH_NAME = 2,
+    ONNX_GRAPH_INITIALIZER = 5,
+    ONNX_GRAPH_INPUT = 11,
+    ONNX_GRAPH_OUTPUT = 12,
+    ONNX_GRAPH_SPARSE_INITIALIZER = 15,
+
+    ONNX_NODE_INPUT = 1,
+    ONNX_NODE_OUTPUT = 2,
+    ONNX_NODE_NAME = 3,
+    ONNX_NODE_OPERATOR = 4,
+    ONNX_NODE_ATTRIBUTE = 5,
+    ONNX_NODE_DOMAIN = 7,
+
+    ONNX_ATTRIBUTE_NAME = 1,
+    ONNX_ATTRIBUTE_FLOAT = 2,
+    ONNX_ATTRIBUTE_INTEGER = 3,
+    ONNX_ATTRIBUTE_TEXT = 4,
+    ONNX_ATTRIBUTE_TENSOR = 5,
+    ONNX_ATTRIBUTE_FLOATS = 7,
+    ONNX_ATTRIBUTE_INTEGERS = 8,
+    ONNX_ATTRIBUTE_TYPE = 20, /* one less than the number of the field that holds the value */
+
+    ONNX_TENSOR_DIMS = 1,
+    ONNX_TENSOR_TYPE = 2,
+    ONNX_TENSOR_FLOATS = 4,
+    ONNX_TENSOR_INT32S = 5,
+    ONNX_TENSOR_INT64S = 7,
+    ONNX_TENSOR_NAME = 8,
+    ONNX_TENSOR_RAW = 9,
+    ONNX_TENSOR_DOUBLES = 10,
+    ONNX_TENSOR_UINT64S = 11,
+    ONNX_TENSOR_EXTERNAL_ENTRY = 13,
+    ONNX_TENSOR_IS_EXTERNAL = 14,
+
+    /* An input or output of the graph, and the messages inside it. */
+    ONNX_PORT_NAME = 1,
+    ONNX_PORT_TYPE = 2,
+    ONNX_TYPE_ARRAY = 1,
+    ONNX_ARRAY_TYPE = 1,
+    ONNX_ARRAY_SHAPE = 2,
+    ONNX_SHAPE_DIMENSION = 1,
+    ONNX_DIMENSION_VALUE = 1,
+    ONNX_DIMENSION_NAME = 2
+};
+
+/* The types of a tensor's elements. */
+enum {
+    ONNX_FLOAT = 1,
+    ONNX_UINT8 = 2,
+    ONNX_INT8 = 3,
+    ONNX_UINT16 = 4,
+    ONNX_INT16 = 5,
+    ONNX_INT32 = 6,
+    ONNX_INT64 = 7,
+    ONNX_BOOL = 9,
+    ONNX_FLOAT16 = 10,
+    ONNX_DOUBLE = 11,
+    ONNX_UINT32 = 12,
+    ONNX_UINT64 = 13,
+    ONNX_BFLOAT16 = 16
+};
+
+#endif
