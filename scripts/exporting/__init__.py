@@ -1,0 +1,1 @@
+"""What scripts/export-network runs: a module for each source of networks."""
