@@ -30,10 +30,19 @@ neocog_context *neocog_context_new(void)
     return context;
 }
 
+static void drop_graphs(neocog_context *context)
+{
+    if (context->graphs) {
+        context->free_graphs(context->graphs);
+        context->graphs = NULL;
+    }
+}
+
 void neocog_context_free(neocog_context *context)
 {
     if (context) {
         ncg_drop_engine(context);
+        drop_graphs(context);
         ncg_threads_free(context->settings.threads);
         free(context);
     }
@@ -120,6 +129,7 @@ neocog_status neocog_set(neocog_context *context, const char *name, const char *
         return NEOCOG_OK;
     }
     ncg_drop_engine(context);
+    drop_graphs(context);
     context->gpu_failed = false;
     ncg_settings *settings = &context->settings;
     switch (setting) {

@@ -37,6 +37,10 @@ struct neocog_context {
     ncg_runner runner;
     const char *backend_used;
     char kernels_used[256];
+
+    /* The graphs that it has prepared, or NULL. Whoever makes them says how they are freed. */
+    struct ncg_graphs *graphs;
+    void (*free_graphs)(struct ncg_graphs *graphs);
 };
 
 /* Only the thread that owns the context may call these. */
@@ -54,6 +58,9 @@ neocog_status ncg_finish_output(neocog_context *context, ncg_output *output);
 
 enum { NCG_BACKENDS = 4 };
 extern const ncg_backend *const ncg_backends[NCG_BACKENDS];
+
+/* Whether to try the GPU for a batch of `count` items, of `each` operations. */
+bool ncg_wants_gpu(neocog_context *context, double each, size_t count, neocog_memory memory);
 
 /* Prepares a plan on the context's back end, or on the one that would finish `faces` soonest. */
 neocog_status ncg_runner_start(neocog_context *context, const ncg_plan *plan, size_t faces,

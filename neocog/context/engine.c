@@ -107,17 +107,16 @@ void ncg_drop_engine(neocog_context *context)
 }
 
 /* Without a forecast, `auto` turns to the GPU once the CPU has spent what that costs. */
-static bool wants_gpu(neocog_context *context, const ncg_plan *plan, neocog_crops crops)
+bool ncg_wants_gpu(neocog_context *context, double each, size_t count, neocog_memory memory)
 {
-    size_t coming = NCG_MAX(crops.count, context->faces_expected);
-    context->faces_expected = coming - crops.count;
-    if (context->backend || crops.memory == NEOCOG_MEMORY_DEVICE) {
+    size_t coming = NCG_MAX(count, context->faces_expected);
+    context->faces_expected = coming - count;
+    if (context->backend || memory == NEOCOG_MEMORY_DEVICE) {
         return true;
     }
-    double each = operations(plan, 1);
     bool pays = gpu_pays(context, NCG_MAX(each * (double)coming, context->cpu_operations),
                          ncg_device_started());
-    context->cpu_operations += each * (double)crops.count;
+    context->cpu_operations += each * (double)count;
     return pays;
 }
 
@@ -129,7 +128,8 @@ neocog_status ncg_run(neocog_context *context, const neocog_model *model, const 
         return NEOCOG_OK;
     }
     if (context->model != model || !on_gpu(runner->backend)) {
-        bool try_gpu = wants_gpu(context, plan, job->crops);
+        bool try_gpu =
+            ncg_wants_gpu(context, operations(plan, 1), job->crops.count, job->crops.memory);
         if (context->model != model || (try_gpu && !context->backend)) {
             neocog_model *held = ncg_model_hold(model);
             ncg_drop_engine(context);

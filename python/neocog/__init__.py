@@ -25,6 +25,7 @@ from neocog._errors import (
     UnsupportedError,
 )
 from neocog._faces import Box, Candidate, Enrolled, Face, find_faces, read
+from neocog._graph import Classified, Graph, Prediction, TimedLayer, Value, load_graph
 from neocog._layers import Layer
 from neocog._library import lib as _lib
 from neocog._model import Model, edit, load
@@ -40,12 +41,14 @@ __all__ = [
     "BackendError",
     "Box",
     "Candidate",
+    "Classified",
     "DataError",
     "Enrolled",
     "Error",
     "Face",
     "FileError",
     "FormatError",
+    "Graph",
     "Layer",
     "LimitError",
     "Matches",
@@ -54,13 +57,17 @@ __all__ = [
     "NeocogWarning",
     "OutOfMemoryError",
     "Part",
+    "Prediction",
     "Reading",
     "Settings",
+    "TimedLayer",
     "UnsupportedError",
+    "Value",
     "Verdict",
     "edit",
     "find_faces",
     "load",
+    "load_graph",
     "parts",
     "read",
     "train",
