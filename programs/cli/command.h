@@ -99,6 +99,7 @@ extern const cli_command cli_inspect;
 extern const cli_command cli_info;
 extern const cli_command cli_export;
 extern const cli_command cli_import;
+extern const cli_command cli_classify;
 extern const cli_command cli_bench;
 
 #endif

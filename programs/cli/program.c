@@ -24,6 +24,7 @@ static const cli_command *const commands[] = {
     &cli_info,
     &cli_export,
     &cli_import,
+    &cli_classify,
     &cli_bench,
 };
 /* clang-format on */

@@ -199,3 +199,8 @@ void cli_put_records(cli_records *records, const neocog_result *result)
         }
     }
 }
+
+void cli_put_json_file(const char *file)
+{
+    put_json_file(&(neocog_result){.file = file});
+}

@@ -15,4 +15,7 @@ typedef struct {
 
 void cli_put_records(cli_records *records, const neocog_result *result);
 
+/* Opens a JSON record with its file, and with its bytes too if the name is not UTF-8. */
+void cli_put_json_file(const char *file);
+
 #endif
