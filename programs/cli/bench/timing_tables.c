@@ -2,8 +2,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "programs/cli/bench/sections.h"
 #include "programs/cli/bench/timing.h"
-#include "programs/cli/output.h"
 
 enum { PUBLISHED_STAGES = 3 };
 
@@ -25,43 +25,6 @@ typedef struct {
 } architecture;
 
 enum { ARCHITECTURES = 6 };
-
-static const char *current_table;
-static size_t current_row;
-
-static void begin(const char *key, const char *title)
-{
-    cli_gap();
-    cli_say("%s", title);
-    current_table = key;
-    current_row = 0;
-    if (cli_format() != CLI_CSV) {
-        cli_begin_table(key);
-    }
-}
-
-/* CSV has one header for all the tables, so there each value has a line. */
-static void put_row(const cli_field *fields, size_t count)
-{
-    if (cli_format() != CLI_CSV) {
-        cli_put_row(fields, count);
-        return;
-    }
-    current_row++;
-    for (size_t i = 0; i < count; i++) {
-        CLI_PUT_ROW({"table", cli_string(current_table)}, {"row", cli_count(current_row)},
-                    {"column", cli_string(fields[i].key)}, {"value", fields[i].value});
-    }
-}
-
-#define PUT_ROW(...) put_row(CLI_FIELDS(__VA_ARGS__))
-
-static void end(void)
-{
-    if (cli_format() != CLI_CSV) {
-        cli_end_table();
-    }
-}
 
 static double if_timed(const cli_timing *way, double value)
 {
@@ -91,7 +54,7 @@ static cli_value shape(char text[32], int rows, int columns)
 static void put_table12(const neocog_model *model, const cli_timings *timings, bool comparable)
 {
     const cli_timing *way = &timings->ways[CLI_CUDA_CHAPTER];
-    begin("table12", "Table 12. Planes, windows and cuda-chapter's blocks");
+    cli_begin_section("table12", "Table 12. Planes, windows and cuda-chapter's blocks");
     for (int stage = 0; stage < timings->stage_count; stage++) {
         const neocog_layer *filter = find_layer(model, stage, "filter");
         const neocog_layer *pool = find_layer(model, stage, "pool");
@@ -105,7 +68,7 @@ static void put_table12(const neocog_model *model, const cli_timings *timings, b
                 {"blocks", count_or_null(if_timed(way, cost->blocks))},
                 {"published_block", cli_string(comparable ? published_stages[stage].block : NULL)});
     }
-    end();
+    cli_end_section();
 }
 
 /* Of stages [first, end). */
@@ -153,8 +116,8 @@ static cli_value stage_megabytes(const cli_timing *way, stage_row row)
 static void put_table14(const neocog_model *model, const cli_timings *timings, bool comparable)
 {
     const cli_timing *ways = timings->ways;
-    begin("table14",
-          "Table 14. Seconds in each stage for one face (CUDA events; cpu on one thread)");
+    cli_begin_section(
+        "table14", "Table 14. Seconds in each stage for one face (CUDA events; cpu on one thread)");
     for (int i = 0; i < timings->stage_count + 2; i++) {
         stage_row row = stage_row_at(timings, i);
         bool published = comparable && row.is_stage;
@@ -169,12 +132,12 @@ static void put_table14(const neocog_model *model, const cli_timings *timings, b
             {"published_planes", count_or_null(published ? published_stages[i].planes : NAN)},
             {"published", cli_real(published ? published_stages[i].seconds : seconds, 3)});
     }
-    end();
+    cli_end_section();
 }
 
 static void put_table15(const architecture *rows)
 {
-    begin("table15", "Table 15. Seconds for a face on each architecture");
+    cli_begin_section("table15", "Table 15. Seconds for a face on each architecture");
     for (const architecture *row = rows; row < rows + ARCHITECTURES; row++) {
         PUT_ROW({"architecture", cli_string(row->architecture)},
                 {"backend", cli_string(row->way->backend)},
@@ -184,15 +147,15 @@ static void put_table15(const architecture *rows)
                 {"published_processors", count_or_null(row->published_processors)},
                 {"published_seconds", cli_real(row->published_seconds, 3)});
     }
-    end();
+    cli_end_section();
 }
 
 static void put_table16(const architecture *rows, const cli_timings *timings)
 {
     const cli_timing *mono = &timings->ways[CLI_ONE_THREAD];
     const cli_timing *plain = &timings->ways[CLI_REFERENCE];
-    begin("table16",
-          "Table 16. Speed-up over cpu on one thread, and efficiency for each processor");
+    cli_begin_section(
+        "table16", "Table 16. Speed-up over cpu on one thread, and efficiency for each processor");
     for (const architecture *row = rows + 1; row < rows + ARCHITECTURES; row++) {
         double seconds = if_timed(row->way, row->way->seconds);
         double speed_up = if_timed(mono, mono->seconds) / seconds;
@@ -203,13 +166,13 @@ static void put_table16(const architecture *rows, const cli_timings *timings)
                 {"published_speed_up", cli_real(row->published_speed_up, 3)},
                 {"published_efficiency", cli_real(row->published_efficiency, 3)});
     }
-    end();
+    cli_end_section();
 }
 
 static void put_table17(const cli_timings *timings, bool comparable)
 {
     const cli_timing *ways = timings->ways;
-    begin("table17", "Table 17. Megabytes held for each stage");
+    cli_begin_section("table17", "Table 17. Megabytes held for each stage");
     for (int i = 0; i < timings->stage_count + 2; i++) {
         stage_row row = stage_row_at(timings, i);
         double published = row.is_total ? PUBLISHED_MEGABYTES : PUBLISHED_OTHER_MEGABYTES;
@@ -220,13 +183,14 @@ static void put_table17(const cli_timings *timings, bool comparable)
                 {"cpu", stage_megabytes(&ways[CLI_ONE_THREAD], row)},
                 {"published", cli_real(comparable ? published : NAN, 0)});
     }
-    end();
+    cli_end_section();
 }
 
 static void put_throughput(const cli_timings *timings)
 {
     static const char *const memories[] = {"host", "pinned", "device"};
-    begin("throughput", "Throughput from crops to names (medians; spread between the quartiles)");
+    cli_begin_section("throughput",
+                      "Throughput from crops to names (medians; spread between the quartiles)");
     for (int which = 0; which < CLI_WAYS; which++) {
         const cli_timing *way = &timings->ways[which];
         bool repeats =
@@ -246,13 +210,14 @@ static void put_throughput(const cli_timings *timings)
                     {"gflops", cli_real(operations * rate->faces_per_second / 1e9, 1)});
         }
     }
-    end();
+    cli_end_section();
 }
 
 static void put_backends(const cli_timings *timings)
 {
     static const int shown[] = {CLI_REFERENCE, CLI_ONE_THREAD, CLI_CUDA_CHAPTER, CLI_CUDA};
-    begin("backends", "Back ends, and how far their scores lie from the reference's (in millionths "
+    cli_begin_section("backends",
+                      "Back ends, and how far their scores lie from the reference's (in millionths "
                       "of the largest)");
     for (size_t i = 0; i < CLI_COUNT(shown); i++) {
         const cli_timing *way = &timings->ways[shown[i]];
@@ -260,7 +225,7 @@ static void put_backends(const cli_timings *timings)
                 {"difference_ppm", cli_real(if_timed(way, way->difference * 1e6), 1)},
                 {"note", cli_string(way->note)});
     }
-    end();
+    cli_end_section();
 }
 
 static void put_note(const char *text)
@@ -274,7 +239,7 @@ static void put_note(const char *text)
 
 static void put_notes(const cli_timings *timings, const cli_timing *cluster)
 {
-    begin("notes", "Notes");
+    cli_begin_section("notes", "Notes");
     put_note("The published speed-ups follow from a GPU time of 0.188 s, not from the published "
              "0.118 s:");
     put_note("255.319 is 48 s over it, and the cluster's 79.787 is 15 s over it.");
@@ -284,7 +249,7 @@ static void put_notes(const cli_timings *timings, const cli_timing *cluster)
     if (!cluster->timed) {
         put_note("The cluster's figures are missing; scripts/reproduce measures them with MPI.");
     }
-    end();
+    cli_end_section();
 }
 
 void cli_put_timings(const cli_session *session, const cli_timings *timings)
