@@ -95,7 +95,7 @@ def _value(value: c.Value) -> Value:
     return Value(decoded(value.name), decoded(value.operator_name), dims if known else None)
 
 
-def _timed_layers(context: Context) -> Iterator[TimedLayer]:
+def timed_layers(context: Context) -> Iterator[TimedLayer]:
     for x in _each(lib.neocog_graph_timed_layer, context.handle):
         name, operators, kernel = map(decoded, (x.name, x.operators, x.kernel))
         yield TimedLayer(name, operators, _dims(x.shape), x.seconds, x.operations, kernel)
@@ -139,7 +139,7 @@ def _classified(context: Context, result: c.Classification, layers: bool) -> Cla
         for x in result.candidates[: result.candidate_count]
     )
     scores = np.ctypeslib.as_array(result.scores, (result.class_count,)).copy()
-    return Classified(file, candidates, scores, tuple(_timed_layers(context)) if layers else ())
+    return Classified(file, candidates, scores, tuple(timed_layers(context)) if layers else ())
 
 
 def _relabelled(outcome: Classified, labels: Sequence[str]) -> Classified:
@@ -230,7 +230,7 @@ class Graph:
         """Runs the graph once, and times each layer. A first run also pays for touching memory."""
         with self._contexts.borrow() as context:
             self._run(context, lib.neocog_graph_profile, inputs, [x.name for x in self.outputs])
-            return list(_timed_layers(context))
+            return list(timed_layers(context))
 
     def classify(
         self,
