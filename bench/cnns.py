@@ -50,7 +50,8 @@ def parse_arguments() -> argparse.Namespace:
     )
     add = parser.add_argument
     add("--only", nargs="+", choices=WORDS, default=[], metavar="WORD", help="see above")
-    add("--yunet", type=Path, help="face_detection_yunet_2026may.onnx; without it, no YuNet")
+    yunet = Path(os.environ.get("NEOCOG_MODELS", ROOT), "face_detection_yunet_2026may.onnx")
+    add("--yunet", type=Path, default=yunet, help=f"default: $NEOCOG_MODELS/{yunet.name}")
     add("--rounds", type=int, default=7, help="samples of each contender (default: 7)")
     add("--tune", action="store_true", help="try every form again, and keep the winners")
     add("--limit", type=float, default=600, help="seconds to get a part ready (default: 600)")
@@ -89,12 +90,14 @@ class Benchmark:
 
     def build(self, names: list[str]) -> list[str]:
         """Writes the networks side by side, and returns those that there are."""
-        if "yunet" in names and not self.arguments.yunet:
+        if "yunet" in names and not self.arguments.yunet.is_file():
             self.say("YuNet is left out: give its file with --yunet", "left_out")
             names = [name for name in names if name != "yunet"]
         spawner = multiprocessing.get_context("spawn")
         with ProcessPoolExecutor(self.arguments.jobs, spawner) as pool:
-            jobs = {x: pool.submit(networks.write, x, self.folder, self.arguments.yunet) for x in names}
+            jobs = {
+                x: pool.submit(networks.write, x, self.folder, self.arguments.yunet) for x in names
+            }
         for name, job in jobs.items():
             if job.exception():
                 self.say(f"{name} could not be built: {job.exception()}", "failures")
@@ -143,7 +146,9 @@ class Benchmark:
         groups += [[matrix]] if machine not in self.rates else []
         reports = {}
         with Team(self.folder, self.arguments.output / "cnns.log") as team:
-            for contender, report in team.prepare(groups, self.arguments.jobs, self.arguments.limit):
+            for contender, report in team.prepare(
+                groups, self.arguments.jobs, self.arguments.limit
+            ):
                 if isinstance(report, PeerError):
                     self.say(f"{contender.key} {contender.form()}: {report}", "failures")
                 else:
@@ -170,7 +175,9 @@ class Benchmark:
         if device == "gpu":
             self.measure([Row(device, 0, x, name) for name, x in product(names, sizes)], runtimes)
             return
-        counts = {1 if x == "one-thread" else CORES for x in self.chosen("one-thread", "all-threads")}
+        counts = {
+            1 if x == "one-thread" else CORES for x in self.chosen("one-thread", "all-threads")
+        }
         for threads, name in product(sorted(counts), names):  # one at a time, to spare memory
             self.measure([Row(device, threads, x, name) for x in sizes], runtimes)
 

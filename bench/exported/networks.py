@@ -10,10 +10,9 @@ from typing import Any
 
 import numpy as np
 import onnx
-from numpy.typing import NDArray
-
 from exporting import from_dlib
 from exporting.builder import Builder
+from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
 YUNET_PICTURE = (3, 480, 640)
@@ -111,7 +110,9 @@ def face_resnet(net: Seeded) -> onnx.ModelProto:
     def weights(kind: str, shapes: list[tuple[int, ...]]) -> list[Floats]:
         first, *rest = shapes
         connections = math.prod(first[1:])
-        main = net.around(0.6, 0.1, *first) if kind == "affine" else net.weights(connections, *first)
+        main = (
+            net.around(0.6, 0.1, *first) if kind == "affine" else net.weights(connections, *first)
+        )
         return [main, *(net.around(0, 0.1, *shape) for shape in rest)]
 
     return from_dlib.build(weights)
