@@ -1,6 +1,7 @@
 """Makes a contender ready to be timed, and checks its answers. Each imports only what it needs."""
 
 import os
+import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
@@ -91,6 +92,8 @@ def _onnxruntime(contender: Contender, path: Path, pictures: Floats, _turn: Lock
 
 
 def _openvino(contender: Contender, path: Path, pictures: Floats, _turn: Lock) -> Ready:
+    # Importing OpenVINO reports to its makers, unless this package is missing.
+    sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
     import openvino
 
     core, threads = openvino.Core(), contender.row.threads
