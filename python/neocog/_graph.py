@@ -200,7 +200,7 @@ class Graph:
         self, context: Context, function: Any, inputs: Inputs, outputs: Sequence[str]
     ) -> dict[str, Floats]:
         named: Any = inputs.items() if isinstance(inputs, Mapping) else [(None, inputs)]
-        arrays = {name: np.require(array, np.float32, "CA") for name, array in named}
+        arrays = {name: np.require(array, np.float32, ["C", "A"]) for name, array in named}
         call = make_call([describe_array(*item) for item in arrays.items()], outputs)
         context.call(lib.neocog_graph_shapes, self._handle, byref(call))
         results = [np.empty(_dims(x.shape), np.float32) for x in call.outputs[: len(outputs)]]
