@@ -145,7 +145,7 @@ SEEDED = {
 
 
 def write(name: str, folder: Path, yunet_file: Path) -> None:
-    """Writes NAME.onnx, and NAME.npz: two pictures of noise, then onnxruntime's outputs for them."""
+    """Writes NAME.onnx, and NAME.npz: two pictures of noise, and onnxruntime's outputs."""
     import onnxruntime
 
     model = yunet(yunet_file) if name == "yunet" else SEEDED[name](Seeded())

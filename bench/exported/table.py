@@ -7,7 +7,7 @@ from comparison.timing import spread
 from exported.rows import OURS, Contender, Row
 
 HEADER = (
-    "| row | neocog: µs a picture (batch; share of the matrix rate) | peers | ratio | floor, aim |\n"
+    "| row | neocog: µs a picture (batch; share of matrix rate) | peers | ratio | floor, aim |\n"
     "|---|---|---|---|---|"
 )
 
