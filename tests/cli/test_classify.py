@@ -73,7 +73,8 @@ def flat(tmp_path):
 )
 @pytest.mark.parametrize("shape", [("n", 3, SIDE, SIDE), (1, SIDE, SIDE, 3), (4, 3, "h", "w")])
 def test_input_settings(neocog, tmp_path, flat, shape, options, logits):
-    record = neocog.json("classify", plane_means(tmp_path / "n.onnx", shape), flat, *options)
+    network = plane_means(tmp_path / "n.onnx", shape, input_sides="6x5")
+    record = neocog.json("classify", network, flat, *options)
     assert record.keys() == {"file", "candidates"} and record["file"] == str(flat)
     assert [x["index"] for x in record["candidates"]] == list(np.argsort(logits)[::-1])
     assert scores(record) == pytest.approx(softmax(logits), rel=2e-3)
