@@ -216,7 +216,7 @@ def test_bench_prints_the_papers_tables(neocog):
     result = neocog.json("bench", "cnns", "--only", "lenet", "--seconds", 0)
     rows = result["table2"]
     assert [row["published"] for row in rows] == [0.56, 0.35, None, None, 0.30, 0.33]
-    assert rows[1]["published_decrease"] == pytest.approx(0.375)
+    assert rows[1]["published_decrease"] == 37.5
     assert rows[2]["speed_up"] == pytest.approx(rows[1]["seconds"] / rows[2]["seconds"], rel=1e-5)
     assert rows[1]["estimated"] is False
     assert (rows[-1]["seconds"] is None) == any("missing" in x["note"] for x in result["notes"])

@@ -9,7 +9,7 @@
 enum { LEAST_RUNS = 3, MOST_RUNS = 999 };
 
 /* The plain loops are run in full if they should need no longer than this. */
-static const double PATIENCE_SECONDS = 4;
+static const double PATIENCE_SECONDS = 10;
 
 static const struct {
     const char *backend, *precision;

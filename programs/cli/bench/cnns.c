@@ -14,24 +14,28 @@ static const struct {
     const char *name, *key, *title;
     int small_side, side;
     double published[PAPER_ROWS]; /* seconds: Python, C, CUDA and tensor cores */
+    double decreases[PAPER_ROWS]; /* from the first, in per cent, as printed there */
 } networks[CLI_DENSE] = {[CLI_VGG16] = {"vgg16",
                                         "table1",
                                         "Table 1. VGG-16: seconds for one picture",
                                         32,
                                         224,
-                                        {12633.41, 1328.21, 2.68, 2.45}},
+                                        {12633.41, 1328.21, 2.68, 2.45},
+                                        {NAN, 89.49, 99.98, 99.98}},
                          [CLI_LENET] = {"lenet",
                                         "table2",
                                         "Table 2. LeNet: seconds for one picture",
                                         28,
                                         28,
-                                        {0.56, 0.35, 0.30, 0.33}},
+                                        {0.56, 0.35, 0.30, 0.33},
+                                        {NAN, 37.50, 47.43, 41.07}},
                          [CLI_ALEXNET] = {"alexnet",
                                           "table3",
                                           "Table 3. AlexNet: seconds for one picture",
                                           67,
                                           227,
-                                          {1371.79, 150.89, 1.05, 1.01}}};
+                                          {1371.79, 150.89, 1.05, 1.01},
+                                          {NAN, 89.00, 99.92, 99.93}}};
 static const char *const titles[CLI_DENSE] = {"VGG-16", "LeNet", "AlexNet"};
 
 static const int widths[WIDTHS] = {SMALL_WIDTH, 1000, 2000, 3000, 4000, 5000};
@@ -85,19 +89,19 @@ static void put_network(cli_cnn cnn, const cli_cnn_times *times)
                 {"Threaded C (CPU)", "cpu, all threads", CLI_ALL_CORES, -1},
                 {"Cuda (GPU)", "cuda, fp32", CLI_GPU_FP32, 2},
                 {"Tensorcore (GPU)", "cuda, fp16", CLI_TENSOR_CORES, 3}};
-    const double *paper = networks[cnn].published;
     cli_begin_section(networks[cnn].key, networks[cnn].title);
     for (size_t i = 0; i < CLI_COUNT(rows); i++) {
         double seconds = rows[i].way < 0 ? NAN : times->seconds[rows[i].way];
-        double published = rows[i].paper_row < 0 ? NAN : paper[rows[i].paper_row];
+        int paper = rows[i].paper_row;
         bool estimated = rows[i].way == CLI_PLAIN && times->estimated;
-        PUT_ROW({"network", cli_string(titles[cnn])},
-                {"implementation", cli_string(rows[i].implementation)},
-                {"measured_as", cli_string(rows[i].measured_as)}, {"seconds", cli_real(seconds, 6)},
-                {"estimated", isnan(seconds) ? cli_null() : cli_truth(estimated)},
-                {"speed_up", cli_real(times->seconds[CLI_PLAIN] / seconds, 1)},
-                {"published", cli_real(published, 2)},
-                {"published_decrease", cli_share(i > 0 ? 1 - published / paper[0] : NAN)});
+        PUT_ROW(
+            {"network", cli_string(titles[cnn])},
+            {"implementation", cli_string(rows[i].implementation)},
+            {"measured_as", cli_string(rows[i].measured_as)}, {"seconds", cli_real(seconds, 6)},
+            {"estimated", isnan(seconds) ? cli_null() : cli_truth(estimated)},
+            {"speed_up", cli_real(times->seconds[CLI_PLAIN] / seconds, 1)},
+            {"published", cli_real(paper < 0 ? NAN : networks[cnn].published[paper], 2)},
+            {"published_decrease", cli_real(paper < 0 ? NAN : networks[cnn].decreases[paper], 2)});
     }
     cli_end_section();
 }
@@ -147,7 +151,7 @@ static void put_notes(results *all)
         "The weights are seeded, and time as trained ones do. Each way was checked against the "
         "reference.",
         "A time is a whole call from host memory, without loading; the paper's leave out copies.",
-        "Speed-ups are over the reference. The paper's decreases are from its Python.",
+        "Speed-ups are over the reference. The paper's decreases are in per cent of its Python.",
         estimated ? "An estimate scales a small picture's time by operations; --backend reference "
                     "runs it all."
                   : "",
