@@ -54,7 +54,10 @@ START_TEST(a_batch_runs)
     start();
     ck_assert(output.shape.rank == 2 && output.shape.dims[0] == 2 && output.shape.dims[1] == 3);
     assert_ok(context, neocog_graph_run(context, graph, &call));
-    ck_assert_mem_eq(means, ((const float[]){2, 4, 0, 2, 0, 2.5F}), sizeof means);
+    static const float expected[] = {2, 4, 0, 2, 0, 2.5F};
+    for (size_t i = 0; i < NCG_COUNT(expected); i++) {
+        ck_assert_float_eq(means[i], expected[i]);
+    }
     ck_assert_str_eq(neocog_backend_used(context), "cpu");
     ck_assert_ptr_null(neocog_graph_timed_layer(context, 0));
     assert_ok(context, neocog_graph_profile(context, graph, &call));

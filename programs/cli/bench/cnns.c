@@ -148,8 +148,8 @@ static void put_notes(results *all)
         all->device,
         all->timer.missing[0] ? "The GPU's figures are missing." : "",
         all->timer.missing,
-        "The weights are seeded, and time as trained ones do. Each way was checked against the "
-        "reference.",
+        "The weights are seeded, and time as trained ones do.",
+        "Each way was first checked against the reference.",
         "A time is a whole call from host memory, without loading; the paper's leave out copies.",
         "Speed-ups are over the reference. The paper's decreases are in per cent of its Python.",
         estimated ? "An estimate scales a small picture's time by operations; --backend reference "
