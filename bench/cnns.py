@@ -143,7 +143,7 @@ class Benchmark:
         matrix = Contender(
             Row(device, threads, True, PRODUCT), "torch" if device == "gpu" else "onnxruntime"
         )
-        groups += [[matrix]] if machine not in self.rates else []
+        groups.append([matrix])
         reports = {}
         with Team(self.folder, self.arguments.output / "cnns.log") as team:
             for contender, report in team.prepare(
@@ -156,7 +156,8 @@ class Benchmark:
                     if contender.runtime == "torch":
                         self.say(f"{contender.key} is ready")
             for samples in self.sample(team, [matrix] if matrix in reports else []).values():
-                self.rates[machine] = self.results["rates"][str(matrix.row)] = 1 / min(samples)
+                best = max(1 / min(samples), self.rates.get(machine, 0))  # the best so far
+                self.rates[machine] = self.results["rates"][str(matrix.row)] = best
                 self.say(f"{matrix.row}: {self.rates[machine] / 1e9:,.0f} Gop/s")
             for row in rows:
                 timed = self.sample(team, [x for x in reports if x.row == row])

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from ctypes import byref
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -38,12 +38,14 @@ class Ready:
     operations: float | None = None  # for one picture
 
 
-def _neocog(contender: Contender, path: Path, pictures: Floats, _turn: Lock) -> Ready:
+# One graph serves every batch size, so its weights are packed once.
+_load_graph = cache(neocog.load_graph)
+
+
+def _neocog(contender: Contender, path: Path, pictures: Floats, turn: Lock) -> Ready:
     """Through the C function itself, so that Python adds as little as it can."""
     on_gpu = contender.row.device == "gpu"
-    graph = neocog.load_graph(
-        path, backend="cuda" if on_gpu else "cpu", threads=contender.row.threads
-    )
+    graph = _load_graph(path, backend="cuda" if on_gpu else "cpu", threads=contender.row.threads)
     names, memory = [x.name for x in graph.outputs], _library.DEVICE if on_gpu else _library.HOST
     call = _graph.make_call([_graph.describe_array(None, pictures)], names)
     call.memory = memory
@@ -64,11 +66,12 @@ def _neocog(contender: Contender, path: Path, pictures: Floats, _turn: Lock) -> 
         if function():
             raise neocog.Error(_library.decoded(lib.neocog_error(context.handle)))
 
-    context.call(lib.neocog_graph_profile, graph._handle, byref(call))
+    with turn:  # so as not to disturb cuDNN's choices for the peer
+        context.call(lib.neocog_graph_profile, graph._handle, byref(call))
+        for place, values in zip(places[1:], outputs, strict=True):  # back to NaN
+            context.call(lib.neocog_memory_copy, place, values.ctypes.data, values.nbytes)
+        run()
     operations = sum(x.operations for x in _graph.timed_layers(context)) / len(pictures)
-    for place, values in zip(places[1:], outputs, strict=True):
-        context.call(lib.neocog_memory_copy, place, values.ctypes.data, values.nbytes)
-    run()
     for place, values in zip(places[1:], outputs, strict=True):
         context.call(lib.neocog_memory_copy, values.ctypes.data, place, values.nbytes)
     version = f"neocog {neocog.__version__}"

@@ -16,7 +16,19 @@ from comparison.workers import PeerError, _failure, _turn
 from exported import runtimes
 from exported.rows import Contender
 
-ANSWER_SECONDS = 120
+ANSWER_SECONDS = {"gpu": 10, "cpu": 120}
+TURN_SECONDS = 45
+
+
+@contextlib.contextmanager
+def _short_turn(folder: Path) -> Iterator[None]:
+    """The GPU for this process alone. If it hangs there, the alarm ends it and the rest go on."""
+    with _turn(folder):
+        signal.alarm(TURN_SECONDS)
+        try:
+            yield
+        finally:
+            signal.alarm(0)
 
 
 def _serve(contenders: list[Contender], folder: Path, log: Path, parent: Connection) -> None:
@@ -28,7 +40,10 @@ def _serve(contenders: list[Contender], folder: Path, log: Path, parent: Connect
     held = {}
     for contender in contenders:
         try:
-            ready, error = runtimes.prepare(contender, folder, _turn(folder))
+            turn = (
+                _short_turn(folder) if contender.row.device == "gpu" else contextlib.nullcontext()
+            )
+            ready, error = runtimes.prepare(contender, folder, turn)
             held[contender] = ready
             report: Any = {"version": ready.version, "error": error, "operations": ready.operations}
         except Exception as problem:
@@ -75,11 +90,11 @@ class Team:
                 os.killpg(process.pid, signal.SIGKILL)
             process.kill()
         for process in processes:
-            process.join(ANSWER_SECONDS)
+            process.join(TURN_SECONDS)
 
-    def _receive(self, connection: Any) -> Any:
+    def _receive(self, connection: Any, seconds: float = 0) -> Any:
         with contextlib.suppress(EOFError, OSError):
-            if connection.poll(ANSWER_SECONDS):
+            if connection.poll(seconds):
                 return connection.recv()
         self._stop([connection])
         return PeerError("its process died, or did not answer")
@@ -107,4 +122,4 @@ class Team:
         """Seconds a picture, or a PeerError."""
         with contextlib.suppress(OSError):
             self.homes[contender].send(contender)
-        return self._receive(self.homes[contender])
+        return self._receive(self.homes[contender], ANSWER_SECONDS[contender.row.device])
