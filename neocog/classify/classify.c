@@ -8,7 +8,9 @@
 #include "neocog/graph/prepared.h"
 #include "neocog/scan/feed.h"
 
-enum { DEFAULT_TOP = 5, BATCH_BYTES = 20 << 20, MAX_BATCH = 256, MAX_CLASSES = 1 << 20 };
+enum { DEFAULT_TOP = 5, MAX_CLASSES = 1 << 20 };
+/* A batch has room for about four pictures of 224 by 224 for each processor, within limits. */
+enum { PROCESSOR_BYTES = 2500000, MAX_BATCH_BYTES = 40000000, MAX_BATCH = 256 };
 
 typedef struct {
     ncg_input input; /* its entry takes the picture's own failure too */
@@ -32,8 +34,8 @@ typedef struct {
     ncg_input_reader *readers; /* one for each thread */
     ncg_arena arena;
 
-    /* The batch at hand. Its size follows from the network alone, so that the number of threads
-     * never changes a score. */
+    /* The batch at hand. Its size follows from the network and the machine, so that the number of
+     * threads never changes a score. */
     size_t batch, count, reported;
     picture *pictures;
     float *values, *scores;
@@ -62,6 +64,12 @@ static neocog_status count_classes(classifier *self)
                         "run it on arrays from C or Python",
                         self->graph->name, ncg_shape_spell(shape).text);
     }
+    if (neocog_graph_output(self->graph, 1)) {
+        ncg_warn(self->context,
+                 "%s: it has several outputs, and the first, \"%s\", is taken for its classes; "
+                 "check that it is a classifier",
+                 self->graph->name, neocog_graph_output(self->graph, 0)->name);
+    }
     return NEOCOG_OK;
 }
 
@@ -70,7 +78,8 @@ static neocog_status make_room(classifier *self, size_t expected)
 {
     size_t floats = ncg_form_floats(&self->form);
     size_t images = (size_t)self->form.images;
-    size_t wanted = BATCH_BYTES / ((floats + (size_t)self->classes) * sizeof(float));
+    size_t bytes = NCG_MIN((size_t)self->context->processors * PROCESSOR_BYTES, MAX_BATCH_BYTES);
+    size_t wanted = bytes / ((floats + (size_t)self->classes) * sizeof(float));
     wanted = self->options.layers ? 1 : NCG_MIN(NCG_MIN(wanted, expected), MAX_BATCH);
     self->batch = (NCG_MAX(wanted, 1) + images - 1) / images * images;
     int threads = ncg_threads_count(self->context->settings.threads);

@@ -6,6 +6,9 @@ static int run(cli_session *session)
     if (cli_asks_for_cnns(session)) {
         return cli_bench_cnns(session);
     }
+    if (cli_has(session, "only")) {
+        return cli_misuse(session, "--only goes with 'bench cnns'");
+    }
     cli_timings timings;
     if (!cli_load_model(session, session->operand_count > 0 ? session->operands[0] : NULL) ||
         !cli_take_timings(session, &timings)) {
