@@ -14,8 +14,8 @@
 static const struct {
     const char *pattern, *reason;
 } left_out[] = {
-    {"test_@(averagepool_|maxpool_|AvgPool|MaxPool|Conv)[13]d*", "not two spatial dimensions"},
-    {"test_operator_maxpool", "not two spatial dimensions"},
+    {"test_@(averagepool_|maxpool_|MaxPool|Conv)[13]d*", "not two spatial dimensions"},
+    {"test_@(AvgPool3d*|operator_maxpool)", "not two spatial dimensions"},
     {"test_@(training_dropout*|batchnorm_*_training_mode)", "training"},
     {"test_@(dropout_default_mask*|maxpool_with_argmax_*)", "a second output, for training"},
     {"test_@(cast*STRING*|identity_opt|identity_sequence)", "strings, options and sequences"},
