@@ -13,6 +13,9 @@ typedef struct {
     int filter, mapping, rounding;
     double cubic_a;
     bool antialias, exclude_outside;
+    /* Where a scale gives no whole length, ONNX's old cases align the corners of the exact one.
+     * Its new cases, onnxruntime and PyTorch align those of the output. */
+    bool exact_corners;
 } method;
 
 typedef struct {
@@ -30,7 +33,7 @@ static double place_of(const method *m, const resized_axis *a, int i)
     case PYTORCH:
         return a->to > 1 ? (i + 0.5) / a->scale - 0.5 : 0;
     case ALIGN_CORNERS:
-        return a->to > 1 ? i * (a->from - 1.0) / (exact - 1) : 0;
+        return a->to > 1 ? i * (a->from - 1.0) / ((m->exact_corners ? exact : a->to) - 1) : 0;
     case ASYMMETRIC:
         return i / a->scale;
     case TF_NEAREST:
@@ -119,7 +122,8 @@ static neocog_status read_method(ncg_call *call, method *m)
                                             "ceil", NULL};
     *m = (method){.cubic_a = ncg_number_of(call, "cubic_coeff_a", -0.75),
                   .antialias = ncg_number_of(call, "antialias", 0) != 0,
-                  .exclude_outside = ncg_number_of(call, "exclude_outside", 0) != 0};
+                  .exclude_outside = ncg_number_of(call, "exclude_outside", 0) != 0,
+                  .exact_corners = call->opset < 18};
     NCG_TRY(ncg_choice_of(call, "mode", FILTERS, &m->filter));
     NCG_TRY(ncg_choice_of(call, "coordinate_transformation_mode", MAPPINGS, &m->mapping));
     NCG_TRY(ncg_choice_of(call, "nearest_mode", ROUNDINGS, &m->rounding));

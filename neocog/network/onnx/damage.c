@@ -115,8 +115,10 @@ neocog_status ncg_onnx_check_structure(ncg_onnx_reader *reader, ncg_bytes model)
         return ncg_fail(reader->error, NEOCOG_ERROR_FORMAT, "%s",
                         other ? other : "not an ONNX file; export the network to ONNX");
     }
-    ncg_set_error(reader->error, "the file is %s; %s",
-                  result == NCG_FIELD_BAD ? "damaged" : "cut short", remedy);
+    bool past_graph = fault.number != ONNX_MODEL_GRAPH && ncg_pb_count(model, ONNX_MODEL_GRAPH) > 0;
+    ncg_set_error(reader->error, "the file is %s%s; %s",
+                  result == NCG_FIELD_BAD ? "damaged" : "cut short",
+                  past_graph ? " after its last node" : "", remedy);
     if (fault.number == ONNX_MODEL_GRAPH) {
         locate(reader, fault.bytes);
     }
