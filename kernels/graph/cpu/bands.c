@@ -12,15 +12,18 @@
 #include "kernels/graph/cpu/filter.h"
 #include "kernels/graph/cpu/window.h"
 
-#include <stdlib.h>
+enum { LEAST_FETCHED_ROW = 256, MOST_CHAIN_FLOATS = 80 << 10 /* in rings and weights */ };
 
 typedef struct {
     const ncg_cpu_layer *layer;
     ncg_row_layout layout;
     int ring_rows;
-    size_t ring;  /* its place in the scratch memory, in floats */
-    int *taps;    /* [output row modulo ring_rows][depth] */
-    int *offsets; /* of each window in a row */
+    size_t ring; /* its place in the scratch memory, in floats */
+    int *taps;   /* [output row modulo ring_rows][depth] */
+    union {      /* what all its rows have in common */
+        ncg_strip_product product;
+        ncg_planewise planewise;
+    };
 } chain_link;
 
 struct ncg_chain {
@@ -40,6 +43,13 @@ typedef struct {
     int next_rows[NCG_MAX_CHAIN]; /* the first that each ring has not had yet */
 } band;
 
+/* An output row goes to the next link's ring, or without one to its tensor. */
+typedef struct {
+    int row;
+    float *ring;
+    int pitch;
+} row_place;
+
 static void correct_means(const ncg_cpu_layer *layer, int row, const ncg_sink *sink)
 {
     for (int column = 0; column < layer->out.columns; column++) {
@@ -51,87 +61,116 @@ static void correct_means(const ncg_cpu_layer *layer, int row, const ncg_sink *s
 }
 
 /* A ring has room for whole vectors, which are quicker to store. */
-static ncg_sink sink_of(const band *b, const ncg_cpu_layer *layer, int row, ncg_strip strip,
-                        float *ring, int pitch)
+static void aim(ncg_sink *sink, const band *b, const ncg_cpu_layer *layer, const row_place *to,
+                const ncg_strip *strip)
 {
-    ncg_work work = *b->work;
-    work.layer = layer;
-    ptrdiff_t cell = (b->picture * layer->out.rows + row) * layer->out.columns;
-    ncg_sink sink = ncg_output_sink(&work, cell, strip.first_plane, strip.planes, strip.bias);
-    if (ring) {
-        int whole = ncg_round_up(strip.planes, layer->loops->lanes);
-        bool last = strip.first_plane + strip.planes == layer->out.planes;
-        sink.planes =
-            last && !sink.residual && strip.first_plane + whole <= pitch ? whole : strip.planes;
-        sink.y = ring + strip.first_plane;
-        sink.pitch = pitch;
+    ptrdiff_t cell = (b->picture * layer->out.rows + to->row) * layer->out.columns;
+    ncg_aim_sink(sink, layer, b->work->storages, cell, strip);
+    if (to->ring) {
+        int whole = (strip->planes + layer->loops->lanes - 1) & -layer->loops->lanes;
+        if (!sink->residual && strip->first_plane + strip->planes == layer->out.planes &&
+            strip->first_plane + whole <= to->pitch) {
+            sink->planes = whole;
+        }
+        sink->y = to->ring + strip->first_plane;
+        sink->pitch = to->pitch;
     }
-    return sink;
 }
 
-static void compute_row(const band *b, const chain_link *link, const float *x, const int *taps,
-                        int row, float *ring, int pitch)
+/* The rows of the first link's tensor that come after those of this output row. If its planes lie
+ * apart, they take turns. */
+static ncg_prefetch next_input(const band *b, const ncg_cpu_layer *layer, int row)
+{
+    const int *strides = layer->strides;
+    int turns = strides[NCG_PLANES] > strides[NCG_ROWS] ? layer->in.planes : 1;
+    int first = ncg_covered(&layer->rows, row + 1) - layer->rows.before;
+    int rows = NCG_MIN(turns * layer->rows.stride, layer->in.rows - first);
+    if (first < 0 || rows <= 0 || strides[NCG_ROWS] <= 0 ||
+        layer->in.columns * layer->in.planes < LEAST_FETCHED_ROW) {
+        return (ncg_prefetch){0};
+    }
+    return (ncg_prefetch){b->input + row % turns * strides[NCG_PLANES] + first * strides[NCG_ROWS],
+                          (size_t)rows * strides[NCG_ROWS] * sizeof(float)};
+}
+
+static void multiply_row(const band *b, const chain_link *link, const float *x, const int *taps,
+                         const row_place *to)
 {
     const ncg_cpu_layer *layer = link->layer;
-    int cells = layer->out.columns;
+    ncg_strip_product product = link->product;
+    product.taps = taps;
+    if (link == b->chain->links) {
+        product.next = next_input(b, layer, to->row);
+    }
     for (int s = 0; s < layer->strips; s++) {
         ncg_strip strip = ncg_strip_at(layer, s);
-        ncg_strip_product product = {.x = x + strip.first_input * link->layout.plane_stride,
-                                     .offsets = link->offsets,
-                                     .taps = taps,
-                                     .cells = cells,
-                                     .depth = layer->depth,
-                                     .weights = strip.weights,
-                                     .weight_stride = layer->weight_stride,
-                                     .sink = sink_of(b, layer, row, strip, ring, pitch)};
+        product.x = x + strip.first_input * link->layout.plane_stride;
+        product.weights = strip.weights;
+        aim(&product.sink, b, layer, to, &strip);
         layer->loops->product(&product);
-        ncg_finish(layer, &product.sink, strip.first_plane, cells);
-    }
-    if (!layer->planewise) {
-        return;
-    }
-    ncg_strip all = {.planes = layer->out.planes, .bias = layer->bias};
-    ncg_planewise planewise = {.x = x,
-                               .taps = taps,
-                               .cells = cells,
-                               .step = layer->columns.stride * link->layout.column_stride,
-                               .depth = layer->depth,
-                               .weights = layer->weights,
-                               .weight_stride = layer->weight_stride,
-                               .sink = sink_of(b, layer, row, all, ring, pitch)};
-    layer->loops->planewise(&planewise);
-    if (layer->step->kind == NCG_CONV) {
-        ncg_finish(layer, &planewise.sink, 0, cells);
-    } else if (layer->step->pool.mean) {
-        correct_means(layer, row, &planewise.sink);
+        product.next.size = 0;
+        if (layer->finishes) {
+            ncg_finish(layer, &product.sink, strip.first_plane, product.cells);
+        }
     }
 }
 
-/* Writes an output row of link `index` to `ring`, or without one to its tensor. */
-static void make_row(band *b, int index, int row, float *ring, int pitch)
+static void slide_row(const band *b, const chain_link *link, const float *x, const int *taps,
+                      const row_place *to)
+{
+    const ncg_cpu_layer *layer = link->layer;
+    ncg_planewise planewise = link->planewise;
+    planewise.x = x;
+    planewise.taps = taps;
+    aim(&planewise.sink, b, layer, to,
+        &(ncg_strip){.planes = layer->out.planes, .bias = layer->bias});
+    layer->loops->planewise(&planewise);
+    if (layer->finishes) {
+        ncg_finish(layer, &planewise.sink, 0, planewise.cells);
+    } else if (layer->step->kind == NCG_POOL && layer->step->pool.mean) {
+        correct_means(layer, to->row, &planewise.sink);
+    }
+}
+
+static void make_row(band *b, int index, const row_place *to);
+
+static void fill_ring(band *b, int index, int top)
 {
     const chain_link *link = &b->chain->links[index];
     const ncg_cpu_layer *layer = link->layer;
     const ncg_row_layout *layout = &link->layout;
-    int top = row * layer->rows.stride;
-    if (!layout->copied) {
-        compute_row(b, link, b->input + top * layout->row_stride, link->taps, row, ring, pitch);
-        return;
-    }
-    float *rows = b->scratch + link->ring;
     for (int next = NCG_MAX(top, b->next_rows[index]); next < top + link->ring_rows; next++) {
-        float *slot = rows + next % link->ring_rows * layout->row_stride;
+        float *slot = b->scratch + link->ring + next % link->ring_rows * layout->row_stride;
         if (index == 0) {
             ncg_copy_row(layer, layout, b->input, next, slot);
             continue;
         }
-        float *cells = ncg_pad_row(layer, layout, next, slot);
-        if (cells) {
-            make_row(b, index - 1, next - layer->rows.before, cells, layout->column_stride);
+        row_place place = {next - layer->rows.before, ncg_pad_row(layer, layout, next, slot),
+                           layout->column_stride};
+        if (place.ring) {
+            make_row(b, index - 1, &place);
         }
     }
     b->next_rows[index] = top + link->ring_rows;
-    compute_row(b, link, rows, link->taps + row % link->ring_rows * layer->depth, row, ring, pitch);
+}
+
+static void make_row(band *b, int index, const row_place *to)
+{
+    const chain_link *link = &b->chain->links[index];
+    int top = to->row * link->layer->rows.stride;
+    const float *x = b->scratch + link->ring;
+    const int *taps = link->taps;
+    if (link->layout.copied) {
+        fill_ring(b, index, top);
+        taps += to->row % link->ring_rows * link->layer->depth;
+    } else {
+        x = b->input + top * link->layout.row_stride;
+    }
+    if (link->layer->planewise) {
+        slide_row(b, link, x, taps, to);
+    } else {
+        multiply_row(b, link, x, taps, to);
+    }
 }
 
 typedef struct {
@@ -152,7 +191,7 @@ static void run_band(const void *shared, int index, void *scratch)
                   {0}};
         int end = (int)NCG_MIN(height, rows.end - picture * height);
         for (int row = (int)NCG_MAX(0, rows.first - picture * height); row < end; row++) {
-            make_row(&b, last, row, NULL, 0);
+            make_row(&b, last, &(row_place){.row = row});
         }
     }
 }
@@ -186,7 +225,7 @@ double ncg_chain_cost(const ncg_cpu_layer *layers, int count, int threads)
         floats +=
             i > 0 ? (double)ncg_reach(&layer->rows) * layer->in.columns * layer->in.planes : 0;
     }
-    return count > 1 && floats > (80 << 10) ? INFINITY : cost;
+    return count > 1 && floats > MOST_CHAIN_FLOATS ? INFINITY : cost;
 }
 
 static bool prepare_link(chain_link *link, ncg_arena *arena)
@@ -195,7 +234,7 @@ static bool prepare_link(chain_link *link, ncg_arena *arena)
     link->ring_rows = ncg_reach(&layer->rows);
     int phases = link->layout.copied ? NCG_MIN(link->ring_rows, layer->out.rows) : 1;
     link->taps = NCG_TAKE(arena, int, (size_t)phases * layer->depth);
-    link->offsets = NCG_TAKE(arena, int, layer->out.columns);
+    int *offsets = NCG_TAKE(arena, int, layer->out.columns);
     if (arena->failed) {
         return false;
     }
@@ -203,8 +242,24 @@ static bool prepare_link(chain_link *link, ncg_arena *arena)
         ncg_list_taps(layer, &link->layout, row * layer->rows.stride, link->ring_rows,
                       link->taps + row * layer->depth);
     }
+    int step = layer->columns.stride * link->layout.column_stride;
     for (int column = 0; column < layer->out.columns; column++) {
-        link->offsets[column] = column * layer->columns.stride * link->layout.column_stride;
+        offsets[column] = column * step;
+    }
+    if (layer->planewise) {
+        link->planewise =
+            (ncg_planewise){.cells = layer->out.columns,
+                            .step = step,
+                            .depth = layer->depth,
+                            .is_3x3 = layer->rows.size == 3 && layer->columns.size == 3 &&
+                                      layer->columns.stride == layer->columns.dilation,
+                            .weights = layer->weights,
+                            .weight_stride = layer->weight_stride};
+    } else {
+        link->product = (ncg_strip_product){.offsets = offsets,
+                                            .cells = layer->out.columns,
+                                            .depth = layer->depth,
+                                            .weight_stride = layer->weight_stride};
     }
     return true;
 }

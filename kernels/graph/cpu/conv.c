@@ -79,9 +79,8 @@ static void multiply_block(const void *shared, int index, void *scratch)
             .weights = strip.weights,
             .weight_stride = layer->weight_stride,
             .next = {strip.weights + strip_floats,
-                     s + 1 < strips.end ? strip_floats * sizeof(float) : 0},
-            .sink = ncg_output_sink(work, rows.first * layer->out.columns, strip.first_plane,
-                                    strip.planes, strip.bias)};
+                     s + 1 < strips.end ? strip_floats * sizeof(float) : 0}};
+        ncg_aim_sink(&product.sink, layer, work->storages, rows.first * layer->out.columns, &strip);
         layer->loops->product(&product);
         ncg_finish(layer, &product.sink, strip.first_plane, product.cells);
     }
@@ -146,6 +145,7 @@ bool ncg_prepare_conv(ncg_cpu_layer *layer, const ncg_layer_setup *setup)
     if (!ncg_set_windows(layer, f->rows, f->columns)) {
         return false;
     }
+    ncg_prepare_epilogue(layer);
     int first_row = trim(&layer->rows, layer->out.rows, layer->in.rows);
     int first_column = trim(&layer->columns, layer->out.columns, layer->in.columns);
     if (!ncg_reserve_weights(layer, first_row, first_column, setup->pages)) {

@@ -121,7 +121,9 @@ static void map(const ncg_work *work, mapping *m, const ncg_shape *shape)
 {
     if (ncg_shape_size(shape) > 0) {
         merge_axes(m, shape, work->items);
-        m->tasks = ncg_count_tasks(work->team, m->elements, 0.5 * (double)m->elements);
+        const merged_axis *columns = &m->axes[0];
+        double cost = (columns->strides[A] == 1 ? 0.5 : 4) + 16.0 / (double)columns->length;
+        m->tasks = ncg_count_tasks(work->team, m->elements, cost * (double)m->elements);
         ncg_team_run(work->team, m->tasks, map_share, m);
     }
 }

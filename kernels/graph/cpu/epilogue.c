@@ -3,35 +3,22 @@
  * cache. */
 #include "kernels/graph/cpu/filter.h"
 
-ncg_sink ncg_output_sink(const ncg_work *work, ptrdiff_t cell, int plane, int planes,
-                         const float *bias)
-{
-    const ncg_step *step = work->layer->step;
-    int pitch = work->layer->out.planes;
-    ptrdiff_t at = cell * pitch + plane;
-    /* A layer that is fused with the next has no place for its output. */
-    float *y = work->storages[step->output->id];
-    ncg_sink sink = {.y = y ? y + at : NULL, .start = bias, .planes = planes, .pitch = pitch};
-    if (step->kind != NCG_POOL) {
-        const ncg_activation *activation = &step->filter.epilogue.activation;
-        sink.residual = step->input_count > 1 ? ncg_data(work, step->inputs[1]) + at : NULL;
-        sink.residual_pitch = pitch;
-        sink.clip = activation->function == NCG_CLIP;
-        sink.least = activation->alpha;
-        sink.most = activation->beta;
-    }
-    return sink;
-}
-
 static bool activates_later(const ncg_epilogue *e)
 {
     return e->activation.function != NCG_IDENTITY && e->activation.function != NCG_CLIP;
 }
 
-bool ncg_needs_finishing(const ncg_cpu_layer *layer)
+void ncg_prepare_epilogue(ncg_cpu_layer *layer)
 {
     const ncg_epilogue *e = &layer->step->filter.epilogue;
-    return activates_later(e) || e->last_scale;
+    bool clips = e->activation.function == NCG_CLIP;
+    layer->sink = (ncg_sink){.pitch = layer->out.planes,
+                             .residual_pitch = layer->out.planes,
+                             .clip = clips,
+                             .capped = clips && e->activation.beta < INFINITY,
+                             .least = e->activation.alpha,
+                             .most = e->activation.beta};
+    layer->finishes = activates_later(e) || e->last_scale;
 }
 
 static ncg_elementwise in_place(const ncg_sink *sink, int cells, int planes)
@@ -77,7 +64,9 @@ void ncg_finish_sums(const ncg_work *work, ncg_operand sums, ptrdiff_t cell, int
 {
     const ncg_cpu_layer *layer = work->layer;
     const ncg_epilogue *e = &layer->step->filter.epilogue;
-    ncg_sink sink = ncg_output_sink(work, cell, plane, planes, NULL);
+    ncg_sink sink;
+    ncg_aim_sink(&sink, layer, work->storages, cell,
+                 &(ncg_strip){.first_plane = plane, .planes = planes});
     ncg_elementwise pass =
         scaled(in_place(&sink, cells, planes), e->scale + plane, e->bias + plane);
     pass.a = sums;

@@ -19,18 +19,48 @@ typedef struct {
     float *weights, *bias;
 } ncg_strip;
 
-ncg_strip ncg_strip_at(const ncg_cpu_layer *layer, int index);
+static inline ncg_strip ncg_strip_at(const ncg_cpu_layer *layer, int index)
+{
+    const ncg_conv *f = &layer->step->filter;
+    int width = ncg_strip_width(layer);
+    ncg_strip strip = {.first_plane = index * width,
+                       .planes = NCG_MIN(width, f->outputs - index * width),
+                       .weights = layer->weights + (size_t)index * layer->depth * width,
+                       .bias = layer->bias + index * width};
+    if (f->groups > 1) {
+        int outputs = f->outputs / f->groups;
+        int group = index / (layer->strips / f->groups);
+        int plane = index % (layer->strips / f->groups) * width;
+        strip.first_input = group * f->inputs;
+        strip.first_plane = group * outputs + plane;
+        strip.planes = NCG_MIN(width, outputs - plane);
+    }
+    return strip;
+}
 
 /* ---- epilogue.c ---- */
 
-/* A sink for the planes from `plane` on, at this cell of the output, counting through the items. */
-ncg_sink ncg_output_sink(const ncg_work *work, ptrdiff_t cell, int plane, int planes,
-                         const float *bias);
+/* Sets `sink` and `finishes`. */
+void ncg_prepare_epilogue(ncg_cpu_layer *layer);
 
-/* Whether a sink leaves any of the epilogue undone. */
-bool ncg_needs_finishing(const ncg_cpu_layer *layer);
+/* Points a sink to this cell of a layer's output, counting through the items, and to a strip's
+ * planes. */
+static inline void ncg_aim_sink(ncg_sink *sink, const ncg_cpu_layer *layer, float *const *storages,
+                                ptrdiff_t cell, const ncg_strip *strip)
+{
+    const ncg_step *step = layer->step;
+    ptrdiff_t at = cell * layer->out.planes + strip->first_plane;
+    /* A layer that is fused with the next has no place for its output. */
+    float *y = storages[step->output->id];
+    *sink = layer->sink;
+    sink->y = y ? y + at : NULL;
+    sink->residual = step->input_count > 1 ? storages[step->inputs[1]->storage->id] + at : NULL;
+    sink->start = strip->bias;
+    sink->planes = strip->planes;
+}
 
-/* Applies that rest, in place, to cells that a sink for the planes from `plane` on has written. */
+/* Applies the rest of the epilogue, in place, to cells that a sink for the planes from `plane` on
+ * has written. */
 void ncg_finish(const ncg_cpu_layer *layer, const ncg_sink *sink, int plane, int cells);
 
 /* The whole epilogue, from sums of weights that have not been scaled. */

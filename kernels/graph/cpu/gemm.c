@@ -8,7 +8,8 @@
  * - Weights [output][input]: the product is turned round, so that rows of weights are its cells and
  * the items its planes.
  *
- * A task takes a block of items and a run of the outputs. */
+ * In the first way a task takes a slice of the rows; in the others, a block of items and a run of
+ * the outputs. */
 #include "kernels/graph/cpu/filter.h"
 
 #include <string.h>
@@ -16,7 +17,7 @@
 enum {
     MOST_PACKED_WEIGHTS = 1 << 18,
     MOST_SUMMED_ITEMS = 3,
-    SUMMED_OUTPUTS = 4096,
+    SLICES = 16, /* of the rows of a large layer, whatever the number of threads */
     BLOCK_ITEMS = 96,
     BLOCK_OUTPUTS = 512,
     PANEL_DEPTH = 64,
@@ -41,20 +42,8 @@ typedef struct {
 typedef struct {
     const char *name;
     void (*multiply)(const dense_block *block, dense_scratch *scratch);
-    int most_rows, most_planes;
+    int most_rows;
 } dense_way;
-
-static void sum_rows(const dense_block *b, dense_scratch *scratch)
-{
-    const ncg_conv *f = &b->work->layer->step->filter;
-    b->work->layer->loops->row_sum(&(ncg_row_sum){.x = b->x,
-                                                  .weights = (const float *)f->weights + b->plane,
-                                                  .depth = f->inputs,
-                                                  .weight_stride = f->input_stride,
-                                                  .width = b->planes,
-                                                  .sums = scratch->sums});
-    ncg_finish_sums(b->work, (ncg_operand){scratch->sums, 0, 1}, b->row, 1, b->plane, b->planes);
-}
 
 /* Of `cells` rows that are `depth` long, with sums that have this pitch. */
 static ncg_strip_product product_of_rows(const ncg_cpu_layer *layer, dense_scratch *scratch,
@@ -63,10 +52,14 @@ static ncg_strip_product product_of_rows(const ncg_cpu_layer *layer, dense_scrat
     for (int c = 0; c < cells; c++) {
         scratch->offsets[c] = c * layer->in.planes;
     }
-    return (ncg_strip_product){.offsets = scratch->offsets,
-                               .taps = layer->taps,
-                               .cells = cells,
-                               .sink = {.pitch = pitch, .start_pitch = pitch}};
+    return (ncg_strip_product){
+        .offsets = scratch->offsets, .taps = layer->taps, .cells = cells, .sink = {.pitch = pitch}};
+}
+
+static void continue_sums(ncg_sink *sink, bool begun)
+{
+    sink->start = begun ? sink->y : NULL;
+    sink->start_pitch = begun ? sink->pitch : 0;
 }
 
 static void multiply_panels(const dense_block *b, dense_scratch *scratch)
@@ -90,7 +83,7 @@ static void multiply_panels(const dense_block *b, dense_scratch *scratch)
         for (int s = 0; s * width < b->planes; s++) {
             p.weights = scratch->copy + s * stride;
             p.sink.y = scratch->sums + s * width;
-            p.sink.start = first > 0 ? p.sink.y : NULL;
+            continue_sums(&p.sink, first > 0);
             layer->loops->product(&p);
         }
     }
@@ -116,7 +109,7 @@ static void multiply_turned(const dense_block *b, dense_scratch *scratch)
                 scratch->copy[k * b->rows + row] = b->x[(ptrdiff_t)row * f->inputs + first + k];
             }
         }
-        p.sink.start = first > 0 ? p.sink.y : NULL;
+        continue_sums(&p.sink, first > 0);
         layer->loops->product(&p);
     }
     ncg_finish_sums(b->work, (ncg_operand){scratch->sums, 1, NCG_MAX_STRIP}, b->row, b->rows,
@@ -145,29 +138,81 @@ static void run_task(const void *shared, int index, void *scratch)
                          .rows = (int)(rows.end - rows.first),
                          .plane = (int)strips.first * NCG_MAX_STRIP};
     for (; block.plane < end; block.plane += block.planes) {
-        block.planes = NCG_MIN(job->way.most_planes, end - block.plane);
+        block.planes = NCG_MIN(BLOCK_OUTPUTS, end - block.plane);
         job->way.multiply(&block, scratch);
     }
+}
+
+/* Each slice of each item has its own sums, in the first thread's scratch memory. */
+typedef struct {
+    const ncg_work *work;
+    int slices;
+    float *sums;
+} row_job;
+
+static void sum_slice(const void *shared, int index, void *scratch)
+{
+    (void)scratch;
+    const row_job *job = shared;
+    const ncg_cpu_layer *layer = job->work->layer;
+    const ncg_conv *f = &layer->step->filter;
+    ncg_share rows = ncg_share_of(f->inputs, job->slices, index % job->slices);
+    const float *x =
+        ncg_data(job->work, layer->step->inputs[0]) + (ptrdiff_t)(index / job->slices) * f->inputs;
+    layer->loops->row_sum(
+        &(ncg_row_sum){.x = x + rows.first,
+                       .weights = (const float *)f->weights + rows.first * f->input_stride,
+                       .depth = (int)(rows.end - rows.first),
+                       .weight_stride = f->input_stride,
+                       .width = f->outputs,
+                       .sums = job->sums + (ptrdiff_t)index * f->outputs});
+}
+
+static void add_slices(const void *shared, int row, void *scratch)
+{
+    (void)scratch;
+    const row_job *job = shared;
+    int outputs = job->work->layer->out.planes;
+    float *sums = job->sums + (ptrdiff_t)row * job->slices * outputs;
+    ncg_elementwise add = {
+        .rows = 1, .columns = outputs, .a = {sums, 0, 1}, .c = {sums, 0, 1}, .y = sums};
+    for (int slice = 1; slice < job->slices; slice++) {
+        add.c.at += outputs;
+        job->work->layer->loops->elementwise(&add);
+    }
+    ncg_finish_sums(job->work, add.a, row, 1, 0, outputs);
+}
+
+static const char *sum_rows(const ncg_work *work)
+{
+    bool small = work->layer->weights != NULL;
+    row_job job = {work, small ? 1 : SLICES, (float *)work->team->scratch};
+    int rows = work->items * work->layer->images;
+    ncg_team alone = ncg_team_of_one(job.sums);
+    ncg_team_run(small ? &alone : work->team, rows * job.slices, sum_slice, &job);
+    ncg_team_run(&alone, rows, add_slices, &job);
+    return "row sums";
 }
 
 static const char *run(const ncg_work *work)
 {
     const ncg_cpu_layer *layer = work->layer;
     const ncg_conv *f = &layer->step->filter;
-    dense_job job = {
-        work, {"turned product", multiply_turned, ncg_strip_width(layer), BLOCK_OUTPUTS}, {0}};
     if (f->output_stride == 1 && work->batch * layer->images <= MOST_SUMMED_ITEMS) {
-        job.way = (dense_way){"row sums", sum_rows, 1, SUMMED_OUTPUTS};
-    } else if (layer->weights) {
+        return sum_rows(work);
+    }
+    if (layer->weights) {
         return ncg_cpu_direct(work);
-    } else if (f->output_stride == 1) {
-        job.way = (dense_way){"panels", multiply_panels, BLOCK_ITEMS, BLOCK_OUTPUTS};
+    }
+    dense_job job = {work, {"turned product", multiply_turned, ncg_strip_width(layer)}, {0}};
+    if (f->output_stride == 1) {
+        job.way = (dense_way){"panels", multiply_panels, BLOCK_ITEMS};
     }
     ncg_product_costs costs = {.units = work->items * layer->images,
                                .most_units = job.way.most_rows,
                                .strips = ncg_divide_up(f->outputs, NCG_MAX_STRIP),
                                .unit_cost = f->inputs,
-                               .strip_cost = (layer->weights ? 2.0 : 20.0) * f->inputs,
+                               .strip_cost = 20.0 * f->inputs,
                                .pair_cost = f->inputs};
     job.division = ncg_divide(work->team, &costs);
     ncg_team_run(work->team, job.division.blocks * job.division.parts, run_task, &job);
@@ -187,18 +232,20 @@ bool ncg_prepare_dense(ncg_cpu_layer *layer, const ncg_layer_setup *setup)
     layer->strides[NCG_PLANES] = 1;
     layer->rows = f->rows;
     layer->columns = f->columns;
+    ncg_prepare_epilogue(layer);
     if ((double)f->inputs * f->outputs <= MOST_PACKED_WEIGHTS) {
         if (!ncg_reserve_weights(layer, 0, 0, setup->pages) ||
             !ncg_prepare_direct(layer, setup->pages)) {
             return false;
         }
     } else {
+        ncg_need_scratch(layer, sizeof(dense_scratch) / sizeof(float));
         layer->taps = NCG_TAKE(&setup->pages->arena, int, TURNED_DEPTH);
         for (int k = 0; layer->taps && k < TURNED_DEPTH; k++) {
             layer->taps[k] = k;
         }
     }
-    ncg_need_scratch(layer, sizeof(dense_scratch) / sizeof(float));
+    ncg_need_scratch(layer, (size_t)MOST_SUMMED_ITEMS * (layer->weights ? 1 : SLICES) * f->outputs);
     layer->kernel = run;
     return layer->taps != NULL;
 }

@@ -56,10 +56,13 @@ struct ncg_cpu_layer {
     int *weight_taps;   /* where each of an output plane's weights lies in the step's own */
     float *transformed; /* the same after Winograd's transform, if they are few */
 
+    ncg_sink sink; /* all but its arrays */
+    bool finishes; /* a sink leaves some of the epilogue undone */
+
     /* For products in blocks. */
     ncg_row_layout layout;
     int *taps;
-    int block_rows, block_tiles;
+    int block_rows;
 
     /* A mean pool's divisors, as a share of the whole window's: for each row, and each column. */
     float *row_shares, *column_shares;
@@ -98,6 +101,13 @@ static inline ptrdiff_t ncg_item_stride(const ncg_tensor *tensor)
 static inline int ncg_strip_width(const ncg_cpu_layer *layer)
 {
     return NCG_STRIP_VECTORS * layer->loops->lanes;
+}
+
+static inline void ncg_fill(float *to, int count, float value)
+{
+    for (int i = 0; i < count; i++) {
+        to[i] = value;
+    }
 }
 
 static inline void ncg_need_scratch(ncg_cpu_layer *layer, size_t floats)

@@ -9,18 +9,23 @@
 #include "kernels/graph/activation.h"
 #include "kernels/neocognitron/cpu/isa.h"
 
-enum { NCG_STRIP_VECTORS = 2, NCG_MAX_STRIP = NCG_STRIP_VECTORS * NCG_MAX_LANES };
+enum {
+    NCG_STRIP_VECTORS = 2,
+    NCG_MAX_STRIP = NCG_STRIP_VECTORS * NCG_MAX_LANES,
+    NCG_LINE_FLOATS = 16 /* in a line of the cache */
+};
 
 /* The part of an epilogue that is applied in registers:
  *
  *   y[cell·pitch + p] = clip(start[cell·start_pitch + p] + Σ + residual[cell·residual_pitch + p])
  *
- * for p below `planes`. `start` is read in whole vectors, and may be NULL, as may `residual`. */
+ * for p below `planes`. `start` is read in whole vectors, and may be NULL if its pitch is 0.
+ * `residual` may be NULL. */
 typedef struct {
     float *y;
     const float *start, *residual;
     int planes, pitch, start_pitch, residual_pitch;
-    bool clip;
+    bool clip, capped; /* capped: it clips, and `most` is finite */
     float least, most;
 } ncg_sink;
 
@@ -47,6 +52,7 @@ typedef struct {
     const float *x;
     const int *taps;
     int cells, step, depth;
+    bool is_3x3; /* three rows of three taps that are `step` apart */
     const float *weights;
     int weight_stride;
     ncg_sink sink;
@@ -75,25 +81,27 @@ typedef struct {
     ptrdiff_t pitch;
 } ncg_elementwise;
 
-/* Winograd's method, on tiles of 6×6 input cells (see winograd.c). Input planes are taken in
- * slices. One point's arrays are a cache line longer than they need be, or all 36 points could fall
- * into one set of the cache. */
-enum {
-    NCG_TILE_SIDE = 6,
-    NCG_TILE_POINTS = NCG_TILE_SIDE * NCG_TILE_SIDE,
-    NCG_TILE_SLICE = 64,
-    NCG_LINE_FLOATS = 16
-};
+/* Winograd's method, on tiles of 6×6 input cells (see winograd.c). */
+enum { NCG_TILE_SIDE = 6, NCG_TILE_POINTS = NCG_TILE_SIDE * NCG_TILE_SIDE };
 
+/* The input planes are taken in slices. */
 typedef struct {
-    int window;                /* 3 or 5; a tile has 7 − window output cells each way */
-    int planes;                /* of the input: whole vectors */
-    int slice;                 /* planes in each slice but the last */
-    int tiles;                 /* in this block */
-    float *v;                  /* the transformed input: [slice][point][tile][plane of the slice] */
-    float *sums;               /* of one strip: [point][tile][plane of the strip] */
-    int v_stride, sums_stride; /* from point to point */
+    int window; /* 3 or 5; a tile has 7 − window output cells each way */
+    int planes; /* of the input: whole vectors */
+    int slice;  /* planes in each slice but the last */
+    int tiles;
+    float *inputs;                /* transformed: [slice][point][tile][plane of the slice] */
+    float *sums;                  /* of one strip: [point][tile][plane of the strip] */
+    int input_stride, sum_stride; /* from point to point */
 } ncg_tile_block;
+
+/* One strip's weights for one slice. */
+typedef struct {
+    int first, planes;
+    const float *weights; /* transformed: [point][plane of the slice][plane of the strip] */
+    float *scratch;       /* or NULL: the weights are packed ones, and here is room for 6 points */
+    ncg_prefetch next;
+} ncg_weight_slice;
 
 typedef struct {
     int lanes;
@@ -113,14 +121,12 @@ typedef struct {
     void (*spread_row)(const float *from, int count, float *to, ptrdiff_t stride,
                        const float *next);
 
-    /* Fills a tile's part of `v` from its 36 cells. */
+    /* Fills a tile's part of `inputs` from its 36 cells. */
     void (*transform_input)(const ncg_tile_block *block, int tile, const float *const *cells);
-    /* From a strip's packed weights to [slice][point][plane of the slice][plane of the strip]. */
-    void (*transform_weights)(const ncg_tile_block *block, const float *packed, float *transformed);
-    /* Fills `sums`. The weights are packed ones if there is `scratch`, for 6 points of one slice,
-     * and else transformed ones. */
-    void (*multiply_points)(const ncg_tile_block *block, const float *weights, float *scratch,
-                            const float *next_weights);
+    /* One row of points, from the packed weights of a slice to [6][planes][plane of the strip]. */
+    void (*transform_weights)(const float *packed, int planes, int window, int row, float *to);
+    /* Adds a slice's products to `sums`; the first slice sets them. */
+    void (*multiply_points)(const ncg_tile_block *block, const ncg_weight_slice *slice);
     /* Gives the first rows × columns of a tile's outputs to a sink that has `width` cells a row. */
     void (*transform_output)(const ncg_tile_block *block, int tile, int rows, int columns,
                              int width, const ncg_sink *sink);

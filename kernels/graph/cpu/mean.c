@@ -18,11 +18,9 @@ static void average_runs(const ncg_work *work, ncg_share runs, void *scratch)
         reduced.dims[axis] /= y->shape.dims[axis];
     }
     double *sums = scratch;
-    for (ptrdiff_t run = runs.first; run < runs.end; run++) {
-        ncg_index start;
-        const float *item =
-            ncg_data(work, x) + ncg_locate_run(y, inner, run, start.at) * ncg_item_stride(x);
-        const float *first = item + (ncg_offset_of(x, start) - x->offset);
+    ncg_run_place place = ncg_locate_run(y, runs.first);
+    for (ptrdiff_t run = runs.first; run < runs.end; run++, ncg_next_run(&place)) {
+        const float *first = ncg_data(work, x) + ncg_run_offset(&place, x);
         memset(sums, 0, (size_t)length * sizeof *sums);
         NCG_EACH_INDEX (cell, &reduced) {
             const float *from = first + (ncg_offset_of(x, cell) - x->offset);

@@ -33,6 +33,7 @@ bool ncg_prepare_pool(ncg_cpu_layer *layer, const ncg_layer_setup *setup)
         return false;
     }
     layer->depth = pool->rows.size * pool->columns.size;
+    layer->sink.pitch = layer->out.planes;
     layer->fill = pool->mean ? 0 : -INFINITY;
     layer->row_shares =
         list_shares(&pool->rows, layer->out.rows, layer->in.rows, pool->count_padding, arena);

@@ -4,57 +4,73 @@
  * runs. */
 #include "kernels/graph/cpu/runs.h"
 
-#include <string.h>
-
 typedef struct {
+    const ncg_graph_loops *loops;
     const ncg_tensor *x;
     const ncg_resampling *r;
-    int inner;
-    int index[NCG_MAX_RANK];
-    float *sums; /* as long as the input's inner axis */
-    bool empty;  /* nothing has been added to them yet */
-} blend;
+    int inner, length; /* the axis, and its length in the output */
+    ncg_run_place place;
+    /* If that axis is only padded or left alone, the input's run goes straight to this place. */
+    int shift;
+} resampler;
 
-static void add_run(blend *b, const float *from, float weight)
+enum { NO_SHIFT = -1 };
+
+static int shift_of(const ncg_taps *taps, int from_length, int length)
 {
-    int length = b->x->shape.dims[b->inner];
-    int stride = b->x->strides[b->inner];
-    if (b->empty && weight == 1 && stride == 1) {
-        memcpy(b->sums, from, (size_t)length * sizeof *from);
-    } else {
-        for (int i = 0; i < length; i++) {
-            b->sums[i] = (b->empty ? 0 : b->sums[i]) + weight * from[i * stride];
+    int shift = 0;
+    while (taps->count == 1 && shift < length && taps->sources[shift] < 0) {
+        shift++;
+    }
+    for (int i = shift; taps->count == 1 && i < length; i++) {
+        if (i - shift < from_length ? taps->sources[i] != i - shift || taps->weights[i] != 1
+                                    : taps->sources[i] >= 0) {
+            return NO_SHIFT;
         }
     }
-    b->empty = false;
+    return taps->count > 1 || shift + from_length > length ? NO_SHIFT : shift;
 }
 
-/* Adds every run that the taps from `axis` on choose. False if the output's run is padding. */
-static bool add_runs(blend *b, int axis, const float *from, float weight)
+/* Adds to `pass` every run that the taps from `axis` on choose. False if the output's run is
+ * padding. */
+static bool add_runs(const resampler *s, ncg_elementwise *pass, int axis, const float *from,
+                     float weight)
 {
-    if (axis == b->x->shape.rank) {
-        add_run(b, from, weight);
-        return true;
+    for (; axis < s->x->shape.rank; axis++) {
+        const ncg_taps *taps = &s->r->axes[axis];
+        int stride = s->x->strides[axis];
+        int tap = s->place.index[axis] * taps->count;
+        if (axis == s->inner || taps->count == 0) {
+            from += s->place.index[axis] * stride;
+            continue;
+        }
+        if (taps->sources[tap] < 0) {
+            return false;
+        }
+        for (int last = tap + taps->count - 1; tap < last; tap++) {
+            if (!add_runs(s, pass, axis + 1, from + taps->sources[tap] * stride,
+                          weight * taps->weights[tap])) {
+                return false;
+            }
+        }
+        from += taps->sources[tap] * stride;
+        weight *= taps->weights[tap];
     }
-    const ncg_taps *taps = &b->r->axes[axis];
-    int stride = b->x->strides[axis];
-    if (axis == b->inner || taps->count == 0) {
-        return add_runs(b, axis + 1, from + b->index[axis] * stride, weight);
-    }
-    int first = b->index[axis] * taps->count;
-    bool inside = taps->sources[first] >= 0;
-    for (int k = first; inside && k < first + taps->count; k++) {
-        inside = add_runs(b, axis + 1, from + taps->sources[k] * stride, weight * taps->weights[k]);
-    }
-    return inside;
+    pass->a.at = from;
+    pass->b.at = weight == 1 ? NULL : &weight;
+    s->loops->elementwise(pass);
+    pass->b.at = NULL;
+    pass->c.at = pass->y;
+    return true;
 }
 
-static void resample_run(const ncg_taps *taps, const float *from, float fill, int length, float *to)
+static void resample_run(const resampler *s, const float *from, float *to)
 {
-    for (int i = 0; i < length; i++) {
+    const ncg_taps *taps = &s->r->axes[s->inner];
+    for (int i = 0; i < s->length; i++) {
         const int *sources = taps->sources + i * taps->count;
         const float *weights = taps->weights + i * taps->count;
-        float sum = sources[0] < 0 ? fill : weights[0] * from[sources[0]];
+        float sum = sources[0] < 0 ? s->r->fill : weights[0] * from[sources[0]];
         for (int k = 1; k < taps->count && sources[0] >= 0; k++) {
             sum += weights[k] * from[sources[k]];
         }
@@ -65,22 +81,32 @@ static void resample_run(const ncg_taps *taps, const float *from, float fill, in
 static void make_runs(const ncg_work *work, ncg_share runs, void *scratch)
 {
     const ncg_step *step = work->layer->step;
-    blend b = {.x = step->inputs[0], .r = &step->resampling, .inner = ncg_inner_axis(step->output)};
-    const ncg_taps *taps = &b.r->axes[b.inner];
-    int length = step->output->shape.dims[b.inner];
-    const float *x = ncg_data(work, b.x);
-    ptrdiff_t item_stride = ncg_item_stride(b.x);
-    float *to = ncg_data(work, step->output) + runs.first * length;
-    for (ptrdiff_t run = runs.first; run < runs.end; run++, to += length) {
-        ptrdiff_t item = ncg_locate_run(step->output, b.inner, run, b.index);
-        b.sums = taps->count > 0 ? scratch : to;
-        b.empty = true;
-        if (!add_runs(&b, 0, x + item * item_stride, 1)) {
-            for (int i = 0; i < length; i++) {
-                to[i] = b.r->fill;
-            }
-        } else if (taps->count > 0) {
-            resample_run(taps, b.sums, b.r->fill, length, to);
+    resampler s = {.loops = work->layer->loops,
+                   .x = step->inputs[0],
+                   .r = &step->resampling,
+                   .inner = ncg_inner_axis(step->output),
+                   .place = ncg_locate_run(step->output, runs.first)};
+    ncg_elementwise pass = {.rows = 1,
+                            .columns = s.x->shape.dims[s.inner],
+                            .a.column_stride = s.x->strides[s.inner],
+                            .c.column_stride = 1,
+                            .arithmetic = NCG_MULTIPLY};
+    s.length = step->output->shape.dims[s.inner];
+    s.shift = shift_of(&s.r->axes[s.inner], pass.columns, s.length);
+    const float *x = ncg_data(work, s.x);
+    ptrdiff_t item_stride = ncg_item_stride(s.x);
+    float *to = ncg_data(work, step->output) + runs.first * s.length;
+    for (ptrdiff_t run = runs.first; run < runs.end;
+         run++, to += s.length, ncg_next_run(&s.place)) {
+        pass.y = s.shift == NO_SHIFT ? scratch : to + s.shift;
+        pass.c.at = NULL;
+        if (!add_runs(&s, &pass, 0, x + s.place.item * item_stride, 1)) {
+            ncg_fill(to, s.length, s.r->fill);
+        } else if (s.shift == NO_SHIFT) {
+            resample_run(&s, scratch, to);
+        } else {
+            ncg_fill(to, s.shift, s.r->fill);
+            ncg_fill(pass.y + pass.columns, s.length - s.shift - pass.columns, s.r->fill);
         }
     }
 }

@@ -30,14 +30,22 @@ int ncg_inner_axis(const ncg_tensor *output)
     return axis;
 }
 
-ptrdiff_t ncg_locate_run(const ncg_tensor *output, int axis, ptrdiff_t run, int *index)
+ncg_run_place ncg_locate_run(const ncg_tensor *output, ptrdiff_t run)
 {
-    ptrdiff_t element = run * output->shape.dims[axis];
-    ptrdiff_t size = ncg_item_stride(output);
-    int within = (int)(element % size);
-    for (int k = 0; k < output->shape.rank; k++) {
-        bool moves = k != axis && output->strides[k] != 0;
-        index[k] = moves ? within / output->strides[k] % output->shape.dims[k] : 0;
+    ncg_run_place place = {0};
+    int stride = output->shape.dims[ncg_inner_axis(output)];
+    while (stride < ncg_tensor_size(output)) {
+        int axis = 0;
+        while (output->strides[axis] != stride) {
+            axis++;
+        }
+        int length = output->shape.dims[axis];
+        place.axes[place.axis_count] = axis;
+        place.lengths[place.axis_count++] = length;
+        place.index[axis] = (int)(run % length);
+        run /= length;
+        stride *= length;
     }
-    return element / size;
+    place.item = run;
+    return place;
 }

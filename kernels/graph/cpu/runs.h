@@ -13,7 +13,34 @@ void ncg_each_run(const ncg_work *work, int length, double cost, ncg_run_loop *l
 /* The axis along which a step's output is contiguous; −1 if it has only one element. */
 int ncg_inner_axis(const ncg_tensor *output);
 
-/* Sets the index at which a run along that axis starts, and returns its item. */
-ptrdiff_t ncg_locate_run(const ncg_tensor *output, int axis, ptrdiff_t run, int *index);
+/* Where a run of the output starts. */
+typedef struct {
+    ptrdiff_t item;
+    int index[NCG_MAX_RANK];
+    /* The axes that runs go through, the fastest first, and their lengths. */
+    int axis_count, axes[NCG_MAX_RANK], lengths[NCG_MAX_RANK];
+} ncg_run_place;
+
+/* For an output that has an inner axis. */
+ncg_run_place ncg_locate_run(const ncg_tensor *output, ptrdiff_t run);
+
+static inline void ncg_next_run(ncg_run_place *place)
+{
+    int k = 0;
+    for (; k < place->axis_count && ++place->index[place->axes[k]] == place->lengths[k]; k++) {
+        place->index[place->axes[k]] = 0;
+    }
+    place->item += k == place->axis_count;
+}
+
+/* Where the same place lies in an input, from its ncg_data(). */
+static inline ptrdiff_t ncg_run_offset(const ncg_run_place *place, const ncg_tensor *input)
+{
+    ptrdiff_t offset = place->item * ncg_item_stride(input);
+    for (int axis = 0; axis < input->shape.rank; axis++) {
+        offset += place->index[axis] * input->strides[axis];
+    }
+    return offset;
+}
 
 #endif

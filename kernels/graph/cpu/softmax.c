@@ -8,13 +8,9 @@ static void normalise_runs(const ncg_work *work, ncg_share runs, void *scratch)
     const ncg_step *step = work->layer->step;
     const ncg_tensor *x = step->inputs[0];
     int length = x->shape.dims[step->axis];
-    for (ptrdiff_t run = runs.first; run < runs.end; run++) {
-        int index[NCG_MAX_RANK];
-        ptrdiff_t at = ncg_locate_run(step->output, step->axis, run, index) * ncg_item_stride(x);
-        for (int axis = 0; axis < x->shape.rank; axis++) {
-            at += index[axis] * x->strides[axis];
-        }
-        work->layer->loops->softmax(ncg_data(work, x) + at,
+    ncg_run_place place = ncg_locate_run(step->output, runs.first);
+    for (ptrdiff_t run = runs.first; run < runs.end; run++, ncg_next_run(&place)) {
+        work->layer->loops->softmax(ncg_data(work, x) + ncg_run_offset(&place, x),
                                     ncg_data(work, step->output) + run * length, length);
     }
 }

@@ -6,20 +6,6 @@
 
 enum { PART_FLOATS = 1 << 19, MOST_PARTS = 16 };
 
-ncg_strip ncg_strip_at(const ncg_cpu_layer *layer, int index)
-{
-    const ncg_conv *f = &layer->step->filter;
-    int width = ncg_strip_width(layer);
-    int outputs = f->outputs / f->groups;
-    int group = f->groups == 1 ? 0 : index / (layer->strips / f->groups);
-    int plane = (index - (group ? group * (layer->strips / f->groups) : 0)) * width;
-    return (ncg_strip){.first_input = group * f->inputs,
-                       .first_plane = group * outputs + plane,
-                       .planes = NCG_MIN(width, outputs - plane),
-                       .weights = layer->weights + (size_t)index * layer->depth * width,
-                       .bias = layer->bias + index * width};
-}
-
 static void list_weights(ncg_cpu_layer *layer, int first_row, int first_column)
 {
     const ncg_conv *f = &layer->step->filter;

@@ -84,17 +84,10 @@ const float *ncg_input_picture(const ncg_work *work, ptrdiff_t index)
            index % layer->images * layer->strides[NCG_IMAGES];
 }
 
-static void fill(float *to, int count, float value)
-{
-    for (int i = 0; i < count; i++) {
-        to[i] = value;
-    }
-}
-
 float *ncg_pad_row(const ncg_cpu_layer *layer, const ncg_row_layout *layout, int row, float *to)
 {
     if (row < layer->rows.before || row >= layer->rows.before + layer->in.rows) {
-        fill(to, layout->row_stride, layer->fill);
+        ncg_fill(to, layout->row_stride, layer->fill);
         return NULL;
     }
     int before = layer->columns.before * layout->column_stride;
@@ -102,8 +95,8 @@ float *ncg_pad_row(const ncg_cpu_layer *layer, const ncg_row_layout *layout, int
     int runs = layout->column_stride == 1 ? layer->in.planes : 1;
     for (int run = 0; run < runs; run++) {
         float *at = to + run * layout->plane_stride;
-        fill(at, before, layer->fill);
-        fill(at + end, layout->columns * layout->column_stride - end, layer->fill);
+        ncg_fill(at, before, layer->fill);
+        ncg_fill(at + end, layout->columns * layout->column_stride - end, layer->fill);
     }
     return to + before;
 }

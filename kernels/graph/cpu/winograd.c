@@ -14,14 +14,30 @@
 #include "kernels/graph/cpu/filter.h"
 #include "kernels/graph/cpu/window.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-enum { LEAST_PLANES = 16, USUAL_BATCH = 32 };
+enum {
+    LEAST_PLANES = 16,
+    USUAL_BATCH = 32,
+    /* Transformed weights are kept for so many pairs of planes, or for more if there are many
+       tiles. */
+    KEPT_PAIRS = 64 * 64,
+    MOST_KEPT_PAIRS = 128 * 256,
+    MANY_TILES = 100,
+    KEPT_SLICE = 64,
+    KEPT_BLOCK_TILES = 32,
+    SLICE_FLOATS = 1024, /* of one point's weights, so that a row of points fits the first cache */
+    FEW_TILES = 20,      /* with these, half of that leaves room for the packed weights, too */
+    POINT_SUMS = 1536,   /* of one strip, in a block */
+    MOST_POINT_INPUTS = 48 << 10,
+    CACHED_INPUTS = 128 << 10, /* a block with more is multiplied by several strips at once */
+    STRIPS_AT_ONCE = 4
+};
 
 typedef struct {
     const ncg_work *work;
     ncg_division division;
+    bool kept; /* it reads the transformed weights; the results are the same */
 } winograd_job;
 
 /* Where a tile's first output lies. */
@@ -62,33 +78,47 @@ static void advance(const ncg_cpu_layer *layer, tile_place *place)
     }
 }
 
-/* Without its arrays. */
-static ncg_tile_block block_of(const ncg_cpu_layer *layer, int tiles)
+/* An odd number of cache lines, or all 36 points could fall into one set of the cache. */
+static int point_stride(int floats)
 {
-    int slice = NCG_MIN(NCG_TILE_SLICE, layer->in.planes);
-    return (ncg_tile_block){
-        .window = layer->rows.size,
-        .planes = layer->in.planes,
-        .slice = slice,
-        .tiles = tiles,
-        .v_stride = ncg_round_up(tiles * slice, NCG_LINE_FLOATS) | NCG_LINE_FLOATS,
-        .sums_stride =
-            ncg_round_up(tiles * ncg_strip_width(layer), NCG_LINE_FLOATS) | NCG_LINE_FLOATS};
+    return ncg_round_up(floats, NCG_LINE_FLOATS) | NCG_LINE_FLOATS;
+}
+
+static int block_tiles(const ncg_cpu_layer *layer, bool kept)
+{
+    int tiles =
+        kept ? KEPT_BLOCK_TILES : POINT_SUMS / NCG_MAX(NCG_LINE_FLOATS, layer->weight_stride);
+    return NCG_MAX(4, NCG_MIN(tiles, MOST_POINT_INPUTS / layer->in.planes));
+}
+
+/* Without its arrays. */
+static ncg_tile_block block_of(const ncg_cpu_layer *layer, int tiles, bool kept)
+{
+    int width = ncg_strip_width(layer);
+    int most =
+        kept ? KEPT_SLICE : NCG_MIN(KEPT_SLICE, SLICE_FLOATS / width) / (tiles < FEW_TILES ? 2 : 1);
+    int slices = ncg_divide_up(layer->in.planes, most);
+    int slice = ncg_round_up(ncg_divide_up(layer->in.planes, slices), NCG_LINE_FLOATS);
+    return (ncg_tile_block){.window = layer->rows.size,
+                            .planes = layer->in.planes,
+                            .slice = slice,
+                            .tiles = tiles,
+                            .input_stride = point_stride(tiles * slice),
+                            .sum_stride = point_stride(tiles * width)};
 }
 
 /* A task's scratch memory: where each array starts, in floats. The transformed input is first. */
 typedef struct {
-    size_t sums, weights, zeros, end;
+    size_t zeros, weights, sums, strip_sums;
 } scratch_map;
 
 static scratch_map map_scratch(const ncg_tile_block *block)
 {
-    scratch_map map;
-    map.sums =
-        (size_t)ncg_divide_up(block->planes, block->slice) * NCG_TILE_POINTS * block->v_stride;
-    map.weights = map.sums + (size_t)NCG_TILE_POINTS * block->sums_stride;
-    map.zeros = map.weights + (size_t)NCG_TILE_SIDE * NCG_TILE_SLICE * NCG_MAX_STRIP;
-    map.end = map.zeros + block->planes;
+    scratch_map map = {.strip_sums = (size_t)NCG_TILE_POINTS * block->sum_stride};
+    map.zeros =
+        (size_t)ncg_divide_up(block->planes, block->slice) * NCG_TILE_POINTS * block->input_stride;
+    map.weights = map.zeros + ncg_round_up(block->planes, NCG_LINE_FLOATS);
+    map.sums = map.weights + (size_t)NCG_TILE_SIDE * SLICE_FLOATS;
     return map;
 }
 
@@ -119,8 +149,8 @@ static void emit_tiles(const ncg_work *work, const ncg_tile_block *block, tile_p
 {
     const ncg_cpu_layer *layer = work->layer;
     const ncg_extent out = layer->out;
-    const ncg_sink origin = ncg_output_sink(work, 0, strip.first_plane, strip.planes, strip.bias);
-    bool finishes = ncg_needs_finishing(layer);
+    ncg_sink origin;
+    ncg_aim_sink(&origin, layer, work->storages, 0, &strip);
     ncg_sink sink = origin;
     for (int tile = 0; tile < block->tiles; tile++, advance(layer, &place)) {
         ptrdiff_t at =
@@ -130,17 +160,57 @@ static void emit_tiles(const ncg_work *work, const ncg_tile_block *block, tile_p
         sink.y = origin.y + at;
         sink.residual = origin.residual ? origin.residual + at : NULL;
         layer->loops->transform_output(block, tile, rows, columns, out.columns, &sink);
-        for (int row = 0; finishes && row < rows; row++) {
+        for (int row = 0; layer->finishes && row < rows; row++) {
             sink.y = origin.y + at + (ptrdiff_t)row * out.columns * out.planes;
             ncg_finish(layer, &sink, strip.first_plane, columns);
         }
     }
 }
 
-static float *transformed_strip(const ncg_cpu_layer *layer, int strip)
+static ncg_prefetch weights_at(const ncg_cpu_layer *layer, bool kept, int strip, int first,
+                               int planes)
 {
-    return layer->transformed +
-           (size_t)strip * NCG_TILE_POINTS * layer->in.planes * ncg_strip_width(layer);
+    size_t floats = (size_t)(kept ? NCG_TILE_POINTS : layer->rows.size * layer->columns.size) *
+                    layer->weight_stride;
+    const float *weights = kept ? layer->transformed : layer->weights;
+    return (ncg_prefetch){weights + ((size_t)strip * layer->in.planes + first) * floats,
+                          planes * floats * sizeof(float)};
+}
+
+/* What to fetch while a slice of strip `s` is multiplied. Kept weights are too large to fetch a
+ * slice ahead. */
+static ncg_prefetch weights_after(const winograd_job *job, const ncg_weight_slice *slice, int s,
+                                  ncg_share strips)
+{
+    const ncg_cpu_layer *layer = job->work->layer;
+    int first = slice->first;
+    if (job->kept) {
+        ncg_prefetch own = weights_at(layer, true, s, first, slice->planes);
+        return (ncg_prefetch){slice->weights + slice->planes * layer->weight_stride, own.size};
+    }
+    if (++s == strips.end) {
+        first = (first + slice->planes) % layer->in.planes;
+        s = first > 0 ? (int)strips.first : s % layer->strips;
+    }
+    return weights_at(layer, false, s, first, slice->planes);
+}
+
+/* Several strips take each slice of the input in turn, while it is in the second-level cache. */
+static void multiply_strips(const winograd_job *job, ncg_tile_block block, const scratch_map *map,
+                            ncg_share strips)
+{
+    const ncg_cpu_layer *layer = job->work->layer;
+    ncg_weight_slice slice = {.scratch = job->kept ? NULL : block.inputs + map->weights};
+    for (; slice.first < block.planes; slice.first += block.slice) {
+        slice.planes = NCG_MIN(block.slice, block.planes - slice.first);
+
+        for (int s = (int)strips.first; s < strips.end; s++) {
+            slice.weights = weights_at(layer, job->kept, s, slice.first, slice.planes).bytes;
+            slice.next = weights_after(job, &slice, s, strips);
+            block.sums = block.inputs + map->sums + (s - strips.first) * map->strip_sums;
+            layer->loops->multiply_points(&block, &slice);
+        }
+    }
 }
 
 static void multiply_block(const void *shared, int index, void *scratch)
@@ -152,36 +222,22 @@ static void multiply_block(const void *shared, int index, void *scratch)
                                    job->division.blocks, index / job->division.parts);
     ncg_share strips =
         ncg_share_of(layer->strips, job->division.parts, index % job->division.parts);
-    ncg_tile_block block = block_of(layer, (int)(tiles.end - tiles.first));
+    ncg_tile_block block = block_of(layer, (int)(tiles.end - tiles.first), job->kept);
     scratch_map map = map_scratch(&block);
-    block.v = scratch;
-    block.sums = block.v + map.sums;
-    memset(block.v + map.zeros, 0, (size_t)block.planes * sizeof(float));
+    block.inputs = scratch;
+    memset(block.inputs + map.zeros, 0, (size_t)block.planes * sizeof(float));
 
-    tile_place first = place_of(layer, tiles.first);
-    transform_tiles(work, &block, first, block.v + map.zeros);
-    for (int s = (int)strips.first; s < strips.end; s++) {
-        ncg_strip strip = ncg_strip_at(layer, s);
-        if (layer->transformed) {
-            layer->loops->multiply_points(&block, transformed_strip(layer, s), NULL, NULL);
-        } else {
-            ncg_strip next = ncg_strip_at(layer, s + 1 < strips.end ? s + 1 : (int)strips.first);
-            layer->loops->multiply_points(&block, strip.weights, block.v + map.weights,
-                                          next.weights);
+    tile_place place = place_of(layer, tiles.first);
+    transform_tiles(work, &block, place, block.inputs + map.zeros);
+    int at_once = map.zeros > CACHED_INPUTS ? STRIPS_AT_ONCE : 1;
+    for (ptrdiff_t first = strips.first; first < strips.end; first += at_once) {
+        ncg_share some = {first, NCG_MIN(strips.end, first + at_once)};
+        multiply_strips(job, block, &map, some);
+        for (ptrdiff_t s = first; s < some.end; s++) {
+            block.sums = block.inputs + map.sums + (s - first) * map.strip_sums;
+            emit_tiles(work, &block, place, ncg_strip_at(layer, (int)s));
         }
-        emit_tiles(work, &block, first, strip);
     }
-}
-
-static ncg_product_costs costs_of(const ncg_cpu_layer *layer, int items)
-{
-    double planes = layer->in.planes;
-    return (ncg_product_costs){.units = items * layer->images * tiles_in_picture(layer),
-                               .most_units = layer->block_tiles,
-                               .strips = layer->strips,
-                               .unit_cost = planes * 14,
-                               .strip_cost = planes * 120,
-                               .pair_cost = planes * NCG_TILE_POINTS + 150};
 }
 
 /* A product of fewer than four tiles waits for its multipliers' results, and is no faster. */
@@ -198,8 +254,19 @@ static const char *run(const ncg_work *work)
     if (!pays(work->layer, work->batch)) {
         return ncg_cpu_direct(work);
     }
-    ncg_product_costs costs = costs_of(work->layer, work->items);
-    winograd_job job = {work, ncg_divide(work->team, &costs)};
+    const ncg_cpu_layer *layer = work->layer;
+    double planes = layer->in.planes;
+    ncg_product_costs costs = {.units = work->items * layer->images * tiles_in_picture(layer),
+                               .most_units = block_tiles(layer, false),
+                               .strips = layer->strips,
+                               .unit_cost = planes * 14,
+                               .strip_cost = planes * 150,
+                               .pair_cost = planes * NCG_TILE_POINTS + 150};
+    winograd_job job = {work, ncg_divide(work->team, &costs), false};
+    if (layer->transformed && costs.units / job.division.blocks >= FEW_TILES) {
+        costs.most_units = block_tiles(layer, true);
+        job = (winograd_job){work, ncg_divide(work->team, &costs), true};
+    }
     ncg_team_run(work->team, job.division.blocks * job.division.parts, multiply_block, &job);
     return "Winograd";
 }
@@ -218,20 +285,29 @@ bool ncg_suits_winograd(const ncg_cpu_layer *layer)
 bool ncg_prepare_winograd(ncg_cpu_layer *layer, ncg_pages *pages)
 {
     size_t pairs = (size_t)layer->in.planes * layer->strips * ncg_strip_width(layer);
-    bool keeps = pairs <= (size_t)(64 * 128);
-    if (keeps) {
+    if (pairs <= (tiles_in_picture(layer) >= MANY_TILES ? MOST_KEPT_PAIRS : KEPT_PAIRS)) {
         layer->transformed = ncg_pages_take(pages, pairs * NCG_TILE_POINTS);
     }
-    layer->block_tiles = keeps ? (24) : (64);
-    ncg_tile_block largest = block_of(layer, layer->block_tiles);
-    ncg_need_scratch(layer, map_scratch(&largest).end);
+    /* Fewer tiles may have narrower slices, but never more numbers. */
+    for (int kept = 0; kept < 2; kept++) {
+        ncg_tile_block largest = block_of(layer, block_tiles(layer, kept), kept);
+        scratch_map map = map_scratch(&largest);
+        ncg_need_scratch(layer, map.sums + STRIPS_AT_ONCE * map.strip_sums);
+    }
     layer->kernel = run;
     return !pages->arena.failed;
 }
 
 void ncg_transform_strip(const ncg_cpu_layer *layer, int strip)
 {
-    ncg_tile_block block = block_of(layer, 0);
-    layer->loops->transform_weights(&block, ncg_strip_at(layer, strip).weights,
-                                    transformed_strip(layer, strip));
+    ncg_tile_block block = block_of(layer, 0, true);
+    for (int first = 0; first < block.planes; first += block.slice) {
+        int planes = NCG_MIN(block.slice, block.planes - first);
+        const float *packed = weights_at(layer, false, strip, first, planes).bytes;
+        float *to = (float *)weights_at(layer, true, strip, first, planes).bytes;
+        for (int row = 0; row < NCG_TILE_SIDE;
+             row++, to += NCG_TILE_SIDE * planes * layer->weight_stride) {
+            layer->loops->transform_weights(packed, planes, block.window, row, to);
+        }
+    }
 }

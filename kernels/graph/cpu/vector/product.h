@@ -19,9 +19,10 @@ enum { STRIP_CELLS = NCG_MIN(TILE_CELLS, TILE_SUMS / NCG_STRIP_VECTORS) };
     switch (height) {                                                                              \
         HEIGHT_CASE(1, most, call)                                                                 \
         HEIGHT_CASE(2, most, call)                                                                 \
-        HEIGHT_CASE(3, most, call) HEIGHT_CASE(4, most, call) HEIGHT_CASE(5, most, call)           \
-            HEIGHT_CASE(6, most, call) HEIGHT_CASE(7, most, call)                                  \
-                HEIGHT_CASE(8, most, call) default : break;                                        \
+        HEIGHT_CASE(3, most, call)                                                                 \
+        HEIGHT_CASE(4, most, call)                                                                 \
+        HEIGHT_CASE(5, most, call) HEIGHT_CASE(6, most, call) HEIGHT_CASE(7, most, call)           \
+            HEIGHT_CASE(8, most, call) default : break;                                            \
     }
 
 /* `tall` tiles of height + 1 cells, and then `count − tall` of `height`. */
@@ -59,11 +60,14 @@ INLINE void product_tile(const ncg_strip_product *p, int first, fetcher *ahead, 
     const float *x[TILE_CELLS];
     UNROLLED (int c = 0; c < cells; c++) {
         x[c] = p->x + p->offsets[first + c];
-        /* Or the compiler would keep one pointer and add each offset again at every step. */
-        __asm__("" : "+r"(x[c]));
+        IN_REGISTER(x[c]);
     }
-    start_sums(sums, sink->start ? sink->start + (ptrdiff_t)first * sink->start_pitch : NULL,
-               sink->start_pitch, cells, vectors);
+    if (sink->start_pitch == 0) {
+        start_sums(sums, sink->start, 0, cells, vectors);
+    } else {
+        start_sums(sums, sink->start + (ptrdiff_t)first * sink->start_pitch, sink->start_pitch,
+                   cells, vectors);
+    }
     const float *weights = p->weights;
     const int *tap = p->taps;
     const int *end = tap + p->depth;
@@ -77,6 +81,14 @@ INLINE void product_tile(const ncg_strip_product *p, int first, fetcher *ahead, 
     sink_sums(sink, sums, first, 0, cells, vectors);
 }
 
+INLINE void product_run(const ncg_strip_product *p, int first, int end, fetcher *ahead, int cells,
+                        int vectors)
+{
+    for (; first < end; first += cells) {
+        product_tile(p, first, ahead, cells, vectors);
+    }
+}
+
 INLINE void product_tiles(const ncg_strip_product *p, bool fetches, int vectors)
 {
     const int most = vectors == 1 ? TILE_CELLS : STRIP_CELLS;
@@ -85,17 +97,22 @@ INLINE void product_tiles(const ncg_strip_product *p, bool fetches, int vectors)
     if (fetches) {
         ahead = fetch_over(p->next, (size_t)tiles.count * (size_t)p->depth);
     }
-    for (int tile = 0, first = 0; tile < tiles.count; tile++) {
-        int height = tiles.height + (tile < tiles.tall);
-        WITH_HEIGHT(height, most, product_tile(p, first, fetches ? &ahead : NULL, HEIGHT, vectors))
-        first += height;
+    int first = 0;
+    int end = tiles.tall * (tiles.height + 1);
+    ROLLED (int height = tiles.height + 1; first < p->cells; height--) {
+        WITH_HEIGHT(height, most,
+                    product_run(p, first, end, fetches ? &ahead : NULL, HEIGHT, vectors))
+        first = end;
+        end = p->cells;
     }
 }
 
 KERNEL void product(const ncg_strip_product *p)
 {
-    if (p->sink.planes <= LANES) {
+    if (p->sink.planes <= LANES && p->next.size == 0) {
         product_tiles(p, false, 1);
+    } else if (p->sink.planes <= LANES) {
+        product_tiles(p, true, 1);
     } else if (p->next.size == 0) {
         product_tiles(p, false, NCG_STRIP_VECTORS);
     } else {

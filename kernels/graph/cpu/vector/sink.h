@@ -6,6 +6,10 @@
 
 enum { STRIP = NCG_STRIP_VECTORS * LANES };
 
+/* Keeps a pointer as it is. The compiler would otherwise work it out anew from a base and an offset
+ * at each use. */
+#define IN_REGISTER(pointer) __asm__("" : "+r"(pointer))
+
 /* `count` lanes, or all of them if it is more. */
 INLINE vector load_some(const float *from, int count)
 {
@@ -56,9 +60,12 @@ INLINE void start_sums(vector sums[][TILE_VECTORS], const float *start, ptrdiff_
 INLINE void store_sums(vector sums[][TILE_VECTORS], float *y, ptrdiff_t pitch, int cells,
                        int vectors)
 {
-    UNROLLED (int c = 0; c < cells; c++) {
+    UNROLLED (int c = 0; c < cells; c++, y += pitch) {
+        if (!__builtin_constant_p(pitch)) {
+            IN_REGISTER(y);
+        }
         UNROLLED (int v = 0; v < vectors; v++) {
-            store(y + c * pitch + v * LANES, sums[c][v]);
+            store(y + v * LANES, sums[c][v]);
         }
     }
 }
@@ -100,7 +107,14 @@ INLINE void sink_sums(const ncg_sink *sink, vector sums[][TILE_VECTORS], ptrdiff
     if (sink->clip) {
         UNROLLED (int c = 0; c < cells; c++) {
             UNROLLED (int v = 0; v < vectors; v++) {
-                sums[c][v] = clip(sums[c][v], splat(sink->least), splat(sink->most));
+                sums[c][v] = larger(splat(sink->least), sums[c][v]);
+            }
+        }
+    }
+    if (sink->capped) {
+        UNROLLED (int c = 0; c < cells; c++) {
+            UNROLLED (int v = 0; v < vectors; v++) {
+                sums[c][v] = smaller(splat(sink->most), sums[c][v]);
             }
         }
     }

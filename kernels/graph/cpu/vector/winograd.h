@@ -67,8 +67,8 @@ INLINE void points_to_outputs(const vector m[SIDE], int outputs, vector y[MOST_O
 
 KERNEL void transform_input(const ncg_tile_block *block, int tile, const float *const *cells)
 {
-    ptrdiff_t stride = block->v_stride;
-    float *slice = block->v + tile * block->slice;
+    ptrdiff_t stride = block->input_stride;
+    float *slice = block->inputs + tile * block->slice;
     for (int first = 0; first < block->planes; first += block->slice) {
         int count = NCG_MIN(block->slice, block->planes - first);
         for (int p = 0; p < count; p += LANES) {
@@ -125,7 +125,7 @@ INLINE void weights_to_row(const float *packed, int planes, int window, int row,
     }
 }
 
-KERNEL void transform_row(const float *packed, int planes, int window, int row, float *to)
+KERNEL void transform_weights(const float *packed, int planes, int window, int row, float *to)
 {
     bool plain = row == 0 || row == SIDE - 1;
     if (window == MOST_WINDOW) {
@@ -134,17 +134,6 @@ KERNEL void transform_row(const float *packed, int planes, int window, int row, 
         weights_to_row(packed, planes, 3, row, true, to);
     } else {
         weights_to_row(packed, planes, 3, row, false, to);
-    }
-}
-
-KERNEL void transform_weights(const ncg_tile_block *block, const float *packed, float *transformed)
-{
-    for (int first = 0; first < block->planes; first += block->slice) {
-        int planes = NCG_MIN(block->slice, block->planes - first);
-        for (int row = 0; row < SIDE; row++, transformed += SIDE * planes * STRIP) {
-            transform_row(packed, planes, block->window, row, transformed);
-        }
-        packed += planes * block->window * block->window * STRIP;
     }
 }
 
@@ -174,10 +163,11 @@ KERNEL void multiply_row(const ncg_tile_block *block, int first, int planes, int
     tiling tiles = tile_cells(block->tiles, STRIP_CELLS);
     fetcher ahead = *fetching;
     ptrdiff_t pitch = block->slice;
-    const float *slice = block->v + (size_t)(first / pitch * NCG_TILE_POINTS) * block->v_stride;
+    const float *slice =
+        block->inputs + (size_t)(first / pitch * NCG_TILE_POINTS) * block->input_stride;
     for (int point = row * SIDE; point < (row + 1) * SIDE; point++, weights += planes * STRIP) {
-        const float *v = slice + point * block->v_stride;
-        float *to = block->sums + point * block->sums_stride;
+        const float *v = slice + point * block->input_stride;
+        float *to = block->sums + point * block->sum_stride;
         for (int tile = 0; tile < tiles.count; tile++) {
             int height = tiles.height + (tile < tiles.tall);
             WITH_HEIGHT(height, STRIP_CELLS,
@@ -189,28 +179,18 @@ KERNEL void multiply_row(const ncg_tile_block *block, int first, int planes, int
     *fetching = ahead;
 }
 
-KERNEL void multiply_points(const ncg_tile_block *block, const float *weights, float *scratch,
-                            const float *next_weights)
+KERNEL void multiply_points(const ncg_tile_block *block, const ncg_weight_slice *slice)
 {
-    size_t per_plane = (scratch ? block->window * block->window : NCG_TILE_POINTS) * STRIP;
-    size_t steps = NCG_TILE_POINTS * tile_cells(block->tiles, STRIP_CELLS).count;
-    for (int first = 0; first < block->planes; first += block->slice) {
-        int planes = NCG_MIN(block->slice, block->planes - first);
-        const float *after = weights + planes * per_plane;
-        ncg_prefetch next = {first + planes < block->planes ? after : next_weights,
-                             planes * per_plane * sizeof(float)};
-        if (!scratch) {
-            next.bytes = weights + planes * STRIP;
+    int planes = slice->planes;
+    size_t tiles = (size_t)tile_cells(block->tiles, STRIP_CELLS).count;
+    fetcher ahead = fetch_over(slice->next, NCG_TILE_POINTS * tiles * planes / 2);
+    for (int row = 0; row < SIDE; row++) {
+        if (slice->scratch) {
+            transform_weights(slice->weights, planes, block->window, row, slice->scratch);
         }
-        fetcher ahead = fetch_over(next, steps * planes / 2);
-        for (int row = 0; row < SIDE; row++) {
-            if (scratch) {
-                transform_row(weights, planes, block->window, row, scratch);
-            }
-            multiply_row(block, first, planes, row,
-                         scratch ? scratch : weights + row * SIDE * planes * STRIP, &ahead);
-        }
-        weights = after;
+        multiply_row(block, slice->first, planes, row,
+                     slice->scratch ? slice->scratch : slice->weights + row * SIDE * planes * STRIP,
+                     &ahead);
     }
 }
 
@@ -254,9 +234,9 @@ KERNEL void transform_output(const ncg_tile_block *block, int tile, int rows, in
     const float *sums = block->sums + tile * STRIP;
     for (int plane = 0; plane < sink->planes; plane += LANES) {
         if (block->window == MOST_WINDOW) {
-            output_tile(sums, block->sums_stride, rows, columns, width, sink, plane, 2);
+            output_tile(sums, block->sum_stride, rows, columns, width, sink, plane, 2);
         } else {
-            output_tile(sums, block->sums_stride, rows, columns, width, sink, plane, 4);
+            output_tile(sums, block->sum_stride, rows, columns, width, sink, plane, 4);
         }
     }
 }
