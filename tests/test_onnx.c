@@ -241,9 +241,10 @@ static const struct {
     {NEOCOG_ERROR_LIMIT, "input x 1x1x1x1x1x1x1", "input \"x\"", "7 axes"},
     {NEOCOG_ERROR_LIMIT, "input x 65536x65536", "input \"x\"", "limit"},
     {NEOCOG_ERROR_LIMIT, X "a = Add x ~1x1x1x1x1x1x1", "n_a", "7 axes"},
+    {NEOCOG_ERROR_LIMIT, X "ConstantOfShape [1000,1000]; a = MatMul . .", "n_a", "operations"},
     {NEOCOG_ERROR_LIMIT, X "a = Unsqueeze x [0,1,2]", "n_a", "axes"},
     {NEOCOG_ERROR_LIMIT, X "a = Resize x _ [1.0,1,9999,9999]", "n_a", "limit"},
-    {NEOCOG_ERROR_LIMIT, X "a = ConstantOfShape [32768,32768]", "n_a", "limit"},
+    {NEOCOG_ERROR_LIMIT, X "a = ConstantOfShape [16384,16384]", "n_a", "limit"},
     {NEOCOG_ERROR_LIMIT,
      "input x 1x1x32768x32768; a = Abs x; b = Abs a; c = Abs b; d = Abs c; e = Abs d"
      "; output a b c d e",

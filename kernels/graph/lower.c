@@ -117,6 +117,8 @@ static neocog_status add_inputs_and_constants(compiler *c, const ncg_shape *shap
     for (int i = 0; i < graph->value_count; i++) {
         if (graph->values[i].values && c->needed[i] && !c->tensors[i]) {
             c->tensors[i] = ncg_tensor_of(schedule, &graph->values[i]);
+            schedule->given_bytes +=
+                (double)ncg_shape_size(&graph->values[i].shape) * sizeof(float);
         }
     }
     return schedule->arena.failed ? ncg_fail_memory(c->call.error) : NEOCOG_OK;

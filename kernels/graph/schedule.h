@@ -183,6 +183,7 @@ typedef struct {
     /* For the compiler: what it has spent on constants, and how often it has walked the steps. */
     double constant_bytes, constant_operations;
     int walks;
+    double given_bytes; /* of the graph's own constants that it uses */
     ncg_arena arena;
 } ncg_schedule;
 

@@ -4,13 +4,28 @@
 #include "kernels/graph/operators.h"
 #include "kernels/graph/passes/passes.h"
 
+static double most_bytes(const ncg_schedule *schedule)
+{
+    return NCG_MAX_CONSTANT_BYTES + 4 * schedule->given_bytes;
+}
+
+bool ncg_may_copy(ncg_schedule *schedule, double count)
+{
+    double bytes = schedule->constant_bytes + count * sizeof(float);
+    if (bytes > most_bytes(schedule)) {
+        return false;
+    }
+    schedule->constant_bytes = bytes;
+    return true;
+}
+
 neocog_status ncg_constant_memory(ncg_schedule *schedule, double count, size_t size, void **memory,
                                   ncg_error *error)
 {
     schedule->constant_bytes += count * (double)size;
-    if (schedule->constant_bytes > NCG_MAX_CONSTANT_BYTES) {
-        return ncg_fail(error, NEOCOG_ERROR_LIMIT, "computed constants pass the limit of %.0f GB",
-                        NCG_MAX_CONSTANT_BYTES / 0x1p30);
+    if (schedule->constant_bytes > most_bytes(schedule)) {
+        return ncg_fail(error, NEOCOG_ERROR_LIMIT, "computed constants pass the limit of %.0f MB",
+                        most_bytes(schedule) / 1e6);
     }
     *memory = ncg_arena_take(&schedule->arena, (size_t)count, size);
     return *memory ? NEOCOG_OK : ncg_fail_memory(error);

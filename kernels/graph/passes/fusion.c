@@ -52,7 +52,8 @@ static void fuse_prelu(ncg_schedule *schedule, const ncg_step *step)
     const ncg_tensor *given = step->inputs[1];
     int axis = filter ? ncg_plane_axis(filter) : 0;
     if (!filter || ncg_varying_axis(given, axis) != axis ||
-        !ncg_shape_equal(&filter->output->shape, &step->output->shape)) {
+        !ncg_shape_equal(&filter->output->shape, &step->output->shape) ||
+        !ncg_may_copy(schedule, filter->filter.outputs)) {
         return;
     }
     float *slopes = NCG_TAKE(&schedule->arena, float, filter->filter.outputs);

@@ -107,7 +107,11 @@ static void merge_siblings(ncg_schedule *schedule, head *heads, int count)
             heads[i].layers = 0;
         }
     }
-    if (found > 1) {
+    double each = 0;
+    for (int layer = 0; layer < heads[0].layers; layer++) {
+        each += heads[0].steps[layer]->filter.output_stride + 2;
+    }
+    if (found > 1 && ncg_may_copy(schedule, each * planes)) {
         merge(schedule, siblings, found, planes);
     }
 }

@@ -19,13 +19,17 @@ neocog_status ncg_merge_heads(ncg_schedule *schedule, ncg_error *error);
 /* The last stage: it keeps the promises of ncg_schedule, and leaves the final list of steps. */
 void ncg_choose_layouts(ncg_schedule *schedule, bool channels_last);
 
-/* Limits on what compiling may spend on constants, so that no small file can make it slow. */
-#define NCG_MAX_CONSTANT_BYTES 0x1p31
+/* Limits on what compiling may spend on constants, so that no small file can make it slow. The
+ * first grows by four times the size of the graph's own constants. */
+#define NCG_MAX_CONSTANT_BYTES 768e6
 #define NCG_MAX_CONSTANT_OPERATIONS 5e8
 
 /* Zeroed memory that counts toward the first. */
 neocog_status ncg_constant_memory(ncg_schedule *schedule, double count, size_t size, void **memory,
                                   ncg_error *error);
+
+/* Counts floats that a pass would copy toward it too. If this is false, the pass does without. */
+bool ncg_may_copy(ncg_schedule *schedule, double count);
 
 /* Turns tensors that are `known` into constants. */
 neocog_status ncg_evaluate(ncg_schedule *schedule, ncg_tensor *const *tensors, int count,

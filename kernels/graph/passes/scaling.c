@@ -48,7 +48,7 @@ static void recognise_scaling(ncg_schedule *schedule, ncg_step *step)
     const ncg_tensor *constant = step->inputs[!constant_first];
     int axis = ncg_varying_axis(constant, likely_plane_axis(x));
     if (axis < 0 || !ncg_shape_equal(&x->shape, &step->output->shape) ||
-        x->shape.dims[axis] > MOST_PLANES) {
+        x->shape.dims[axis] > MOST_PLANES || !ncg_may_copy(schedule, 2.0 * x->shape.dims[axis])) {
         return;
     }
     int planes = x->shape.dims[axis];
@@ -72,7 +72,8 @@ static void absorb(ncg_schedule *schedule, ncg_step *earlier, const float **scal
 {
     const ncg_scaling *then = &step->scaling;
     int planes = step->output->shape.dims[then->axis];
-    float *a = planes <= MOST_PLANES ? NCG_TAKE(&schedule->arena, float, 2 * planes) : NULL;
+    bool affordable = planes <= MOST_PLANES && ncg_may_copy(schedule, 2.0 * planes);
+    float *a = affordable ? NCG_TAKE(&schedule->arena, float, 2 * planes) : NULL;
     if (!a) {
         return;
     }
@@ -117,7 +118,7 @@ static void fold_forward(ncg_schedule *schedule, ncg_step *conv)
     ncg_conv *f = &conv->filter;
     int count = f->outputs * f->output_stride;
     if (!earlier || earlier->scaling.axis != NCG_PLANES || count > MOST_WEIGHTS ||
-        !survives_padding(conv, &earlier->scaling)) {
+        !survives_padding(conv, &earlier->scaling) || !ncg_may_copy(schedule, count + f->outputs)) {
         return;
     }
     float *weights = NCG_TAKE(&schedule->arena, float, count + f->outputs);
