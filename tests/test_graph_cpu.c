@@ -163,45 +163,83 @@ START_TEST(the_callers_arithmetic_is_left_alone)
 }
 END_TEST
 
-static const char *first_kernel(const char *text, bool general, bool *fused)
-{
-    ncg_arena arena = {0};
-    ncg_error error;
-    ncg_onnx model = model_of(text, &arena);
-    graph_arrays inputs = random_inputs(&model.graph, 1, &arena);
-    ncg_compile_options options = {.shapes = inputs.shapes, .channels_last = true};
+/* A network made ready for jobs of one item. */
+typedef struct {
+    ncg_arena arena;
+    ncg_onnx model;
     ncg_schedule schedule;
-    ck_assert_int_eq(ncg_compile(&model.graph, &options, &schedule, &error), NEOCOG_OK);
     ncg_graph_engine *engine;
-    ck_assert_int_eq(
-        ncg_graph_cpu.prepare(&schedule, &(ncg_settings){.general = general}, &engine, &error),
-        NEOCOG_OK);
-    float *output = NCG_TAKE(&arena, float, ncg_tensor_size(schedule.outputs[0]));
+    graph_arrays inputs;
+    size_t output_bytes;
+} prepared;
+
+static void prepare(prepared *p, const char *text, bool general)
+{
+    ncg_error error;
+    *p = (prepared){0};
+    p->model = model_of(text, &p->arena);
+    p->inputs = random_inputs(&p->model.graph, 1, &p->arena);
+    ncg_compile_options options = {.shapes = p->inputs.shapes, .channels_last = true};
+    ck_assert_int_eq(ncg_compile(&p->model.graph, &options, &p->schedule, &error), NEOCOG_OK);
+    ncg_settings settings = {.general = general};
+    ck_assert_int_eq(ncg_graph_cpu.prepare(&p->schedule, &settings, &p->engine, &error), NEOCOG_OK);
+    p->output_bytes = (size_t)ncg_tensor_size(p->schedule.outputs[0]) * sizeof(float);
+}
+
+static const float *run(prepared *p, ncg_step_time *times)
+{
+    ncg_error error;
+    float *output = ncg_arena_take(&p->arena, p->output_bytes, 1);
     ncg_graph_job job = {.count = 1,
-                         .inputs = (const float *const *)inputs.values,
+                         .inputs = (const float *const *)p->inputs.values,
                          .outputs = &output,
-                         .times = NCG_TAKE(&arena, ncg_step_time, schedule.step_count)};
-    ck_assert_int_eq(ncg_graph_cpu.run(engine, &job, &error), NEOCOG_OK);
-    ncg_step_time first = job.times[0];
-    *fused = first.fused_with_next;
-    ncg_graph_cpu.release(engine);
-    ncg_schedule_release(&schedule);
-    ncg_graph_release(&model.graph);
-    ncg_arena_release(&arena);
-    return first.kernel;
+                         .times = times};
+    ck_assert_int_eq(ncg_graph_cpu.run(p->engine, &job, &error), NEOCOG_OK);
+    return output;
+}
+
+static void release(prepared *p)
+{
+    ncg_graph_cpu.release(p->engine);
+    ncg_schedule_release(&p->schedule);
+    ncg_graph_release(&p->model.graph);
+    ncg_arena_release(&p->arena);
+}
+
+/* The first job packs its weights piece by piece, and the second once and for all. */
+START_TEST(the_first_job_gives_the_same_bits)
+{
+    prepared p;
+    prepare(
+        &p,
+        "input x 1x16x23x22; Conv x ~80x16x3x3 ~80; Conv . ~24x80x5x5; Conv . ~70x12x3x3 group=2"
+        " strides=[3,3]; Flatten .; Gemm . ~9x1750 transB=1",
+        false);
+    const float *first = run(&p, NULL);
+    ck_assert_mem_eq(first, run(&p, NULL), p.output_bytes);
+    release(&p);
+}
+END_TEST
+
+static ncg_step_time first_step(const char *text, bool general)
+{
+    prepared p;
+    prepare(&p, text, general);
+    ncg_step_time *times = NCG_TAKE(&p.arena, ncg_step_time, p.schedule.step_count);
+    run(&p, times);
+    ncg_step_time first = times[0];
+    release(&p);
+    return first;
 }
 
 START_TEST(general_kernels_neither_transform_nor_fuse)
 {
     const char *block = "input x 1x16x16x16; Transpose x perm=[0,3,1,2]; Conv . ~16x16x3x3";
     const char *stem = "input x 1x3x16x16; Conv x ~16x3x3x3; MaxPool . kernel_shape=[2,2]";
-    bool fused;
-    ck_assert_str_eq(first_kernel(block, false, &fused), "Winograd");
-    ck_assert_str_eq(first_kernel(block, true, &fused), "direct rows");
-    first_kernel(stem, false, &fused);
-    ck_assert(fused);
-    first_kernel(stem, true, &fused);
-    ck_assert(!fused);
+    ck_assert_str_eq(first_step(block, false).kernel, "Winograd");
+    ck_assert_str_eq(first_step(block, true).kernel, "direct rows");
+    ck_assert(first_step(stem, false).fused_with_next);
+    ck_assert(!first_step(stem, true).fused_with_next);
 }
 END_TEST
 
@@ -210,5 +248,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, large_layers_are_right, 0, NCG_COUNT(large));
     tcase_add_test(tests, random_windows_are_right);
     tcase_add_test(tests, the_callers_arithmetic_is_left_alone);
+    tcase_add_test(tests, the_first_job_gives_the_same_bits);
     tcase_add_test(tests, general_kernels_neither_transform_nor_fuse);
 }

@@ -77,7 +77,7 @@ static bool equip_threads(ncg_cpu_graph *engine)
 static bool prepare_layers(ncg_cpu_graph *engine, bool general)
 {
     const ncg_schedule *schedule = engine->schedule;
-    ncg_layer_setup setup = {engine->loops, &engine->pages, general};
+    ncg_layer_setup setup = {engine->loops, &engine->pages.arena, general};
     engine->layers = NCG_TAKE(&engine->pages.arena, ncg_cpu_layer, schedule->step_count);
     for (int s = 0; !engine->pages.arena.failed && s < schedule->step_count; s++) {
         ncg_prepare_layer(&engine->layers[s], schedule->steps[s], &setup);
@@ -96,16 +96,27 @@ static const ncg_graph_loops *loops_for(const ncg_cpu_isa *isa)
     return &ncg_graph_portable;
 }
 
-static neocog_status run(ncg_graph_engine *engine, const ncg_graph_job *job, ncg_error *error)
+static neocog_status run(ncg_graph_engine *opaque, const ncg_graph_job *job, ncg_error *error)
 {
-    return ncg_run_rounds((ncg_cpu_graph *)engine, job) ? NEOCOG_OK : ncg_fail_memory(error);
+    ncg_cpu_graph *engine = (ncg_cpu_graph *)opaque;
+    if (!engine->packed && (engine->has_run || job->count > 1 || job->times)) {
+        ncg_pages_release(&engine->weight_pages); /* of an attempt that failed */
+        engine->packed = ncg_pack_weights(engine->schedule, engine->layers, true, &engine->team,
+                                          &engine->weight_pages);
+        if (!engine->packed) {
+            return ncg_fail_memory(error);
+        }
+    }
+    engine->has_run = true;
+    return ncg_run_rounds(engine, job) ? NEOCOG_OK : ncg_fail_memory(error);
 }
 
 static void release(ncg_graph_engine *opaque)
 {
     ncg_cpu_graph *engine = (ncg_cpu_graph *)opaque;
-    ncg_arena_release(&engine->pages.arena);
-    ncg_arena_release(&engine->tensor_pages.arena);
+    ncg_pages_release(&engine->pages);
+    ncg_pages_release(&engine->weight_pages);
+    ncg_pages_release(&engine->tensor_pages);
     free(engine);
 }
 
@@ -127,11 +138,12 @@ static neocog_status prepare(const ncg_schedule *schedule, const ncg_settings *s
     engine->loops = loops_for(isa);
     engine->team.threads = settings->threads;
     if (!prepare_layers(engine, settings->general) || !plan_stages(engine, settings->general) ||
-        !equip_threads(engine)) {
+        !equip_threads(engine) ||
+        !ncg_pack_weights(schedule, engine->layers, false, &engine->team, &engine->pages)) {
         release((ncg_graph_engine *)engine);
         return ncg_fail_memory(error);
     }
-    ncg_pack_weights(schedule, engine->layers, &engine->team);
+
     *result = (ncg_graph_engine *)engine;
     return NEOCOG_OK;
 }

@@ -105,7 +105,7 @@ static void multiply_row(const band *b, const chain_link *link, const float *x, 
     for (int s = 0; s < layer->strips; s++) {
         ncg_strip strip = ncg_strip_at(layer, s);
         product.x = x + strip.first_input * link->layout.plane_stride;
-        product.weights = strip.weights;
+        product.weights = layer->weights + s * ncg_strip_floats(layer);
         aim(&product.sink, b, layer, to, &strip);
         layer->loops->product(&product);
         product.next.size = 0;
@@ -122,6 +122,7 @@ static void slide_row(const band *b, const chain_link *link, const float *x, con
     ncg_planewise planewise = link->planewise;
     planewise.x = x;
     planewise.taps = taps;
+    planewise.weights = layer->weights;
     aim(&planewise.sink, b, layer, to,
         &(ncg_strip){.planes = layer->out.planes, .bias = layer->bias});
     layer->loops->planewise(&planewise);
@@ -253,7 +254,6 @@ static bool prepare_link(chain_link *link, ncg_arena *arena)
                             .depth = layer->depth,
                             .is_3x3 = layer->rows.size == 3 && layer->columns.size == 3 &&
                                       layer->columns.stride == layer->columns.dilation,
-                            .weights = layer->weights,
                             .weight_stride = layer->weight_stride};
     } else {
         link->product = (ncg_strip_product){.offsets = offsets,

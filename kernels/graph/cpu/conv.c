@@ -66,20 +66,23 @@ static void multiply_block(const void *shared, int index, void *scratch)
                                   job->division.blocks, index / job->division.parts);
     ncg_share strips =
         ncg_share_of(layer->strips, job->division.parts, index % job->division.parts);
-    const float *x = gather_block(work, rows, scratch, (float *)scratch + offset_floats(layer));
-    size_t strip_floats = (size_t)layer->depth * layer->weight_stride;
+    float *room = (float *)scratch + offset_floats(layer);
+    size_t strip_floats = ncg_strip_floats(layer);
+    const float *x = gather_block(work, rows, scratch, room + (work->packed ? 0 : strip_floats));
+
     for (int s = (int)strips.first; s < strips.end; s++) {
         ncg_strip strip = ncg_strip_at(layer, s);
-        ncg_strip_product product = {
-            .x = x + strip.first_input * layer->layout.plane_stride,
-            .offsets = scratch,
-            .taps = layer->taps,
-            .cells = (int)(rows.end - rows.first) * layer->out.columns,
-            .depth = layer->depth,
-            .weights = strip.weights,
-            .weight_stride = layer->weight_stride,
-            .next = {strip.weights + strip_floats,
-                     s + 1 < strips.end ? strip_floats * sizeof(float) : 0}};
+        ncg_strip_product product = {.x = x + strip.first_input * layer->layout.plane_stride,
+                                     .offsets = scratch,
+                                     .taps = layer->taps,
+                                     .cells = (int)(rows.end - rows.first) * layer->out.columns,
+                                     .depth = layer->depth,
+                                     .weights = ncg_strip_weights(work, s, 0, layer->depth, room),
+                                     .weight_stride = layer->weight_stride};
+        if (work->packed && s + 1 < strips.end) {
+            product.next =
+                (ncg_prefetch){product.weights + strip_floats, strip_floats * sizeof(float)};
+        }
         ncg_aim_sink(&product.sink, layer, work->storages, rows.first * layer->out.columns, &strip);
         layer->loops->product(&product);
         ncg_finish(layer, &product.sink, strip.first_plane, product.cells);
@@ -89,22 +92,22 @@ static void multiply_block(const void *shared, int index, void *scratch)
 const char *ncg_cpu_direct(const ncg_work *work)
 {
     const ncg_cpu_layer *layer = work->layer;
-    ncg_product_costs costs = {.units = work->items * layer->images * layer->out.rows,
-                               .most_units = layer->block_rows,
-                               .strips = layer->strips,
-                               .unit_cost =
-                                   0.5 * layer->rows.stride * layer->in.columns * layer->in.planes,
-                               .strip_cost = 0.5 * layer->depth * layer->weight_stride,
-                               .pair_cost = (double)layer->depth * layer->out.columns};
+    ncg_product_costs costs = {
+        .units = work->items * layer->images * layer->out.rows,
+        .most_units = layer->block_rows,
+        .strips = layer->strips,
+        .unit_cost = 0.5 * layer->rows.stride * layer->in.columns * layer->in.planes,
+        .strip_cost = (work->packed ? 0.5 : 2) * layer->depth * layer->weight_stride,
+        .pair_cost = (double)layer->depth * layer->out.columns};
     direct_job job = {work, ncg_divide(work->team, &costs)};
     ncg_team_run(work->team, job.division.blocks * job.division.parts, multiply_block, &job);
     return "direct";
 }
 
-bool ncg_prepare_direct(ncg_cpu_layer *layer, ncg_pages *pages)
+bool ncg_prepare_direct(ncg_cpu_layer *layer, ncg_arena *arena)
 {
     layer->layout = ncg_lay_out_rows(layer, false);
-    layer->taps = NCG_TAKE(&pages->arena, int, layer->depth);
+    layer->taps = NCG_TAKE(arena, int, layer->depth);
     if (!layer->taps) {
         return false;
     }
@@ -118,7 +121,7 @@ bool ncg_prepare_direct(ncg_cpu_layer *layer, ncg_pages *pages)
     size_t copied =
         (size_t)layer->block_rows * layer->rows.stride + pictures * ncg_reach(&layer->rows);
     copied *= layer->layout.copied ? layer->layout.row_stride : 0;
-    ncg_need_scratch(layer, offset_floats(layer) + copied);
+    ncg_need_scratch(layer, offset_floats(layer) + ncg_strip_floats(layer) + copied);
     layer->kernel = ncg_cpu_direct;
     return copied <= NCG_MAX_ELEMENTS;
 }
@@ -148,13 +151,15 @@ bool ncg_prepare_conv(ncg_cpu_layer *layer, const ncg_layer_setup *setup)
     ncg_prepare_epilogue(layer);
     int first_row = trim(&layer->rows, layer->out.rows, layer->in.rows);
     int first_column = trim(&layer->columns, layer->out.columns, layer->in.columns);
-    if (!ncg_reserve_weights(layer, first_row, first_column, setup->pages)) {
+    if (!ncg_lay_out_weights(layer, first_row, first_column, setup->arena)) {
         return false;
     }
     if (!setup->general && ncg_suits_winograd(layer)) {
-        return ncg_prepare_direct(layer, setup->pages) && ncg_prepare_winograd(layer, setup->pages);
+        bool ready = ncg_prepare_direct(layer, setup->arena);
+        ncg_prepare_winograd(layer);
+        return ready;
     }
     bool few_weights = (double)layer->depth * f->outputs <= MOST_BAND_WEIGHTS;
     bool by_rows = layer->planewise || (few_weights && layer->out.columns >= LEAST_BAND_COLUMNS);
-    return by_rows || ncg_prepare_direct(layer, setup->pages);
+    return by_rows || ncg_prepare_direct(layer, setup->arena);
 }

@@ -11,6 +11,7 @@
 #define NCG_KERNELS_GRAPH_CPU_ENGINE_H
 
 #include "kernels/graph/backend.h"
+#include "kernels/graph/cpu/pages.h"
 #include "kernels/graph/cpu/stage.h"
 
 #define NCG_NOT_CARRIED SIZE_MAX
@@ -31,6 +32,10 @@ typedef struct {
     size_t carried_floats, input_floats; /* of one item */
     ncg_cpu_worker *workers;
     ncg_pages pages;
+
+    /* The kernels' weights are packed for any job but a first one of one item. */
+    bool has_run, packed;
+    ncg_pages weight_pages;
 
     /* The carried tensors of a round, and then the others. It grows to what a round needs. */
     float *tensors;

@@ -3,20 +3,30 @@
 #define NCG_KERNELS_GRAPH_CPU_FILTER_H
 
 #include "kernels/graph/cpu/layer.h"
+#include "kernels/graph/cpu/pages.h"
 
 /* ---- weights.c ---- */
 
-/* Takes memory for the packed weights of the layer's windows, which start at this row and column of
- * the step's own. Sets the bias, and leaves the weights to ncg_pack_weights(). */
-bool ncg_reserve_weights(ncg_cpu_layer *layer, int first_row, int first_column, ncg_pages *pages);
+/* Lays out the weights of the layer's windows, which start at this row and column of the step's
+ * own. Sets the bias, and leaves the weights themselves to ncg_pack_weights(). */
+bool ncg_lay_out_weights(ncg_cpu_layer *layer, int first_row, int first_column, ncg_arena *arena);
 
-/* Packs all layers' weights at once, and gives the pages of their file back. */
-void ncg_pack_weights(const ncg_schedule *schedule, const ncg_cpu_layer *layers,
-                      const ncg_team *team);
+/* Packs the weights of the layers that have kernels, or else of those that run in bands, and gives
+ * the pages of their file back. False without memory.
+ *
+ * The first are nearly all of the weights, and fresh memory for them costs more than a picture
+ * does. So they may wait: until they are packed, kernels pack each piece into scratch memory as
+ * they use it. */
+bool ncg_pack_weights(const ncg_schedule *schedule, ncg_cpu_layer *layers, bool of_kernels,
+                      const ncg_team *team, ncg_pages *pages);
+
+/* A strip's packed weights for `count` numbers of the sum, from the `first` on. */
+const float *ncg_strip_weights(const ncg_work *work, int strip, int first, int count,
+                               float *scratch);
 
 typedef struct {
     int first_input, first_plane, planes;
-    float *weights, *bias;
+    float *bias;
 } ncg_strip;
 
 static inline ncg_strip ncg_strip_at(const ncg_cpu_layer *layer, int index)
@@ -25,7 +35,7 @@ static inline ncg_strip ncg_strip_at(const ncg_cpu_layer *layer, int index)
     int width = ncg_strip_width(layer);
     ncg_strip strip = {.first_plane = index * width,
                        .planes = NCG_MIN(width, f->outputs - index * width),
-                       .weights = layer->weights + (size_t)index * layer->depth * width,
+
                        .bias = layer->bias + index * width};
     if (f->groups > 1) {
         int outputs = f->outputs / f->groups;
@@ -36,6 +46,11 @@ static inline ncg_strip ncg_strip_at(const ncg_cpu_layer *layer, int index)
         strip.planes = NCG_MIN(width, outputs - plane);
     }
     return strip;
+}
+
+static inline size_t ncg_strip_floats(const ncg_cpu_layer *layer)
+{
+    return (size_t)layer->depth * layer->weight_stride;
 }
 
 /* ---- epilogue.c ---- */
@@ -69,15 +84,15 @@ void ncg_finish_sums(const ncg_work *work, ncg_operand sums, ptrdiff_t cell, int
 
 /* ---- conv.c ---- */
 
-/* For a layer whose weights are reserved. */
-bool ncg_prepare_direct(ncg_cpu_layer *layer, ncg_pages *pages);
+/* For a layer whose weights are laid out. */
+bool ncg_prepare_direct(ncg_cpu_layer *layer, ncg_arena *arena);
 ncg_kernel ncg_cpu_direct;
 
 /* ---- winograd.c ---- */
 
 bool ncg_suits_winograd(const ncg_cpu_layer *layer);
 /* For a layer that is ready for ncg_cpu_direct, which it falls back on for too few cells. */
-bool ncg_prepare_winograd(ncg_cpu_layer *layer, ncg_pages *pages);
+void ncg_prepare_winograd(ncg_cpu_layer *layer);
 /* Fills a strip of `transformed` from `weights`. */
 void ncg_transform_strip(const ncg_cpu_layer *layer, int strip);
 

@@ -45,6 +45,11 @@ typedef struct {
     int most_rows;
 } dense_way;
 
+static bool is_small(const ncg_cpu_layer *layer)
+{
+    return (double)layer->in.planes * layer->out.planes <= MOST_PACKED_WEIGHTS;
+}
+
 /* Of `cells` rows that are `depth` long, with sums that have this pitch. */
 static ncg_strip_product product_of_rows(const ncg_cpu_layer *layer, dense_scratch *scratch,
                                          int cells, int pitch)
@@ -185,7 +190,7 @@ static void add_slices(const void *shared, int row, void *scratch)
 
 static const char *sum_rows(const ncg_work *work)
 {
-    bool small = work->layer->weights != NULL;
+    bool small = is_small(work->layer);
     row_job job = {work, small ? 1 : SLICES, (float *)work->team->scratch};
     int rows = work->items * work->layer->images;
     ncg_team alone = ncg_team_of_one(job.sums);
@@ -201,7 +206,7 @@ static const char *run(const ncg_work *work)
     if (f->output_stride == 1 && work->batch * layer->images <= MOST_SUMMED_ITEMS) {
         return sum_rows(work);
     }
-    if (layer->weights) {
+    if (is_small(layer)) {
         return ncg_cpu_direct(work);
     }
     dense_job job = {work, {"turned product", multiply_turned, ncg_strip_width(layer)}, {0}};
@@ -233,19 +238,20 @@ bool ncg_prepare_dense(ncg_cpu_layer *layer, const ncg_layer_setup *setup)
     layer->rows = f->rows;
     layer->columns = f->columns;
     ncg_prepare_epilogue(layer);
-    if ((double)f->inputs * f->outputs <= MOST_PACKED_WEIGHTS) {
-        if (!ncg_reserve_weights(layer, 0, 0, setup->pages) ||
-            !ncg_prepare_direct(layer, setup->pages)) {
+    if (is_small(layer)) {
+        if (!ncg_lay_out_weights(layer, 0, 0, setup->arena) ||
+            !ncg_prepare_direct(layer, setup->arena)) {
             return false;
         }
     } else {
         ncg_need_scratch(layer, sizeof(dense_scratch) / sizeof(float));
-        layer->taps = NCG_TAKE(&setup->pages->arena, int, TURNED_DEPTH);
+        layer->taps = NCG_TAKE(setup->arena, int, TURNED_DEPTH);
         for (int k = 0; layer->taps && k < TURNED_DEPTH; k++) {
             layer->taps[k] = k;
         }
     }
-    ncg_need_scratch(layer, (size_t)MOST_SUMMED_ITEMS * (layer->weights ? 1 : SLICES) * f->outputs);
+    ncg_need_scratch(layer,
+                     (size_t)MOST_SUMMED_ITEMS * (is_small(layer) ? 1 : SLICES) * f->outputs);
     layer->kernel = run;
     return layer->taps != NULL;
 }

@@ -3,7 +3,7 @@
 #define NCG_KERNELS_GRAPH_CPU_LAYER_H
 
 #include "kernels/graph/cpu/loops.h"
-#include "kernels/graph/cpu/pages.h"
+
 #include "kernels/graph/cpu/team.h"
 #include "kernels/graph/schedule.h"
 
@@ -17,6 +17,7 @@ typedef struct {
     float *const *storages; /* by tensor: where the first of those items lies */
     /* The items of the whole job. Kernels that round differently are chosen by this alone. */
     size_t batch;
+    bool packed; /* whether the kernels' weights are, yet (see ncg_pack_weights) */
 } ncg_work;
 
 /* Returns its name, for ncg_step_time. */
@@ -53,8 +54,9 @@ struct ncg_cpu_layer {
      * new strip. A planewise layer's are [row][column][plane]. The scale is multiplied in. */
     float *weights, *bias;
     int strips, weight_stride;
-    int *weight_taps;   /* where each of an output plane's weights lies in the step's own */
-    float *transformed; /* the same after Winograd's transform, if they are few */
+    int *weight_taps; /* where each of an output plane's weights lies in the step's own */
+    bool keeps_transformed;
+    float *transformed; /* the weights after Winograd's transform, if it keeps them */
 
     ncg_sink sink; /* all but its arrays */
     bool finishes; /* a sink leaves some of the epilogue undone */
@@ -70,11 +72,11 @@ struct ncg_cpu_layer {
 
 typedef struct {
     const ncg_graph_loops *loops;
-    ncg_pages *pages;
+    ncg_arena *arena;
     bool general; /* no Winograd's method, and no fusing */
 } ncg_layer_setup;
 
-/* Test the pages' arena afterwards. */
+/* Test the arena afterwards. */
 void ncg_prepare_layer(ncg_cpu_layer *layer, const ncg_step *step, const ncg_layer_setup *setup);
 
 /* Each gives a layer of its kind a kernel and takes memory for it. False if the plain loops must

@@ -32,3 +32,9 @@ float *ncg_pages_take(ncg_pages *pages, size_t floats)
     pages->free_bytes -= bytes;
     return (float *)(pages->free - bytes);
 }
+
+void ncg_pages_release(ncg_pages *pages)
+{
+    ncg_arena_release(&pages->arena);
+    *pages = (ncg_pages){0};
+}

@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 
-/* Start from all zeros; test `arena.failed`, and release the arena. */
+/* Start from all zeros; take what you need, then test `arena.failed` once. */
 typedef struct {
     ncg_arena arena;
     char *free;
@@ -14,5 +14,6 @@ typedef struct {
 
 /* Zeros on a 64-byte boundary, or NULL. They take up no memory until they are touched. */
 float *ncg_pages_take(ncg_pages *pages, size_t floats);
+void ncg_pages_release(ncg_pages *pages);
 
 #endif

@@ -27,7 +27,7 @@ static float *list_shares(const ncg_window *window, int count, int length, bool 
 bool ncg_prepare_pool(ncg_cpu_layer *layer, const ncg_layer_setup *setup)
 {
     const ncg_pooling *pool = &layer->step->pool;
-    ncg_arena *arena = &setup->pages->arena;
+    ncg_arena *arena = setup->arena;
     layer->planewise = true;
     if (!ncg_set_windows(layer, pool->rows, pool->columns)) {
         return false;

@@ -75,7 +75,9 @@ static void run_stage(const batch_round *round, const ncg_cpu_stage *stage, ncg_
     const ncg_cpu_graph *engine = round->engine;
     const ncg_schedule *schedule = engine->schedule;
     locate_tensors(round, stage, items, memory, own.storages);
-    ncg_work work = {NULL, team, (int)(items.end - items.first), own.storages, round->job->count};
+    ncg_work work = {
+        NULL,          team, (int)(items.end - items.first), own.storages, round->job->count,
+        engine->packed};
     for (int s = stage->first; s < stage->end; s++) {
         work.layer = &engine->layers[s];
         s = run_layers(stage, s, &work, round->job->times ? own.times : NULL);
@@ -144,8 +146,7 @@ static void add_own_times(const batch_round *round, double seconds)
 static bool reserve_tensors(ncg_cpu_graph *engine, size_t floats)
 {
     if (!engine->tensors || floats > engine->tensor_floats) {
-        ncg_arena_release(&engine->tensor_pages.arena);
-        engine->tensor_pages = (ncg_pages){0};
+        ncg_pages_release(&engine->tensor_pages);
         engine->tensors = ncg_pages_take(&engine->tensor_pages, floats);
         engine->tensor_floats = floats;
     }

@@ -19,7 +19,7 @@ static void list_weights(ncg_cpu_layer *layer, int first_row, int first_column)
     }
 }
 
-bool ncg_reserve_weights(ncg_cpu_layer *layer, int first_row, int first_column, ncg_pages *pages)
+bool ncg_lay_out_weights(ncg_cpu_layer *layer, int first_row, int first_column, ncg_arena *arena)
 {
     const ncg_conv *f = &layer->step->filter;
     int width = ncg_strip_width(layer);
@@ -27,10 +27,10 @@ bool ncg_reserve_weights(ncg_cpu_layer *layer, int first_row, int first_column, 
     layer->strips = layer->planewise ? 0 : f->groups * ncg_divide_up(f->outputs / f->groups, width);
     layer->weight_stride = layer->planewise ? ncg_round_up(f->outputs, NCG_MAX_LANES) : width;
     size_t planes = (size_t)layer->weight_stride * NCG_MAX(1, layer->strips);
-    layer->weights = ncg_pages_take(pages, planes * layer->depth);
-    layer->bias = NCG_TAKE(&pages->arena, float, planes);
-    layer->weight_taps = NCG_TAKE(&pages->arena, int, layer->depth);
-    if (pages->arena.failed) {
+
+    layer->bias = NCG_TAKE(arena, float, planes);
+    layer->weight_taps = NCG_TAKE(arena, int, layer->depth);
+    if (arena->failed) {
         return false;
     }
     list_weights(layer, first_row, first_column);
@@ -56,6 +56,27 @@ static void pack_depthwise(const ncg_cpu_layer *layer)
     }
 }
 
+static void pack_piece(const ncg_cpu_layer *layer, int index, int first, int count, float *to)
+{
+    const ncg_conv *f = &layer->step->filter;
+    ncg_strip strip = ncg_strip_at(layer, index);
+    layer->loops->pack((const float *)f->weights + strip.first_plane * f->output_stride,
+                       f->output_stride, layer->weight_taps + first, count,
+                       f->epilogue.scale + strip.first_plane, strip.planes, to);
+}
+
+const float *ncg_strip_weights(const ncg_work *work, int strip, int first, int count,
+                               float *scratch)
+{
+    const ncg_cpu_layer *layer = work->layer;
+    if (work->packed) {
+        return layer->weights + strip * ncg_strip_floats(layer) +
+               (size_t)first * layer->weight_stride;
+    }
+    pack_piece(layer, strip, first, count, scratch);
+    return scratch;
+}
+
 static void pack_strips(const ncg_graph *graph, const ncg_cpu_layer *layer, ncg_share strips)
 {
     const ncg_conv *f = &layer->step->filter;
@@ -64,14 +85,11 @@ static void pack_strips(const ncg_graph *graph, const ncg_cpu_layer *layer, ncg_
     int first_plane = ncg_strip_at(layer, (int)strips.first).first_plane;
     int planes = 0;
     for (int s = (int)strips.first; s < strips.end; s++) {
-        ncg_strip strip = ncg_strip_at(layer, s);
-        layer->loops->pack(weights + strip.first_plane * stride, stride, layer->weight_taps,
-                           layer->depth, f->epilogue.scale + strip.first_plane, strip.planes,
-                           strip.weights);
+        pack_piece(layer, s, 0, layer->depth, layer->weights + s * ncg_strip_floats(layer));
         if (layer->transformed) {
             ncg_transform_strip(layer, s);
         }
-        planes += strip.planes;
+        planes += ncg_strip_at(layer, s).planes;
     }
     /* A dense layer whose outputs lie side by side goes on reading its own weights for few items.
      */
@@ -83,7 +101,15 @@ static void pack_strips(const ncg_graph *graph, const ncg_cpu_layer *layer, ncg_
 typedef struct {
     const ncg_schedule *schedule;
     const ncg_cpu_layer *layers;
+    bool of_kernels;
 } packing;
+
+/* 0 if the layer has nothing to pack this time. */
+static size_t floats_to_pack(const packing *p, const ncg_cpu_layer *layer)
+{
+    bool now = layer->weight_taps && (layer->kernel != NULL) == p->of_kernels;
+    return now ? NCG_MAX(1, layer->strips) * ncg_strip_floats(layer) : 0;
+}
 
 /* The last layers are the largest, so they go first. */
 static void pack_part(const void *shared, int index, void *scratch)
@@ -91,25 +117,40 @@ static void pack_part(const void *shared, int index, void *scratch)
     (void)scratch;
     const packing *p = shared;
     const ncg_cpu_layer *layer = &p->layers[p->schedule->step_count - 1 - index / MOST_PARTS];
-    int part = index % MOST_PARTS;
-    if (layer->step->kind == NCG_CONV && layer->weights && layer->planewise && part == 0) {
-        pack_depthwise(layer);
+    int parts = ncg_divide_up((ptrdiff_t)floats_to_pack(p, layer), PART_FLOATS);
+    parts = NCG_MIN(parts, NCG_MIN(NCG_MAX(1, layer->strips), MOST_PARTS));
+    if (index % MOST_PARTS >= parts) {
+        return;
     }
-    ptrdiff_t floats = (ptrdiff_t)layer->strips * layer->depth * layer->weight_stride;
-    int parts = NCG_MIN(NCG_MIN(layer->strips, MOST_PARTS), ncg_divide_up(floats, PART_FLOATS));
-    if (part < parts) {
-        pack_strips(p->schedule->graph, layer, ncg_share_of(layer->strips, parts, part));
+    if (layer->planewise) {
+        pack_depthwise(layer);
+    } else {
+        pack_strips(p->schedule->graph, layer,
+                    ncg_share_of(layer->strips, parts, index % MOST_PARTS));
     }
 }
 
-void ncg_pack_weights(const ncg_schedule *schedule, const ncg_cpu_layer *layers,
-                      const ncg_team *team)
+bool ncg_pack_weights(const ncg_schedule *schedule, ncg_cpu_layer *layers, bool of_kernels,
+                      const ncg_team *team, ncg_pages *pages)
 {
-    size_t floats = 0;
-    for (int s = 0; s < schedule->step_count; s++) {
-        floats += (size_t)layers[s].strips * layers[s].depth * layers[s].weight_stride;
+    packing p = {schedule, layers, of_kernels};
+    size_t total = 0;
+    for (ncg_cpu_layer *layer = layers; layer < layers + schedule->step_count; layer++) {
+        size_t floats = floats_to_pack(&p, layer);
+        if (floats > 0) {
+            layer->weights = ncg_pages_take(pages, floats);
+        }
+        if (floats > 0 && layer->keeps_transformed) {
+            size_t cells = (size_t)layer->rows.size * layer->columns.size;
+            layer->transformed = ncg_pages_take(pages, floats / cells * NCG_TILE_POINTS);
+        }
+        total += floats;
+    }
+    if (pages->arena.failed) {
+        return false;
     }
     ncg_team alone = ncg_team_of_one(team->scratch);
-    ncg_team_run(floats > PART_FLOATS ? team : &alone, schedule->step_count * MOST_PARTS, pack_part,
-                 &(packing){schedule, layers});
+    ncg_team_run(total > PART_FLOATS ? team : &alone, schedule->step_count * MOST_PARTS, pack_part,
+                 &p);
+    return true;
 }

@@ -109,7 +109,7 @@ static ncg_tile_block block_of(const ncg_cpu_layer *layer, int tiles, bool kept)
 
 /* A task's scratch memory: where each array starts, in floats. The transformed input is first. */
 typedef struct {
-    size_t zeros, weights, sums, strip_sums;
+    size_t zeros, weights, piece, sums, strip_sums;
 } scratch_map;
 
 static scratch_map map_scratch(const ncg_tile_block *block)
@@ -118,7 +118,8 @@ static scratch_map map_scratch(const ncg_tile_block *block)
     map.zeros =
         (size_t)ncg_divide_up(block->planes, block->slice) * NCG_TILE_POINTS * block->input_stride;
     map.weights = map.zeros + ncg_round_up(block->planes, NCG_LINE_FLOATS);
-    map.sums = map.weights + (size_t)NCG_TILE_SIDE * SLICE_FLOATS;
+    map.piece = map.weights + (size_t)NCG_TILE_SIDE * SLICE_FLOATS;
+    map.sums = map.piece + (size_t)block->window * block->window * SLICE_FLOATS;
     return map;
 }
 
@@ -184,6 +185,9 @@ static ncg_prefetch weights_after(const winograd_job *job, const ncg_weight_slic
 {
     const ncg_cpu_layer *layer = job->work->layer;
     int first = slice->first;
+    if (!job->work->packed) {
+        return (ncg_prefetch){slice->weights, 0};
+    }
     if (job->kept) {
         ncg_prefetch own = weights_at(layer, true, s, first, slice->planes);
         return (ncg_prefetch){slice->weights + slice->planes * layer->weight_stride, own.size};
@@ -200,12 +204,16 @@ static void multiply_strips(const winograd_job *job, ncg_tile_block block, const
                             ncg_share strips)
 {
     const ncg_cpu_layer *layer = job->work->layer;
+    int cells = block.window * block.window;
     ncg_weight_slice slice = {.scratch = job->kept ? NULL : block.inputs + map->weights};
     for (; slice.first < block.planes; slice.first += block.slice) {
         slice.planes = NCG_MIN(block.slice, block.planes - slice.first);
 
         for (int s = (int)strips.first; s < strips.end; s++) {
-            slice.weights = weights_at(layer, job->kept, s, slice.first, slice.planes).bytes;
+            slice.weights =
+                job->kept ? weights_at(layer, true, s, slice.first, slice.planes).bytes
+                          : ncg_strip_weights(job->work, s, slice.first * cells,
+                                              slice.planes * cells, block.inputs + map->piece);
             slice.next = weights_after(job, &slice, s, strips);
             block.sums = block.inputs + map->sums + (s - strips.first) * map->strip_sums;
             layer->loops->multiply_points(&block, &slice);
@@ -260,10 +268,10 @@ static const char *run(const ncg_work *work)
                                .most_units = block_tiles(layer, false),
                                .strips = layer->strips,
                                .unit_cost = planes * 14,
-                               .strip_cost = planes * 150,
+                               .strip_cost = planes * (work->packed ? 150 : 400),
                                .pair_cost = planes * NCG_TILE_POINTS + 150};
     winograd_job job = {work, ncg_divide(work->team, &costs), false};
-    if (layer->transformed && costs.units / job.division.blocks >= FEW_TILES) {
+    if (work->packed && layer->transformed && costs.units / job.division.blocks >= FEW_TILES) {
         costs.most_units = block_tiles(layer, true);
         job = (winograd_job){work, ncg_divide(work->team, &costs), true};
     }
@@ -282,12 +290,11 @@ bool ncg_suits_winograd(const ncg_cpu_layer *layer)
            layer->out.planes >= LEAST_PLANES && pays(layer, USUAL_BATCH);
 }
 
-bool ncg_prepare_winograd(ncg_cpu_layer *layer, ncg_pages *pages)
+void ncg_prepare_winograd(ncg_cpu_layer *layer)
 {
     size_t pairs = (size_t)layer->in.planes * layer->strips * ncg_strip_width(layer);
-    if (pairs <= (tiles_in_picture(layer) >= MANY_TILES ? MOST_KEPT_PAIRS : KEPT_PAIRS)) {
-        layer->transformed = ncg_pages_take(pages, pairs * NCG_TILE_POINTS);
-    }
+    layer->keeps_transformed =
+        pairs <= (tiles_in_picture(layer) >= MANY_TILES ? MOST_KEPT_PAIRS : KEPT_PAIRS);
     /* Fewer tiles may have narrower slices, but never more numbers. */
     for (int kept = 0; kept < 2; kept++) {
         ncg_tile_block largest = block_of(layer, block_tiles(layer, kept), kept);
@@ -295,7 +302,6 @@ bool ncg_prepare_winograd(ncg_cpu_layer *layer, ncg_pages *pages)
         ncg_need_scratch(layer, map.sums + STRIPS_AT_ONCE * map.strip_sums);
     }
     layer->kernel = run;
-    return !pages->arena.failed;
 }
 
 void ncg_transform_strip(const ncg_cpu_layer *layer, int strip)

@@ -21,8 +21,9 @@ enum { STRIP_CELLS = NCG_MIN(TILE_CELLS, TILE_SUMS / NCG_STRIP_VECTORS) };
         HEIGHT_CASE(2, most, call)                                                                 \
         HEIGHT_CASE(3, most, call)                                                                 \
         HEIGHT_CASE(4, most, call)                                                                 \
-        HEIGHT_CASE(5, most, call) HEIGHT_CASE(6, most, call) HEIGHT_CASE(7, most, call)           \
-            HEIGHT_CASE(8, most, call) default : break;                                            \
+        HEIGHT_CASE(5, most, call)                                                                 \
+        HEIGHT_CASE(6, most, call) HEIGHT_CASE(7, most, call) HEIGHT_CASE(8, most, call) default   \
+            : break;                                                                               \
     }
 
 /* `tall` tiles of height + 1 cells, and then `count − tall` of `height`. */
@@ -120,6 +121,8 @@ KERNEL void product(const ncg_strip_product *p)
     }
 }
 
+enum { PACKING_LEAD = 4 * NCG_LINE_FLOATS };
+
 /* It takes a cache line of each plane's weights at a time, and one vector of planes, because the
  * planes are often a power of two apart and would push each other out of the cache. */
 KERNEL void pack(const float *from, ptrdiff_t plane_stride, const int *taps, int depth,
@@ -129,6 +132,9 @@ KERNEL void pack(const float *from, ptrdiff_t plane_stride, const int *taps, int
         int end = NCG_MIN(depth, first + NCG_LINE_FLOATS);
         for (int p = 0; p < STRIP; p += LANES) {
             int count = planes - p;
+            for (int lane = 0; lane < NCG_MIN(count, LANES); lane++) {
+                __builtin_prefetch(from + (p + lane) * plane_stride + taps[first] + PACKING_LEAD);
+            }
             vector factor = count > 0 ? load_some(scale + p, count) : splat(0);
             for (int k = first; k < end; k++) {
                 vector weights = splat(0);
