@@ -43,7 +43,7 @@ static bool plan_stages(ncg_cpu_graph *engine, bool general)
 {
     const ncg_schedule *schedule = engine->schedule;
     ncg_arena *arena = &engine->pages.arena;
-    int cut = ncg_first_heavy_step(schedule, engine->layers);
+    int cut = ncg_first_heavy_step(schedule);
     int threads = general ? 0 : ncg_engine_threads(engine);
     for (int i = 0; i < schedule->input_count; i++) {
         engine->input_floats += (size_t)ncg_tensor_size(schedule->inputs[i]);
@@ -81,6 +81,7 @@ static bool prepare_layers(ncg_cpu_graph *engine, bool general)
     engine->layers = NCG_TAKE(&engine->pages.arena, ncg_cpu_layer, schedule->step_count);
     for (int s = 0; !engine->pages.arena.failed && s < schedule->step_count; s++) {
         ncg_prepare_layer(&engine->layers[s], schedule->steps[s], &setup);
+        engine->weight_floats += (size_t)ncg_count_weights(schedule->steps[s]);
     }
     return !engine->pages.arena.failed;
 }

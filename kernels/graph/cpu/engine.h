@@ -30,6 +30,7 @@ typedef struct {
     ncg_cpu_stage early_alone, early_shared, late;
     size_t *carried;                     /* by tensor: its place, or NCG_NOT_CARRIED */
     size_t carried_floats, input_floats; /* of one item */
+    size_t weight_floats;
     ncg_cpu_worker *workers;
     ncg_pages pages;
 

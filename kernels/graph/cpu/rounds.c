@@ -7,7 +7,9 @@ enum {
     GROUP_FLOATS = 1 << 16, /* of tensors, for each thread */
     MOST_GROUP_ITEMS = 48,
     MOST_OWN_FLOATS = 1 << 21, /* in an item that a thread runs alone */
-    ROUND_FLOATS = 1 << 24,
+    /* A round's tensors may take a third of what the weights do, between these bounds. */
+    ROUND_FLOATS_A_THREAD = 1 << 20,
+    MOST_ROUND_FLOATS = 1 << 24,
     USUAL_ROUND_ITEMS = 32,
     ROUND_ITEMS_A_THREAD = 4,
     MOST_ROUND_ITEMS = 1 << 16 /* where there are no late layers */
@@ -204,7 +206,9 @@ static size_t round_items(const ncg_cpu_graph *engine)
         return MOST_ROUND_ITEMS;
     }
     size_t threads = (size_t)ncg_engine_threads(engine);
-    size_t items = ROUND_FLOATS / (engine->carried_floats + engine->late.item_floats + 1);
+    size_t floats = NCG_MIN(MOST_ROUND_FLOATS,
+                            NCG_MAX(ROUND_FLOATS_A_THREAD * threads, engine->weight_floats / 3));
+    size_t items = floats / (engine->carried_floats + engine->late.item_floats + 1);
     /* The kernels' offsets from item to item are ints. */
     items = NCG_MIN(items, NCG_MAX_ELEMENTS / (engine->input_floats + 1));
     items = NCG_MIN(items, NCG_MAX(USUAL_ROUND_ITEMS, ROUND_ITEMS_A_THREAD * threads));

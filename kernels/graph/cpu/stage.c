@@ -4,20 +4,23 @@
 
 enum { HEAVY_WEIGHTS = 1 << 16, HEAVY_CELLS = 200 };
 
-int ncg_first_heavy_step(const ncg_schedule *schedule, const ncg_cpu_layer *layers)
+int ncg_count_weights(const ncg_step *step)
 {
-    int s = 0;
-    for (; s < schedule->step_count; s++) {
-        const ncg_step *step = layers[s].step;
-        if (step->kind == NCG_CONV || step->kind == NCG_DENSE) {
-            const ncg_conv *f = &step->filter;
-            if (f->outputs * f->inputs * f->rows.size * f->columns.size > HEAVY_WEIGHTS &&
-                ncg_tensor_size(step->output) / f->outputs <= HEAVY_CELLS) {
-                break;
-            }
+    const ncg_conv *f = &step->filter;
+    bool has = step->kind == NCG_CONV || step->kind == NCG_DENSE;
+    return has ? f->outputs * f->inputs * f->rows.size * f->columns.size : 0;
+}
+
+int ncg_first_heavy_step(const ncg_schedule *schedule)
+{
+    for (int s = 0; s < schedule->step_count; s++) {
+        const ncg_step *step = schedule->steps[s];
+        if (ncg_count_weights(step) > HEAVY_WEIGHTS &&
+            ncg_tensor_size(step->output) / step->filter.outputs <= HEAVY_CELLS) {
+            return s;
         }
     }
-    return s;
+    return schedule->step_count;
 }
 
 /* Sets starts[e − first] to where the chain that ends before step e should start, in the cheapest

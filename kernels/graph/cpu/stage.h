@@ -17,7 +17,10 @@ typedef struct {
 bool ncg_plan_stage(const ncg_schedule *schedule, const ncg_cpu_layer *layers, int first, int end,
                     int threads, ncg_cpu_stage *stage, ncg_arena *arena);
 
+/* 0 unless it is a convolution or a dense layer. */
+int ncg_count_weights(const ncg_step *step);
+
 /* The first step that has many weights for few cells, or else the number of steps. */
-int ncg_first_heavy_step(const ncg_schedule *schedule, const ncg_cpu_layer *layers);
+int ncg_first_heavy_step(const ncg_schedule *schedule);
 
 #endif

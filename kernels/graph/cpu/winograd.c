@@ -28,8 +28,8 @@ enum {
     KEPT_BLOCK_TILES = 32,
     SLICE_FLOATS = 1024, /* of one point's weights, so that a row of points fits the first cache */
     FEW_TILES = 20,      /* with these, half of that leaves room for the packed weights, too */
-    POINT_SUMS = 1536,   /* of one strip, in a block */
-    MOST_POINT_INPUTS = 48 << 10,
+    POINT_SUMS = 1600,   /* of one strip, in a block */
+    MOST_POINT_INPUTS = 50 << 10,
     CACHED_INPUTS = 128 << 10, /* a block with more is multiplied by several strips at once */
     STRIPS_AT_ONCE = 4
 };
