@@ -110,15 +110,16 @@ static neocog_status compare(const graph_arrays *found, const graph_arrays *expe
                         ncg_shape_spell(&found->shapes[which]).text, ncg_shape_spell(shape).text);
     }
     size_t size = (size_t)ncg_shape_size(shape);
+    size_t period = size * expected->items;
     const float *wanted = expected->values[which];
     float largest = 0.01F;
-    for (size_t at = 0; at < size * expected->items; at++) {
+    for (size_t at = 0; at < period; at++) {
         largest = isfinite(wanted[at]) ? fmaxf(largest, fabsf(wanted[at])) : largest;
     }
     size_t wrong = 0;
-    for (size_t at = 0; at < size * found->items; at++) {
+    for (size_t at = 0; period > 0 && at < size * found->items; at++) {
         float is = found->values[which][at];
-        float should = wanted[at % (size * expected->items)];
+        float should = wanted[at % period];
         bool right = is == should || (isnan(is) && isnan(should)) ||
                      fabsf(is - should) <= tolerance * largest;
         if (!right && wrong++ == 0) {
@@ -163,7 +164,7 @@ int check_text(const graph_variant *variant, const char *text, size_t items,
     size_t skipped = NCG_ALL_PASSES;
     for (size_t i = 0; failures == 0 && i < count + (items > 1); i++) {
         inputs.items = i < count ? items : 1;
-        skipped = skipped_passes[i % count];
+        skipped = skipped_passes[i < count ? i : 0];
         failures += check_graph(variant, &model.graph, skipped, &inputs, &expected, &error) != 0;
     }
     if (failures) {
