@@ -14,8 +14,8 @@ ncg_chain *ncg_chain_new(const ncg_cpu_layer *layers, int count, ncg_arena *aren
 
 size_t ncg_chain_scratch_bytes(const ncg_chain *chain);
 
-/* The time that such a chain would take for one picture on this many threads (see team.h); infinite
- * if its rows would not fit the cache. */
+/* The time that such a chain would take for one picture on this many threads (see division.h);
+ * infinite if its rows would not fit the cache. */
 double ncg_chain_cost(const ncg_cpu_layer *layers, int count, int threads);
 
 /* `work` is that of the first layer. */

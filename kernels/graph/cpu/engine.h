@@ -31,6 +31,7 @@ typedef struct {
     size_t *carried;                     /* by tensor: its place, or NCG_NOT_CARRIED */
     size_t carried_floats, input_floats; /* of one item */
     size_t weight_floats;
+    double operations; /* for one item */
     ncg_cpu_worker *workers;
     ncg_pages pages;
 

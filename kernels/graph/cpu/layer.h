@@ -4,7 +4,7 @@
 
 #include "kernels/graph/cpu/loops.h"
 
-#include "kernels/graph/cpu/team.h"
+#include "kernels/graph/cpu/division.h"
 #include "kernels/graph/schedule.h"
 
 typedef struct ncg_cpu_layer ncg_cpu_layer;

@@ -11,6 +11,7 @@ enum {
     ROUND_FLOATS_A_THREAD = 1 << 20,
     MOST_ROUND_FLOATS = 1 << 24,
     USUAL_ROUND_ITEMS = 32,
+    LEAST_SHARED_OPERATIONS = 1 << 20, /* in a job that other threads are woken for */
     ROUND_ITEMS_A_THREAD = 4,
     MOST_ROUND_ITEMS = 1 << 16 /* where there are no late layers */
 };
@@ -22,6 +23,7 @@ typedef struct {
     size_t first;
     int items;
     int own_items, own_groups; /* the first items, which threads run alone */
+    int shared_group;          /* the others are taken so many at a time */
 } batch_round;
 
 static void locate_tensors(const batch_round *round, const ncg_cpu_stage *stage, ncg_share items,
@@ -155,12 +157,20 @@ static bool reserve_tensors(ncg_cpu_graph *engine, size_t floats)
     return engine->tensors != NULL;
 }
 
+static bool is_slight(const batch_round *round)
+{
+    return round->engine->operations * round->items < LEAST_SHARED_OPERATIONS;
+}
+
 /* Light items are all given to single threads, since the shares may then differ by one. */
 static void choose_own_items(batch_round *round)
 {
     const ncg_cpu_graph *engine = round->engine;
     int threads = ncg_engine_threads(engine);
-    if (engine->early_alone.item_floats <= MOST_OWN_FLOATS) {
+    if (is_slight(round)) {
+        round->own_items = round->items;
+        round->own_groups = 1;
+    } else if (engine->early_alone.item_floats <= MOST_OWN_FLOATS) {
         int group = group_items(engine, &engine->early_alone, 1);
         bool all = group > 1 && round->items >= threads;
         round->own_items = round->items - (all ? 0 : round->items % threads);
@@ -169,33 +179,42 @@ static void choose_own_items(batch_round *round)
     }
 }
 
+static void run_shared_stages(const ncg_team *team, const void *shared)
+{
+    const batch_round *round = shared;
+    const ncg_cpu_graph *engine = round->engine;
+    ncg_cpu_worker own = {engine->workers[0].storages, round->job->times};
+    for (int first = round->own_items; first < round->items; first += round->shared_group) {
+        ncg_share items = {first, NCG_MIN(round->items, first + round->shared_group)};
+        run_stage(round, &engine->early_shared, items, team, stage_memory(round), own);
+    }
+    if (ncg_has_late_stage(engine)) {
+        run_stage(round, &engine->late, (ncg_share){0, round->items}, team, stage_memory(round),
+                  own);
+    }
+}
+
 static bool run_round(batch_round *round)
 {
     ncg_cpu_graph *engine = round->engine;
     int threads = ncg_engine_threads(engine);
     choose_own_items(round);
-    int group = NCG_MIN(round->items - round->own_items,
-                        group_items(engine, &engine->early_shared, threads));
-    size_t floats = NCG_MAX(own_floats(round) * threads, engine->early_shared.item_floats * group);
+    round->shared_group = NCG_MIN(round->items - round->own_items,
+                                  group_items(engine, &engine->early_shared, threads));
+    size_t floats = NCG_MAX(own_floats(round) * threads,
+                            engine->early_shared.item_floats * round->shared_group);
     floats = NCG_MAX(floats, engine->late.item_floats * round->items);
     if (!reserve_tensors(engine, engine->carried_floats * round->items + floats)) {
         return false;
     }
-
     double began = round->job->times ? ncg_seconds() : 0;
     ncg_parallel(engine->team.threads, (size_t)round->own_groups, run_own_group, round);
     if (round->job->times) {
         add_own_times(round, ncg_seconds() - began);
     }
-    ncg_cpu_worker shared = {engine->workers[0].storages, round->job->times};
-    for (int first = round->own_items; first < round->items; first += group) {
-        run_stage(round, &engine->early_shared,
-                  (ncg_share){first, NCG_MIN(round->items, first + group)}, &engine->team,
-                  stage_memory(round), shared);
-    }
-    if (ncg_has_late_stage(engine)) {
-        run_stage(round, &engine->late, (ncg_share){0, round->items}, &engine->team,
-                  stage_memory(round), shared);
+    if (round->own_items < round->items || ncg_has_late_stage(engine)) {
+        ncg_team alone = ncg_team_of_one(engine->team.scratch);
+        ncg_team_gather(is_slight(round) ? &alone : &engine->team, run_shared_stages, round);
     }
     return true;
 }
@@ -219,7 +238,7 @@ bool ncg_run_rounds(ncg_cpu_graph *engine, const ncg_graph_job *job)
 {
     size_t most = round_items(engine);
     for (size_t first = 0; first < job->count; first += most) {
-        batch_round round = {engine, job, first, (int)NCG_MIN(most, job->count - first), 0, 0};
+        batch_round round = {engine, job, first, (int)NCG_MIN(most, job->count - first), 0, 0, 0};
         if (!run_round(&round)) {
             return false;
         }
