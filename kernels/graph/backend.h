@@ -5,8 +5,9 @@
 #ifndef NCG_KERNELS_GRAPH_BACKEND_H
 #define NCG_KERNELS_GRAPH_BACKEND_H
 
+#include "kernels/batch.h"
 #include "kernels/graph/schedule.h"
-#include "kernels/neocognitron/backend.h"
+#include "kernels/settings.h"
 
 #ifdef __cplusplus
 extern "C" {

@@ -5,7 +5,8 @@
 
 OPTIONAL_LIBRARIES := gif tiff webp heif avif jxl raw freetype opencv
 
-$(call objects,neocog/picture/picture.c neocog/face/region.c): OBJECT_FLAGS = -O3
+$(call objects,neocog/picture/picture.c neocog/picture/resample.c neocog/face/region.c): \
+	OBJECT_FLAGS = -O3
 
 # The include options of package $(1), or else the first of the folders $(2) that exists.
 include_options = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(1) 2>/dev/null || \

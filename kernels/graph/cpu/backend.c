@@ -87,11 +87,11 @@ static bool prepare_layers(ncg_cpu_graph *engine, bool general)
     return !engine->pages.arena.failed;
 }
 
-static const ncg_graph_loops *loops_for(const ncg_cpu_isa *isa)
+static const ncg_graph_loops *loops_for(ncg_isa isa)
 {
 #if defined(__x86_64__)
-    if (isa != &ncg_cpu_portable) {
-        return isa == &ncg_cpu_avx512 ? &ncg_graph_avx512 : &ncg_graph_avx2;
+    if (isa != NCG_ISA_PORTABLE) {
+        return isa == NCG_ISA_AVX512 ? &ncg_graph_avx512 : &ncg_graph_avx2;
     }
 #endif
     (void)isa;
@@ -125,9 +125,9 @@ static void release(ncg_graph_engine *opaque)
 static neocog_status prepare(const ncg_schedule *schedule, const ncg_settings *settings,
                              ncg_graph_engine **result, ncg_error *error)
 {
-    const ncg_cpu_isa *isa = ncg_cpu_isa_find(settings->isa);
+    ncg_isa isa = ncg_isa_resolve(settings->isa);
     *result = NULL;
-    if (!isa) {
+    if (!ncg_isa_available(isa)) {
         return ncg_fail(
             error, NEOCOG_ERROR_BACKEND,
             "this processor lacks that instruction set; leave it to be chosen at run time");

@@ -6,8 +6,9 @@
 #ifndef NCG_KERNELS_GRAPH_CPU_LOOPS_H
 #define NCG_KERNELS_GRAPH_CPU_LOOPS_H
 
+#include "base/memory.h"
 #include "kernels/graph/activation.h"
-#include "kernels/neocognitron/cpu/isa.h"
+#include "kernels/vector/isa.h"
 
 enum {
     NCG_STRIP_VECTORS = 2,
