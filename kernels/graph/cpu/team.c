@@ -138,17 +138,21 @@ static void join(void *shared, size_t turn, int worker)
     }
 }
 
+static void gather(gathering g)
+{
+    struct ncg_board board = {0};
+    g.team.board = &board;
+    ncg_parallel(g.team.threads, (size_t)ncg_threads_count(g.team.threads), join, &g);
+}
+
 void ncg_team_gather(const ncg_team *team,
                      void (*lead)(const ncg_team *gathered, const void *shared), const void *shared)
 {
     if (ncg_threads_count(team->threads) == 1) {
         lead(team, shared);
-        return;
+    } else {
+        gather((gathering){*team, lead, shared});
     }
-    struct ncg_board board = {0};
-    gathering g = {*team, lead, shared};
-    g.team.board = &board;
-    ncg_parallel(team->threads, (size_t)ncg_threads_count(team->threads), join, &g);
 }
 
 void ncg_team_run(const ncg_team *team, int count, ncg_team_task *task, const void *shared)
@@ -159,6 +163,6 @@ void ncg_team_run(const ncg_team *team, int count, ncg_team_task *task, const vo
     } else if (team->board) {
         post(team, &list);
     } else {
-        ncg_team_gather(team, post, &list);
+        gather((gathering){*team, post, &list});
     }
 }
