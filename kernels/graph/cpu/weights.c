@@ -119,14 +119,14 @@ static void pack_part(const void *shared, int index, void *scratch)
     const ncg_cpu_layer *layer = &p->layers[p->schedule->step_count - 1 - index / MOST_PARTS];
     int parts = ncg_divide_up((ptrdiff_t)floats_to_pack(p, layer), PART_FLOATS);
     parts = NCG_MIN(parts, NCG_MIN(NCG_MAX(1, layer->strips), MOST_PARTS));
-    if (index % MOST_PARTS >= parts) {
+    int part = index % MOST_PARTS;
+    if (parts == 0 || part >= parts) {
         return;
     }
     if (layer->planewise) {
         pack_depthwise(layer);
     } else {
-        pack_strips(p->schedule->graph, layer,
-                    ncg_share_of(layer->strips, parts, index % MOST_PARTS));
+        pack_strips(p->schedule->graph, layer, ncg_share_of(layer->strips, parts, part));
     }
 }
 

@@ -3,7 +3,7 @@
  * A tile of 6×6 input cells and a window of weights are both transformed to 36 points. At each
  * point the sum over the input planes is a matrix product, and a third transform turns 36 such sums
  * into the tile's outputs. That takes 36 multiplications where a direct sum takes 144, or 100. The
- * transforms are in vector/winograd.h, and the layouts in loops.h.
+ * transforms are in vector/winograd.h, the tiles' places in tiles.h, and the layouts in loops.h.
  *
  * Transformed weights are four times as large as plain ones. So only small layers keep them; the
  * others transform a slice at a time into the first-level cache, which costs as much as two or
@@ -11,16 +11,14 @@
  *
  * A task takes a block of tiles, perhaps of several pictures, and some of the strips. It transforms
  * its tiles once, and then multiplies them by one strip after another. */
-#include "kernels/graph/cpu/filter.h"
-#include "kernels/graph/cpu/window.h"
+#include "kernels/graph/cpu/tiles.h"
 
 #include <string.h>
 
 enum {
     LEAST_PLANES = 16,
     USUAL_BATCH = 32,
-    /* Transformed weights are kept for so many pairs of planes, or for more if there are many
-       tiles. */
+    /* Layers with so many pairs of planes keep their transformed weights; more with many tiles. */
     KEPT_PAIRS = 64 * 64,
     MOST_KEPT_PAIRS = 128 * 256,
     MANY_TILES = 100,
@@ -39,44 +37,6 @@ typedef struct {
     ncg_division division;
     bool kept; /* it reads the transformed weights; the results are the same */
 } winograd_job;
-
-/* Where a tile's first output lies. */
-typedef struct {
-    ptrdiff_t picture;
-    int row, column;
-} tile_place;
-
-static int outputs_across(const ncg_cpu_layer *layer)
-{
-    return NCG_TILE_SIDE + 1 - layer->rows.size;
-}
-
-static int tiles_in_picture(const ncg_cpu_layer *layer)
-{
-    int side = outputs_across(layer);
-    return ncg_divide_up(layer->out.rows, side) * ncg_divide_up(layer->out.columns, side);
-}
-
-static tile_place place_of(const ncg_cpu_layer *layer, ptrdiff_t tile)
-{
-    int side = outputs_across(layer);
-    int across = ncg_divide_up(layer->out.columns, side);
-    int within = (int)(tile % tiles_in_picture(layer));
-    return (tile_place){tile / tiles_in_picture(layer), within / across * side,
-                        within % across * side};
-}
-
-static void advance(const ncg_cpu_layer *layer, tile_place *place)
-{
-    place->column += outputs_across(layer);
-    if (place->column >= layer->out.columns) {
-        place->column = 0;
-        place->row += outputs_across(layer);
-    }
-    if (place->row >= layer->out.rows) {
-        *place = (tile_place){.picture = place->picture + 1};
-    }
-}
 
 /* An odd number of cache lines, or all 36 points could fall into one set of the cache. */
 static int point_stride(int floats)
@@ -123,51 +83,6 @@ static scratch_map map_scratch(const ncg_tile_block *block)
     return map;
 }
 
-static void transform_tiles(const ncg_work *work, const ncg_tile_block *block, tile_place place,
-                            const float *zeros)
-{
-    const ncg_cpu_layer *layer = work->layer;
-    const ncg_extent in = layer->in;
-    const float *x = ncg_data(work, layer->step->inputs[0]);
-    for (int tile = 0; tile < block->tiles; tile++, advance(layer, &place)) {
-        const float *cells[NCG_TILE_POINTS];
-        int top = place.row - layer->rows.before;
-        int left = place.column - layer->columns.before;
-        ptrdiff_t corner = ((place.picture * in.rows + top) * in.columns + left) * in.planes;
-        for (int i = 0; i < NCG_TILE_SIDE; i++, corner += (ptrdiff_t)in.columns * in.planes) {
-            unsigned columns = top + i >= 0 && top + i < in.rows ? (unsigned)in.columns : 0;
-            for (int j = 0; j < NCG_TILE_SIDE; j++) {
-                bool inside = (unsigned)(left + j) < columns;
-                cells[i * NCG_TILE_SIDE + j] = inside ? x + (corner + j * in.planes) : zeros;
-            }
-        }
-        layer->loops->transform_input(block, tile, cells);
-    }
-}
-
-static void emit_tiles(const ncg_work *work, const ncg_tile_block *block, tile_place place,
-                       ncg_strip strip)
-{
-    const ncg_cpu_layer *layer = work->layer;
-    const ncg_extent out = layer->out;
-    ncg_sink origin;
-    ncg_aim_sink(&origin, layer, work->storages, 0, &strip);
-    ncg_sink sink = origin;
-    for (int tile = 0; tile < block->tiles; tile++, advance(layer, &place)) {
-        ptrdiff_t at =
-            ((place.picture * out.rows + place.row) * out.columns + place.column) * out.planes;
-        int rows = NCG_MIN(outputs_across(layer), out.rows - place.row);
-        int columns = NCG_MIN(outputs_across(layer), out.columns - place.column);
-        sink.y = origin.y + at;
-        sink.residual = origin.residual ? origin.residual + at : NULL;
-        layer->loops->transform_output(block, tile, rows, columns, out.columns, &sink);
-        for (int row = 0; layer->finishes && row < rows; row++) {
-            sink.y = origin.y + at + (ptrdiff_t)row * out.columns * out.planes;
-            ncg_finish(layer, &sink, strip.first_plane, columns);
-        }
-    }
-}
-
 static ncg_prefetch weights_at(const ncg_cpu_layer *layer, bool kept, int strip, int first,
                                int planes)
 {
@@ -208,7 +123,6 @@ static void multiply_strips(const winograd_job *job, ncg_tile_block block, const
     ncg_weight_slice slice = {.scratch = job->kept ? NULL : block.inputs + map->weights};
     for (; slice.first < block.planes; slice.first += block.slice) {
         slice.planes = NCG_MIN(block.slice, block.planes - slice.first);
-
         for (int s = (int)strips.first; s < strips.end; s++) {
             slice.weights =
                 job->kept ? weights_at(layer, true, s, slice.first, slice.planes).bytes
@@ -226,7 +140,7 @@ static void multiply_block(const void *shared, int index, void *scratch)
     const winograd_job *job = shared;
     const ncg_work *work = job->work;
     const ncg_cpu_layer *layer = work->layer;
-    ncg_share tiles = ncg_share_of((ptrdiff_t)work->items * layer->images * tiles_in_picture(layer),
+    ncg_share tiles = ncg_share_of((ptrdiff_t)work->items * layer->images * ncg_count_tiles(layer),
                                    job->division.blocks, index / job->division.parts);
     ncg_share strips =
         ncg_share_of(layer->strips, job->division.parts, index % job->division.parts);
@@ -235,15 +149,14 @@ static void multiply_block(const void *shared, int index, void *scratch)
     block.inputs = scratch;
     memset(block.inputs + map.zeros, 0, (size_t)block.planes * sizeof(float));
 
-    tile_place place = place_of(layer, tiles.first);
-    transform_tiles(work, &block, place, block.inputs + map.zeros);
+    ncg_transform_tiles(work, &block, tiles.first, block.inputs + map.zeros);
     int at_once = map.zeros > CACHED_INPUTS ? STRIPS_AT_ONCE : 1;
     for (ptrdiff_t first = strips.first; first < strips.end; first += at_once) {
         ncg_share some = {first, NCG_MIN(strips.end, first + at_once)};
         multiply_strips(job, block, &map, some);
         for (ptrdiff_t s = first; s < some.end; s++) {
             block.sums = block.inputs + map.sums + (s - first) * map.strip_sums;
-            emit_tiles(work, &block, place, ncg_strip_at(layer, (int)s));
+            ncg_emit_tiles(work, &block, tiles.first, ncg_strip_at(layer, (int)s));
         }
     }
 }
@@ -252,7 +165,7 @@ static void multiply_block(const void *shared, int index, void *scratch)
 static bool pays(const ncg_cpu_layer *layer, size_t batch)
 {
     double pictures = (double)NCG_MIN(batch, USUAL_BATCH) * layer->images;
-    double tiles = pictures * tiles_in_picture(layer);
+    double tiles = pictures * ncg_count_tiles(layer);
     return NCG_TILE_POINTS * (NCG_MAX(tiles, 4) + 2.5) <
            pictures * layer->out.rows * layer->out.columns * layer->rows.size * layer->columns.size;
 }
@@ -264,7 +177,7 @@ static const char *run(const ncg_work *work)
     }
     const ncg_cpu_layer *layer = work->layer;
     double planes = layer->in.planes;
-    ncg_product_costs costs = {.units = work->items * layer->images * tiles_in_picture(layer),
+    ncg_product_costs costs = {.units = work->items * layer->images * ncg_count_tiles(layer),
                                .most_units = block_tiles(layer, false),
                                .strips = layer->strips,
                                .unit_cost = planes * 14,
@@ -294,7 +207,7 @@ void ncg_prepare_winograd(ncg_cpu_layer *layer)
 {
     size_t pairs = (size_t)layer->in.planes * layer->strips * ncg_strip_width(layer);
     layer->keeps_transformed =
-        pairs <= (tiles_in_picture(layer) >= MANY_TILES ? MOST_KEPT_PAIRS : KEPT_PAIRS);
+        pairs <= (ncg_count_tiles(layer) >= MANY_TILES ? MOST_KEPT_PAIRS : KEPT_PAIRS);
     /* Fewer tiles may have narrower slices, but never more numbers. */
     for (int kept = 0; kept < 2; kept++) {
         ncg_tile_block largest = block_of(layer, block_tiles(layer, kept), kept);
