@@ -25,7 +25,7 @@ enum {
 /* An ordinary person's d is at most so far above the median, or at most so high. */
 static const struct {
     float margin, d;
-} ORDINARY_AMONG_FEW = {0.02F, 0.14F}, ORDINARY_AMONG_MANY = {0.06F, 0.27F};
+} ORDINARY_AMONG_FEW = {0.02F, 0.22F}, ORDINARY_AMONG_MANY = {0.06F, 0.27F};
 /* Past that, a person's threshold rises this much faster than d. */
 static const float SLOPE = 3.3F;
 /* The user is told when d's excess over the median, and the shortfall of the person's likeness to
