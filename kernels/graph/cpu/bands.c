@@ -12,7 +12,11 @@
 #include "kernels/graph/cpu/filter.h"
 #include "kernels/graph/cpu/window.h"
 
-enum { LEAST_FETCHED_ROW = 256, MOST_CHAIN_FLOATS = 80 << 10 /* in rings and weights */ };
+enum {
+    LEAST_FETCHED_ROW = 256,
+    /* In a chain's rings and weights. Processors with wider vectors have larger caches, too. */
+    MOST_CHAIN_VECTORS = 10 << 10
+};
 
 typedef struct {
     const ncg_cpu_layer *layer;
@@ -226,7 +230,7 @@ double ncg_chain_cost(const ncg_cpu_layer *layers, int count, int threads)
         floats +=
             i > 0 ? (double)ncg_reach(&layer->rows) * layer->in.columns * layer->in.planes : 0;
     }
-    return count > 1 && floats > MOST_CHAIN_FLOATS ? INFINITY : cost;
+    return count > 1 && floats > MOST_CHAIN_VECTORS * layers->loops->lanes ? INFINITY : cost;
 }
 
 static bool prepare_link(chain_link *link, ncg_arena *arena)
