@@ -1,12 +1,12 @@
 /* Dense layers. Small ones are packed, and run as direct products (conv.c). Large ones are most of
- * a network's file, and are read where they lie, in one of three ways:
+ * a network's file, and are read where they lie, in one of four ways:
  *
- * - Weights [input][output] and few items: the rows of weights are summed, and those whose input is
- * zero, as half are after a Relu, are never read.
- * - The same and many items: panels of weights are copied into strips, and multiplied by all the
- * items.
- * - Weights [output][input]: the product is turned round, so that rows of weights are its cells and
- * the items its planes.
+ * - Weights [input][output] and few items: the rows of weights are summed, and those whose input
+ *   is zero, as half are after a Relu, are never read.
+ * - The same and more items: panels of weights are copied into strips, and multiplied by them all.
+ * - Weights [output][input] and one item: a dot product for each row of weights.
+ * - The same and more items: the product is turned round, so that rows of weights are its cells
+ *   and the items its planes.
  *
  * In the first way a task takes a slice of the rows; in the others, a block of items and a run of
  * the outputs. */
@@ -94,6 +94,19 @@ static void multiply_panels(const dense_block *b, dense_scratch *scratch)
     }
     ncg_finish_sums(b->work, (ncg_operand){scratch->sums, p.sink.pitch, 1}, b->row, b->rows,
                     b->plane, b->planes);
+}
+
+static void dot_rows(const dense_block *b, dense_scratch *scratch)
+{
+    const ncg_conv *f = &b->work->layer->step->filter;
+    b->work->layer->loops->row_dots(&(ncg_row_sum){
+        .x = b->x,
+        .weights = (const float *)f->weights + (ptrdiff_t)b->plane * f->output_stride,
+        .depth = f->inputs,
+        .weight_stride = f->output_stride,
+        .width = b->planes,
+        .sums = scratch->sums});
+    ncg_finish_sums(b->work, (ncg_operand){scratch->sums, 0, 1}, b->row, 1, b->plane, b->planes);
 }
 
 /* The inputs are turned to [input][item] with no gaps. Lanes past the last item compute rubbish. */
@@ -212,6 +225,8 @@ static const char *run(const ncg_work *work)
     dense_job job = {work, {"turned product", multiply_turned, ncg_strip_width(layer)}, {0}};
     if (f->output_stride == 1) {
         job.way = (dense_way){"panels", multiply_panels, BLOCK_ITEMS};
+    } else if (work->batch * layer->images == 1) {
+        job.way = (dense_way){"row dots", dot_rows, 1};
     }
     ncg_product_costs costs = {.units = work->items * layer->images,
                                .most_units = job.way.most_rows,

@@ -59,7 +59,10 @@ typedef struct {
     ncg_sink sink;
 } ncg_planewise;
 
-/* sums[p] = Σₖ x[k] · weights[k·weight_stride + p]. A row whose x is zero is not read. */
+/* One item through a dense layer, for p below `width`:
+ *
+ *   row_sum    sums[p] = Σₖ x[k] · weights[k·weight_stride + p]; a row whose x is zero is not read
+ *   row_dots   sums[p] = Σₖ x[k] · weights[p·weight_stride + k] */
 typedef struct {
     const float *x, *weights;
     int depth, weight_stride, width;
@@ -109,6 +112,7 @@ typedef struct {
     void (*product)(const ncg_strip_product *product);
     void (*planewise)(const ncg_planewise *planewise);
     void (*row_sum)(const ncg_row_sum *sum);
+    void (*row_dots)(const ncg_row_sum *sum);
     void (*elementwise)(const ncg_elementwise *elementwise);
     void (*softmax)(const float *x, float *y, int count);
     /* y[p] = x[p] / (bias + scale·Σₖ squares[p + k])^power, for k below `size`. It first writes x²

@@ -63,4 +63,34 @@ KERNEL void row_sum(const ncg_row_sum *s)
     }
 }
 
+INLINE void dot_rows(const ncg_row_sum *s, int first, int rows)
+{
+    enum { LEAD = 8 * NCG_LINE_FLOATS };
+    ptrdiff_t stride = s->weight_stride;
+    const float *weights = s->weights + first * stride;
+    vector sums[ROWS_AT_ONCE] = {0};
+    for (int k = 0; k < s->depth; k += LANES) {
+        vector x = load_some(s->x + k, s->depth - k);
+        ptrdiff_t ahead = k + LEAD < s->depth ? LEAD : LEAD + (rows - 1) * stride;
+        UNROLLED (int r = 0; r < rows; r++) {
+            __builtin_prefetch(weights + r * stride + k + ahead, 0, 2);
+            sums[r] = multiply_add(x, load_some(weights + r * stride + k, s->depth - k), sums[r]);
+        }
+    }
+    UNROLLED (int r = 0; r < rows; r++) {
+        s->sums[first + r] = sum_lanes(sums[r]);
+    }
+}
+
+KERNEL void row_dots(const ncg_row_sum *s)
+{
+    int p = 0;
+    for (; p + ROWS_AT_ONCE <= s->width; p += ROWS_AT_ONCE) {
+        dot_rows(s, p, ROWS_AT_ONCE);
+    }
+    for (; p < s->width; p++) {
+        dot_rows(s, p, 1);
+    }
+}
+
 #endif

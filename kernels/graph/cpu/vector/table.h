@@ -12,10 +12,10 @@
 #define LOOP_TABLE                                                                                 \
     {                                                                                              \
         .lanes = LANES, .product = product, .planewise = planewise, .row_sum = row_sum,            \
-        .elementwise = elementwise, .softmax = softmax, .normalise = normalise, .pack = pack,      \
-        .spread_row = spread_row, .transform_input = transform_input,                              \
-        .transform_weights = transform_weights, .multiply_points = multiply_points,                \
-        .transform_output = transform_output,                                                      \
+        .row_dots = row_dots, .elementwise = elementwise, .softmax = softmax,                      \
+        .normalise = normalise, .pack = pack, .spread_row = spread_row,                            \
+        .transform_input = transform_input, .transform_weights = transform_weights,                \
+        .multiply_points = multiply_points, .transform_output = transform_output,                  \
     }
 
 #endif
