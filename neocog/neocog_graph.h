@@ -23,7 +23,7 @@ typedef struct neocog_shape {
 
 /* ---- Graphs ------------------------------------------------------------------------------ */
 
-typedef struct neocog_graph neocog_graph; /* a network from an ONNX file */
+typedef struct neocog_graph neocog_graph; /* from an ONNX file, or dlib's face ResNet */
 
 /* The file is mapped into memory: do not write to it while the graph lives. If it tells the shapes
  * of its inputs, every node's shapes are checked now; otherwise when it first runs. */

@@ -137,6 +137,39 @@ def repositories() -> Iterator[bytes]:
             yield b"".join(struct.pack("<H", len(file)) + file for file in chosen)
 
 
+def dlib_networks() -> Iterator[bytes]:
+    def ints(*numbers: int) -> bytes:
+        return b"".join(bytes([1, number]) for number in numbers)
+
+    def name(text: bytes) -> bytes:
+        return ints(len(text)) + text
+
+    def tensor(count: int) -> bytes:
+        return ints(2, count, 1, 1, 1) + struct.pack("<f", 0.5) * count
+
+    def layer(kind: bytes, record: bytes = b"") -> bytes:
+        return name(kind) + record + b"110" + tensor(0) * 3
+
+    def con(planes: int, inputs: int, stride: int) -> bytes:
+        window = ints(3, 3, stride, stride, 1, 1)
+        views = ints(1, planes, inputs, 3, 3, 1, 1, planes, 1, 1)
+        weights = tensor(planes * (9 * inputs + 1))
+        return layer(b"con_4", weights + ints(planes) + window + views + ints(1, 0) * 4)
+
+    affine = layer(b"affine_", tensor(2) + ints(1, 1, 1, 1, 1) * 2 + ints(0))
+    dense = ints(2, 2) + tensor(6) + ints(1, 2, 2, 1, 1, 1, 1, 2, 1, 1, 0) + ints(1, 0) * 4
+    mark, add = b"", layer(b"add_prev_")
+    layers = [affine, layer(b"max_pool_2", ints(2, 2, 1, 1, 0, 0))]
+    layers += [mark, con(1, 1, 1), add, layer(b"relu_")]
+    layers += [mark, con(2, 1, 2), mark, mark, layer(b"avg_pool_2", ints(2, 2, 2, 2, 0, 0)), add]
+    layers += [layer(b"avg_pool_2", ints(0, 0, 1, 1, 0, 0)), layer(b"fc_2", dense)]
+    for rest in ([], layers):
+        versions = ints(*(2 if x else 1 for x in reversed(rest)), 3)
+        head = ints(1) + name(b"loss_metric_2") + ints(1, 0) * 2 + versions
+        pictures = name(b"input_rgb_image_sized") + ints(120, 0) * 3 + ints(8, 6)
+        yield head + pictures + con(1, 3, 1) + ints(1) + b"".join(rest)
+
+
 SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
     "pnm": pnm,
     "bmp": bmp,
@@ -146,6 +179,7 @@ SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
     "description": descriptions,
     "model": models,
     "delphi": repositories,
+    "dlib": dlib_networks,
 }
 
 

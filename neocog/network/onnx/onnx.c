@@ -1,6 +1,7 @@
 /* What an ONNX model holds around its graph: the version of its operators, and its properties. */
 #include <string.h>
 
+#include "neocog/network/dlib/dlib.h"
 #include "neocog/network/onnx/reader.h"
 
 static neocog_status read_opset(ncg_onnx_reader *reader, ncg_bytes message, int *opset)
@@ -13,7 +14,8 @@ static neocog_status read_opset(ncg_onnx_reader *reader, ncg_bytes message, int 
                         "or export it again");
     }
     int64_t version = 1;
-    NCG_PB_EACH (each, message, ONNX_MODEL_OPSET) {
+    NCG_PB_EACH(each, message, ONNX_MODEL_OPSET)
+    {
         if (ncg_onnx_is_standard(ncg_pb_bytes(each, ONNX_OPSET_DOMAIN))) {
             version = ncg_pb_integer(each, ONNX_OPSET_VERSION, 0);
         }
@@ -41,7 +43,8 @@ static neocog_status read_properties(ncg_onnx_reader *reader, ncg_bytes message,
         return ncg_fail_memory(reader->error);
     }
     model->properties = properties;
-    NCG_PB_EACH (entry, message, ONNX_MODEL_PROPERTY) {
+    NCG_PB_EACH(entry, message, ONNX_MODEL_PROPERTY)
+    {
         properties[model->property_count++] =
             (ncg_property){ncg_onnx_keep_text(reader, ncg_pb_bytes(entry, ONNX_ENTRY_KEY)),
                            ncg_onnx_keep_text(reader, ncg_pb_bytes(entry, ONNX_ENTRY_VALUE))};
@@ -52,6 +55,11 @@ static neocog_status read_properties(ncg_onnx_reader *reader, ncg_bytes message,
 static neocog_status read_model(ncg_onnx_reader *reader, ncg_bytes message, ncg_onnx *model)
 {
     NCG_TRY(ncg_onnx_limit(reader, message.size, NCG_MAX_ONNX_BYTES, "bytes"));
+    if (ncg_is_dlib(message.data, message.size)) {
+        model->producer = "dlib";
+        model->producer_version = "";
+        return ncg_dlib_parse(message.data, message.size, &model->graph, reader->error);
+    }
     NCG_TRY(ncg_onnx_check_structure(reader, message));
     NCG_TRY(read_opset(reader, message, &model->graph.opset));
     NCG_TRY(read_properties(reader, message, model));

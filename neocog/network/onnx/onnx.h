@@ -1,4 +1,4 @@
-/* Reading an ONNX file as a graph. */
+/* Reading an ONNX file as a graph. A file of dlib's is told by its content, and goes to dlib.h. */
 #ifndef NCG_NETWORK_ONNX_H
 #define NCG_NETWORK_ONNX_H
 
