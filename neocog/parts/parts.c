@@ -6,6 +6,7 @@
 #include "neocog/algebra/algebra.h"
 #include "neocog/context/context.h"
 #include "neocog/dataset/name.h"
+#include "neocog/fetch/fetch.h"
 #include "neocog/parts/pictures.h"
 
 static void report_probe(neocog_part part, const ncg_backend *backend, int device,
@@ -58,6 +59,16 @@ static void list_unicode(neocog_part_fn callback, void *user)
     callback(user, &part);
 }
 
+static void list_downloader(neocog_part_fn callback, void *user)
+{
+    const ncg_downloader *downloader;
+    ncg_error error;
+    neocog_part part = {.kind = "library", .name = "libcurl"};
+    part.available = ncg_load_downloader(&downloader, &error) == NEOCOG_OK;
+    part.detail = part.available ? "downloads pretrained models, when you ask" : error.text;
+    callback(user, &part);
+}
+
 void neocog_list_parts(const char *kind, neocog_part_fn callback, void *user)
 {
     for (int i = 0; i < NCG_BACKENDS && (!kind || strcmp(kind, "backend") == 0); i++) {
@@ -72,5 +83,6 @@ void neocog_list_parts(const char *kind, neocog_part_fn callback, void *user)
     if (!kind || strcmp(kind, "library") == 0) {
         list_algebra(callback, user);
         list_unicode(callback, user);
+        list_downloader(callback, user);
     }
 }

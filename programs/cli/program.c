@@ -25,6 +25,7 @@ static const cli_command *const commands[] = {
     &cli_export,
     &cli_import,
     &cli_classify,
+    &cli_fetch,
     &cli_bench,
 };
 /* clang-format on */

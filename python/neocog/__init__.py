@@ -25,6 +25,7 @@ from neocog._errors import (
     UnsupportedError,
 )
 from neocog._faces import Box, Candidate, Enrolled, Face, find_faces, read
+from neocog._fetch import Pretrained, fetch, pretrained
 from neocog._graph import Classified, Graph, Prediction, TimedLayer, Value, load_graph
 from neocog._layers import Layer
 from neocog._library import lib as _lib
@@ -58,6 +59,7 @@ __all__ = [
     "OutOfMemoryError",
     "Part",
     "Prediction",
+    "Pretrained",
     "Reading",
     "Settings",
     "TimedLayer",
@@ -65,10 +67,12 @@ __all__ = [
     "Value",
     "Verdict",
     "edit",
+    "fetch",
     "find_faces",
     "load",
     "load_graph",
     "parts",
+    "pretrained",
     "read",
     "train",
 ]
