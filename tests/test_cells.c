@@ -81,8 +81,9 @@ START_TEST(pools_and_mix)
     /* Row 0, column 1: ¾·(½·1 + ½·4) + ¼·(½·9 + ½·16) = 5. */
     ck_assert_float_eq_tol(u[1], sqrtf(5), CLOSE);
     ck_assert_float_eq_tol(u[7], 1, CLOSE);
-    answer_to_two_planes(
-        (ncg_layer){NCG_LAYER_MIX, .planes = 1, .window = 1, .start = {0, 1}, .mix = {m}}, u);
+    answer_to_two_planes((ncg_layer){NCG_LAYER_FILTER, .planes = 1, .window = 1, .start = {0, 1},
+                                     .filter = {NCG_FILTER_LINEAR, .a = m}},
+                         u);
     ck_assert_float_eq(u[2], 6);
     ck_assert_float_eq(u[3], 2);
 }

@@ -38,7 +38,7 @@ void ncg_plan_needed(const ncg_plan *plan, int target, ncg_span needed[NCG_MAX_L
         }
         ncg_span read = span_read(layer, needed[i], plan->layers[layer->input].side);
         needed[layer->input] = span_union(needed[layer->input], read);
-        if (layer->kind == NCG_LAYER_FILTER) {
+        if (ncg_layer_has_s_cells(layer)) {
             needed[layer->filter.inhibitor] = needed[i];
         }
     }
@@ -59,7 +59,6 @@ static double layer_products(const ncg_plan *plan, const ncg_layer *layer)
                cells * layer->window * layer->window;
     }
     case NCG_LAYER_FILTER:
-    case NCG_LAYER_MIX:
         return cells * (double)ncg_plan_connections(plan, layer);
     case NCG_LAYER_POOL:
         if (layer->pool.axis) {

@@ -11,21 +11,24 @@
  *   inhibition   v = sqrt(Σ c·x²)                    over the window in all of x's planes
  *   filter       divisive      θ/(1−θ) · φ((1 + Σ a·x) / (1 + θ·b·v) − 1)
  *                subtractive   φ(Σ a·x − inhibition·v) / (v + softness)
+ *                linear        Σ a·x                 1×1 and without V-cells: a description's [mix]
  *   pool         saturating    z/(1+z), z = φ(Σ d·x)  over the window in one plane
- *                rms           sqrt(Σ d·x²)
- *   mix          Σ m·x                               over the planes at one position */
+ *                rms           sqrt(Σ d·x²) */
 #ifndef NCG_KERNELS_NEOCOGNITRON_PLAN_H
 #define NCG_KERNELS_NEOCOGNITRON_PLAN_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#include "kernels/batch.h"
 
 enum {
     NCG_MAX_STAGES = 8,
     NCG_MAX_LAYERS = 3 + 3 * NCG_MAX_STAGES,
-    NCG_MAX_SIDE = 57,
+    NCG_MAX_SIDE = NEOCOG_SIDE,
     NCG_MAX_PLANES = 1024,
-    NCG_MAX_BLUR_RADIUS = 57,
+    NCG_MAX_BLUR_RADIUS = NCG_MAX_SIDE,
 };
 
 #define NCG_CONTRAST_EPSILON 1e-6F
@@ -34,9 +37,8 @@ typedef enum {
     NCG_LAYER_INPUT,
     NCG_LAYER_CONTRAST,
     NCG_LAYER_INHIBITION, /* V-cells: one plane, with the windows of the filter that follows */
-    NCG_LAYER_FILTER,     /* S-cells */
+    NCG_LAYER_FILTER,     /* S-cells, or a linear filter */
     NCG_LAYER_POOL,       /* C-cells */
-    NCG_LAYER_MIX,
 } ncg_layer_kind;
 
 /* Rows, and equally columns, [first, first + count). */
@@ -58,11 +60,11 @@ typedef struct {
     const float *c; /* [window][window] */
 } ncg_inhibition;
 
-typedef enum { NCG_FILTER_DIVISIVE, NCG_FILTER_SUBTRACTIVE } ncg_filter_output;
+typedef enum { NCG_FILTER_DIVISIVE, NCG_FILTER_SUBTRACTIVE, NCG_FILTER_LINEAR } ncg_filter_output;
 
 typedef struct {
     ncg_filter_output output;
-    int inhibitor;              /* the V-layer: always the one before */
+    int inhibitor;              /* the V-layer: the one before; -1 for a linear filter */
     const float *a;             /* [plane][input plane][window][window] */
     const float *b;             /* divisive: [plane], ≥ 0; an unused plane has a = b = 0 */
     const float *theta;         /* divisive: [plane], strictly between 0 and 1 */
@@ -78,11 +80,6 @@ typedef struct {
     const float *axis; /* [side][window]: cell (i, j) has d[y][x] = axis[i][y] · axis[j][x] */
 } ncg_pool;
 
-/* Its window is 1, and it counts under the last stage. */
-typedef struct {
-    const float *m; /* [plane][input plane] */
-} ncg_mix;
-
 typedef struct {
     ncg_layer_kind kind;
     int input; /* the layer read; -1 for the input layer */
@@ -96,7 +93,6 @@ typedef struct {
         ncg_inhibition inhibition;
         ncg_filter filter;
         ncg_pool pool;
-        ncg_mix mix;
     };
 } ncg_layer;
 
@@ -122,7 +118,8 @@ typedef struct {
     const uint16_t *templates; /* cosine: [answers][features], fp16 */
 } ncg_readout;
 
-/* The input, perhaps a contrast layer, then V, S and C for each stage, and perhaps a mix. */
+/* The input, perhaps a contrast layer, then V, S and C for each stage, and perhaps a linear
+ * filter, which counts under the last stage. */
 typedef struct {
     int layer_count;
     ncg_layer layers[NCG_MAX_LAYERS];
@@ -138,12 +135,22 @@ static inline size_t ncg_layer_cells(const ncg_layer *layer)
     return (size_t)layer->planes * (size_t)layer->side * (size_t)layer->side;
 }
 
+static inline bool ncg_layer_is_linear(const ncg_layer *layer)
+{
+    return layer->kind == NCG_LAYER_FILTER && layer->filter.output == NCG_FILTER_LINEAR;
+}
+
+static inline bool ncg_layer_has_s_cells(const ncg_layer *layer)
+{
+    return layer->kind == NCG_LAYER_FILTER && !ncg_layer_is_linear(layer);
+}
+
 static inline const ncg_layer *ncg_plan_last(const ncg_plan *plan)
 {
     return &plan->layers[plan->layer_count - 1];
 }
 
-/* Connections of one V-cell, S-cell or cell of a mix. */
+/* Connections of one V-cell or one of a filter's cells. */
 static inline size_t ncg_plan_connections(const ncg_plan *plan, const ncg_layer *layer)
 {
     return (size_t)plan->layers[layer->input].planes * (size_t)(layer->window * layer->window);

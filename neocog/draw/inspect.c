@@ -99,14 +99,14 @@ static void add_filter(inspection *self, int index)
 static void add_features(inspection *self, int index)
 {
     const ncg_layer *layer = &self->plan->layers[index];
-    if (layer->kind == NCG_LAYER_FILTER) {
+    if (ncg_layer_has_s_cells(layer)) {
         add_filter(self, index);
-    } else if (layer->kind == NCG_LAYER_MIX) {
+    } else if (ncg_layer_is_linear(layer)) {
         ncg_panel *panel = add_panel(self, index, 0, "each a row of weights on the planes before");
         panel->count = 1;
         panel->width = self->plan->layers[layer->input].planes;
         panel->height = layer->planes;
-        panel->values = layer->mix.m;
+        panel->values = layer->filter.a;
     }
 }
 

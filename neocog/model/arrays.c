@@ -46,11 +46,13 @@ static array in_filter(const ncg_plan *plan, const ncg_layer *layer, const char 
 {
     const ncg_filter *filter = &layer->filter;
     size_t subtractive = filter->output == NCG_FILTER_SUBTRACTIVE;
-    return FIND(name, {"a", filter->a, ncg_layer_weights(plan, layer), FLOATS},
-                {"b", filter->b, (size_t)layer->planes, FLOATS},
-                {"theta", filter->theta, (size_t)layer->planes, FLOATS},
-                {"inhibition", &filter->inhibition, subtractive, FLOATS},
-                {"softness", &filter->softness, subtractive, FLOATS});
+    return FIND(
+        name,
+        {ncg_layer_is_linear(layer) ? "m" : "a", filter->a, ncg_layer_weights(plan, layer), FLOATS},
+        {"b", filter->b, (size_t)layer->planes, FLOATS},
+        {"theta", filter->theta, (size_t)layer->planes, FLOATS},
+        {"inhibition", &filter->inhibition, subtractive, FLOATS},
+        {"softness", &filter->softness, subtractive, FLOATS});
 }
 
 static array in_layer(const ncg_plan *plan, const ncg_layer *layer, const char *name)
@@ -71,8 +73,6 @@ static array in_layer(const ncg_plan *plan, const ncg_layer *layer, const char *
     case NCG_LAYER_POOL:
         return FIND(name, {"d", layer->pool.d, window * window, FLOATS},
                     {"axis", layer->pool.axis, (size_t)layer->side * window, FLOATS});
-    case NCG_LAYER_MIX:
-        return FIND(name, {"m", layer->mix.m, ncg_layer_weights(plan, layer), FLOATS});
     }
     return (array){0};
 }

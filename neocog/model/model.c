@@ -75,7 +75,7 @@ neocog_status ncg_model_allocate_gallery(neocog_model *model, int rank, ncg_erro
 
 static const char *output_name(const ncg_layer *layer)
 {
-    if (layer->kind == NCG_LAYER_FILTER) {
+    if (ncg_layer_has_s_cells(layer)) {
         return layer->filter.output == NCG_FILTER_DIVISIVE ? "divisive" : "subtractive";
     }
     if (layer->kind == NCG_LAYER_POOL) {
@@ -86,21 +86,21 @@ static const char *output_name(const ncg_layer *layer)
 
 static void describe_layers(neocog_model *model)
 {
-    static const struct {
+    static const struct naming {
         const char *kind;
         char letter;
     } kinds[] = {[NCG_LAYER_INPUT] = {"input", 0},
                  [NCG_LAYER_CONTRAST] = {"contrast", 0},
                  [NCG_LAYER_INHIBITION] = {"inhibition", 'V'},
                  [NCG_LAYER_FILTER] = {"filter", 'S'},
-                 [NCG_LAYER_POOL] = {"pool", 'C'},
-                 [NCG_LAYER_MIX] = {"mix", 0}};
+                 [NCG_LAYER_POOL] = {"pool", 'C'}},
+      linear = {"mix", 0};
     for (int i = 0; i < model->network.plan.layer_count; i++) {
         const ncg_layer *layer = &model->network.plan.layers[i];
-        const char *kind = kinds[layer->kind].kind;
+        const struct naming *naming = ncg_layer_is_linear(layer) ? &linear : &kinds[layer->kind];
+        const char *kind = naming->kind;
         char *numbered = model->layer_names[i];
-        snprintf(numbered, sizeof model->layer_names[i], "%c%d", kinds[layer->kind].letter,
-                 layer->stage);
+        snprintf(numbered, sizeof model->layer_names[i], "%c%d", naming->letter, layer->stage);
         model->layers[i] = (neocog_layer){.name = numbered[0] ? numbered : kind,
                                           .kind = kind,
                                           .output = output_name(layer),

@@ -2,7 +2,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "neocog/neocog.h"
 #include "neocog/network/description.h"
 #include "neocog/network/network.h"
 
@@ -246,13 +245,14 @@ static void compile_pool(compiler *self)
 
 static void compile_mix(compiler *self)
 {
-    ncg_layer *layer = add_layer(self, NCG_LAYER_MIX);
+    ncg_layer *layer = add_layer(self, NCG_LAYER_FILTER);
     layer->planes = ncg_description_count(&self->description, "planes", 1, layer->planes);
     layer->window = 1;
     for (int i = 0; i < layer->side; i++) {
         layer->start[i] = i;
     }
-    layer->mix.m = self->network->mix = take_weights(self, layer);
+    self->network->mix = take_weights(self, layer);
+    layer->filter = (ncg_filter){NCG_FILTER_LINEAR, .inhibitor = -1, .a = self->network->mix};
     self->network->mix_ridge =
         (float)ncg_description_number(&self->description, "ridge", 0.001, 1000);
 }
@@ -311,10 +311,8 @@ static const char *sections_allowed(const compiler *self)
         return "[filter]";
     case NCG_LAYER_POOL:
         return "[filter], [mix] or [readout]";
-    case NCG_LAYER_MIX:
-        return "[readout]";
     default:
-        return "[pool]";
+        return self->network->mix ? "[readout]" : "[pool]";
     }
 }
 

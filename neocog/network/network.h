@@ -83,7 +83,7 @@ static inline const ncg_layer *ncg_stage_filter(const ncg_network *network, int 
     return &network->plan.layers[network->stages[stage].filter];
 }
 
-/* How many numbers are in a filter's `a` or a mix's `m`. */
+/* How many numbers are in a filter's `a`. */
 static inline size_t ncg_layer_weights(const ncg_plan *plan, const ncg_layer *layer)
 {
     return (size_t)layer->planes * ncg_plan_connections(plan, layer);

@@ -223,9 +223,9 @@ void sample_weights(ncg_network *network, int outputs, uint64_t seed)
         const ncg_layer *layer = &plan->layers[i];
         cells[i] = NCG_TAKE(&scratch, float, ncg_layer_cells(layer));
         need(!scratch.failed, "out of memory");
-        if (layer->kind == NCG_LAYER_FILTER) {
+        if (ncg_layer_has_s_cells(layer)) {
             seed_stage(plan, &network->stages[layer->stage - 1], cells, &random);
-        } else if (layer->kind == NCG_LAYER_MIX) {
+        } else if (ncg_layer_is_linear(layer)) {
             add_noise(network->mix, ncg_layer_weights(plan, layer), 0.3F, &random);
         }
         ncg_reference_layer(plan, i, crop, cells);

@@ -1,4 +1,4 @@
-/* The general steps for V-cells, S-cells and the mix. */
+/* The general steps for V-cells, S-cells and a linear filter. */
 #include "kernels/neocognitron/cpu/filter.h"
 
 /* A window is no wider than its input, and is centred on one of its cells at worst. */
@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     ncg_connections connections;
     ncg_grid output;
-} mix_step;
+} linear_step;
 
 typedef struct {
     const ncg_layer *layer;
@@ -195,18 +195,18 @@ void ncg_add_filter(ncg_program *program, int layer)
                     step.output.span.count);
 }
 
-static void run_mix(const void *setup, const ncg_workspace *work, ncg_span rows)
+static void run_linear(const void *setup, const ncg_workspace *work, ncg_span rows)
 {
-    const mix_step *step = setup;
+    const linear_step *step = setup;
     int side = step->output.span.count;
     ncg_connected_sums(&step->connections, work, (ncg_span){rows.first * side, rows.count * side},
                        work->face + ncg_grid_at(&step->output, rows.first, 0));
 }
 
-void ncg_add_mix(ncg_program *program, int layer)
+void ncg_add_linear_filter(ncg_program *program, int layer)
 {
-    mix_step step = {.output = ncg_program_hold(program, layer)->cells};
-    connect(program, layer, program->plan->layers[layer].mix.m, &step.connections);
-    ncg_program_add(program, run_mix, ncg_arena_copy(&program->arena, &step, 1, sizeof step),
+    linear_step step = {.output = ncg_program_hold(program, layer)->cells};
+    connect(program, layer, program->plan->layers[layer].filter.a, &step.connections);
+    ncg_program_add(program, run_linear, ncg_arena_copy(&program->arena, &step, 1, sizeof step),
                     step.output.span.count);
 }

@@ -103,7 +103,7 @@ void ncg_program_describe(const ncg_plan *plan, const ncg_settings *settings, ch
     snprintf(text, size, "%s", ncg_cpu_isa_find(settings->isa)->name);
     for (int i = 0; i < plan->layer_count; i++) {
         const ncg_layer *layer = &plan->layers[i];
-        if (layer->kind == NCG_LAYER_FILTER) {
+        if (ncg_layer_has_s_cells(layer)) {
             method chosen =
                 choose(plan, i, plan->layer_count - 1, layer->needed, settings->general);
             size_t used = strlen(text);
@@ -135,15 +135,16 @@ static void add_layer(ncg_program *program, int layer)
         }
         break;
     case NCG_LAYER_FILTER:
-        add_filter[method_of(program, layer)](program, layer);
+        if (ncg_layer_is_linear(shape)) {
+            ncg_add_linear_filter(program, layer);
+        } else {
+            add_filter[method_of(program, layer)](program, layer);
+        }
         break;
     case NCG_LAYER_POOL:
         if (method_of(program, layer - 1) != BANDS) {
             ncg_add_pool(program, layer);
         }
-        break;
-    case NCG_LAYER_MIX:
-        ncg_add_mix(program, layer);
         break;
     }
 }

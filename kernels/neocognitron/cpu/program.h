@@ -99,7 +99,7 @@ void ncg_add_contrast(ncg_program *program, int layer);
 void ncg_add_inhibition(ncg_program *program, int layer);
 void ncg_add_filter(ncg_program *program, int layer);
 void ncg_add_pool(ncg_program *program, int layer);
-void ncg_add_mix(ncg_program *program, int layer);
+void ncg_add_linear_filter(ncg_program *program, int layer);
 
 /* The fused kernels. Each says whether it suits the filter at `layer`; bands also make its pool. */
 bool ncg_bands_suit(const ncg_plan *plan, int layer, int target);

@@ -134,13 +134,13 @@ __global__ static void pool_layer(const __grid_constant__ ncg_layer layer, const
     out[(plane * layer.side + cell.row) * layer.side + cell.column] = cell_c(layer.pool, sum);
 }
 
-/* A filter or a mix: its planes times the windows of all the faces. */
+/* A filter: its planes times the windows of all the faces. */
 struct Convolution {
     int rows, columns, depth;
     ncg_layer layer;
     Source source;
     const float *weights;
-    const float *v; /* NULL for a mix */
+    const float *v; /* NULL for a linear filter */
     float *out;
 
     struct Column {
@@ -218,12 +218,11 @@ class GeneralRoute : public LayeredRoute
             launch.grid = divide_up(windows * layer.planes, THREADS);
             launch(pool_layer, layer, source, windows * layer.planes, cells[index]);
         } else {
-            bool filter = layer.kind == NCG_LAYER_FILTER;
-            launch_product(
-                Convolution{layer.planes, windows, (int)ncg_plan_connections(setting.plan, &layer),
-                            layer, source, filter ? layer.filter.a : layer.mix.m,
-                            filter ? cells[layer.filter.inhibitor] : nullptr, cells[index]},
-                batch.stream);
+            const float *v = ncg_layer_is_linear(&layer) ? nullptr : cells[layer.filter.inhibitor];
+            launch_product(Convolution{layer.planes, windows,
+                                       (int)ncg_plan_connections(setting.plan, &layer), layer,
+                                       source, layer.filter.a, v, cells[index]},
+                           batch.stream);
         }
     }
 };

@@ -34,9 +34,6 @@ static ncg_layer upload_layer(const ncg_plan *plan, ncg_layer layer, Constants &
         upload(layer.pool.d, layer.window * layer.window);
         upload(layer.pool.axis, layer.side * layer.window);
         break;
-    case NCG_LAYER_MIX:
-        upload(layer.mix.m, layer.planes * ncg_plan_connections(plan, &layer));
-        break;
     }
     return layer;
 }

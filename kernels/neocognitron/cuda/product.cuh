@@ -1,4 +1,4 @@
-/* A matrix product in fp32 whose operands are computed as they are read. The filter, the mix and
+/* A matrix product in fp32 whose operands are computed as they are read. A filter and
  * the cosine read-out are each a Problem, which has
  *
  *   rows, columns, depth

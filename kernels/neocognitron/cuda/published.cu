@@ -114,11 +114,11 @@ neocog_status published_route_supports(const ncg_plan *plan, ncg_error *error)
 {
     for (int i = 0; i < plan->layer_count; i++) {
         const ncg_layer &layer = plan->layers[i];
-        if (layer.kind == NCG_LAYER_CONTRAST || layer.kind == NCG_LAYER_MIX) {
+        if (layer.kind == NCG_LAYER_CONTRAST || ncg_layer_is_linear(&layer)) {
             return ncg_fail(error, NEOCOG_ERROR_UNSUPPORTED,
                             "cuda-chapter maps only stages of V-, S- and C-cells, and this network "
                             "has a %s layer; use the cuda back end",
-                            layer.kind == NCG_LAYER_MIX ? "mix" : "contrast");
+                            ncg_layer_is_linear(&layer) ? "mix" : "contrast");
         }
         if (layer.kind == NCG_LAYER_FILTER && layer.window * layer.window > MAX_THREADS) {
             return ncg_fail(error, NEOCOG_ERROR_UNSUPPORTED,

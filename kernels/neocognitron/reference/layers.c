@@ -43,7 +43,7 @@ static double cell_v(const ncg_inhibition *inhibition, const window *area, int p
     return sqrt(sum);
 }
 
-/* Σ a·x, with `a` the weights of one plane of a filter or a mix. */
+/* Σ a·x, with `a` the weights of one plane of a filter. */
 static double excitation(const float *a, const window *area, int planes)
 {
     double sum = 0;
@@ -92,12 +92,14 @@ static double cell(const ncg_plan *plan, const ncg_layer *layer, float *const *c
     switch (layer->kind) {
     case NCG_LAYER_INHIBITION:
         return cell_v(&layer->inhibition, &area, input->planes);
-    case NCG_LAYER_FILTER:
-        return cell_s(&layer->filter, plane,
-                      excitation(layer->filter.a + first_weight, &area, input->planes),
+    case NCG_LAYER_FILTER: {
+        double sum = excitation(layer->filter.a + first_weight, &area, input->planes);
+        if (ncg_layer_is_linear(layer)) {
+            return sum;
+        }
+        return cell_s(&layer->filter, plane, sum,
                       cells[layer->filter.inhibitor][row * layer->side + column]);
-    case NCG_LAYER_MIX:
-        return excitation(layer->mix.m + first_weight, &area, input->planes);
+    }
     default:
         return cell_c(&layer->pool, &area, plane, row, column);
     }

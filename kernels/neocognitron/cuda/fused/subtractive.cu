@@ -136,7 +136,7 @@ static Output upload_output(const Setting &setting, int index)
     const ncg_layer *layers = setting.plan->layers;
     int planes = layers[index].planes;
     int inputs = layers[C].planes;
-    const float *m = index == MIX ? layers[MIX].mix.m : nullptr;
+    const float *m = index == MIX ? layers[MIX].filter.a : nullptr;
     float scale = m ? scale_of(m, planes * inputs) : 1;
     auto element = [&](int matrix, int row, int k) {
         int plane = matrix / TILES * 16 + row;
