@@ -84,3 +84,12 @@ double ncg_plan_operations(const ncg_plan *plan, int stage)
     }
     return 2 * products;
 }
+
+double ncg_plan_total_operations(const ncg_plan *plan)
+{
+    double total = 0;
+    for (int stage = 0; stage <= ncg_plan_last(plan)->stage + 1; stage++) {
+        total += ncg_plan_operations(plan, stage);
+    }
+    return total;
+}

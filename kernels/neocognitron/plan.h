@@ -162,6 +162,7 @@ void ncg_plan_needed(const ncg_plan *plan, int target, ncg_span needed[NCG_MAX_L
 /* Multiplications and additions for one face's needed cells in a stage. Stage 0 is the contrast,
  * and the one past the last is the read-out. */
 double ncg_plan_operations(const ncg_plan *plan, int stage);
+double ncg_plan_total_operations(const ncg_plan *plan);
 
 #ifdef __cplusplus
 }

@@ -12,8 +12,8 @@ extern "C" {
 
 /* A crop is featureless, and so no face, if it is blank or noise. Over its pixels x:
  *
- *   spread = N·Σx² − (Σx)², N = 57²: N² times the variance
- *   rough  = Σ (x − x′)² over the 2·57·55 pairs that lie two apart in a row or a column
+ *   spread = N·Σx² − (Σx)², for N = side² pixels: N² times the variance
+ *   rough  = Σ (x − x′)² over the 2·side·(side − 2) pairs that lie two apart in a row or a column
  *
  * Blank: a variance under 1. Noise: pixels two apart correlate by less than 0.35, that is
  * rough/pairs > 1.3·variance. All in integers, so that every back end decides alike. */

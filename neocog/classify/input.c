@@ -30,24 +30,6 @@ static ncg_resizing fit(const ncg_input_form *form, double width, double height)
     return resizing;
 }
 
-static void normalise(const ncg_input_form *form, const ncg_picture *picture, float *values)
-{
-    size_t pixels = (size_t)form->width * form->height;
-    size_t planes = (size_t)form->planes;
-    size_t step = form->planes_last ? planes : 1;
-    for (size_t plane = 0; plane < planes; plane++) {
-        float levels[UINT8_MAX + 1];
-        for (int level = 0; level <= UINT8_MAX; level++) {
-            levels[level] = ((float)level - form->mean[plane]) / form->std[plane];
-        }
-        const uint8_t *from = picture->pixels + (form->bgr ? planes - 1 - plane : plane);
-        float *to = values + (form->planes_last ? plane : plane * pixels);
-        for (size_t i = 0; i < pixels; i++) {
-            to[i * step] = levels[from[i * planes]];
-        }
-    }
-}
-
 static neocog_status convert(ncg_input_reader *reader, const ncg_input_form *form, float *values,
                              ncg_error *error)
 {
@@ -60,7 +42,7 @@ static neocog_status convert(ncg_input_reader *reader, const ncg_input_form *for
         }
         picture = &reader->fitted;
     }
-    normalise(form, picture, values);
+    ncg_form_normalise(form, picture->pixels, values);
     return NEOCOG_OK;
 }
 

@@ -1,27 +1,10 @@
-/* How a picture becomes a network's input: its size, the order of its numbers, and their scale. */
+/* Choosing the form of a network's input, and reading pictures into it. */
 #ifndef NCG_CLASSIFY_INPUT_H
 #define NCG_CLASSIFY_INPUT_H
 
 #include "neocog/graph/graph.h"
+#include "neocog/graph/input_form.h"
 #include "neocog/picture/load.h"
-#include "neocog/picture/resample.h"
-
-typedef struct {
-    ncg_shape shape; /* of one item, which holds `images` pictures */
-    int images, planes, width, height;
-    bool planes_last;
-
-    float mean[3], std[3]; /* in the order of the planes */
-    bool bgr;
-    bool crop; /* else stretch */
-    double kept_share;
-    ncg_resampling_filter filter;
-} ncg_input_form;
-
-static inline size_t ncg_form_floats(const ncg_input_form *form)
-{
-    return (size_t)form->planes * form->width * form->height;
-}
 
 /* From the graph's one input, the options and the metadata. It notes what it had to assume. */
 neocog_status ncg_choose_form(neocog_context *context, const neocog_graph *graph,

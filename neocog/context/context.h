@@ -32,8 +32,9 @@ struct neocog_context {
     double cpu_operations;
     bool gpu_failed;
 
-    /* The last model that ran, held, and its engine. */
+    /* The last model that ran, held, and its engine. Whoever holds it says how it is let go. */
     neocog_model *model;
+    void (*free_model)(neocog_model *model);
     ncg_runner runner;
     const char *backend_used;
     char kernels_used[256];
@@ -65,17 +66,17 @@ bool ncg_wants_gpu(neocog_context *context, double each, size_t count, neocog_me
 /* Prepares a plan on the context's back end, or on the one that would finish `faces` soonest. */
 neocog_status ncg_runner_start(neocog_context *context, const ncg_plan *plan, size_t faces,
                                ncg_runner *runner);
+/* The same, where the caller says whether `auto` should try the GPU. */
+neocog_status ncg_runner_start_on(neocog_context *context, const ncg_plan *plan, bool try_gpu,
+                                  ncg_runner *runner);
+bool ncg_runner_on_gpu(const ncg_runner *runner);
+neocog_status ncg_runner_run(neocog_context *context, const ncg_runner *runner, const ncg_job *job);
 /* Runs crops in host memory to a layer. */
 neocog_status ncg_runner_cells(neocog_context *context, const ncg_runner *runner,
                                const uint8_t *crops, size_t count, int layer, float *cells);
 void ncg_runner_stop(ncg_runner *runner);
 
-/* Refuses a caller's NULL where a model, crops or their results belong. */
-neocog_status ncg_check_batch(neocog_context *context, const neocog_model *model,
-                              neocog_crops crops, const void *output);
-
-/* Runs a job through a model, keeping the engine for the next until it is dropped. */
-neocog_status ncg_run(neocog_context *context, const neocog_model *model, const ncg_job *job);
+/* Lets go of the last model that ran, and of its engine. */
 void ncg_drop_engine(neocog_context *context);
 
 #endif

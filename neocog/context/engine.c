@@ -1,9 +1,8 @@
-/* Choosing a back end, and keeping its engine from one batch to the next. */
+/* Choosing a back end, and running a plan on it. */
 #include <stdio.h>
 
 #include "kernels/device/device.h"
 #include "neocog/context/context.h"
-#include "neocog/model/model.h"
 
 const ncg_backend *const ncg_backends[NCG_BACKENDS] = {
     &ncg_backend_reference, &ncg_backend_cpu, &ncg_backend_cuda, &ncg_backend_cuda_chapter};
@@ -13,15 +12,6 @@ static const double CORE_OPERATIONS = 2e11;
 static const double CUDA_START_SECONDS = 0.6;
 static const double CUDA_PREPARE_SECONDS = 0.01;
 
-static double operations(const ncg_plan *plan, size_t faces)
-{
-    double total = 0;
-    for (int stage = 0; stage <= ncg_plan_last(plan)->stage + 1; stage++) {
-        total += ncg_plan_operations(plan, stage);
-    }
-    return total * (double)faces;
-}
-
 /* It goes by the machine's processors and not by the thread setting, so that the setting never
  * changes a result. */
 static bool gpu_pays(const neocog_context *context, double work, bool started)
@@ -30,9 +20,9 @@ static bool gpu_pays(const neocog_context *context, double work, bool started)
     return !context->gpu_failed && work > start * CORE_OPERATIONS * context->processors;
 }
 
-static bool on_gpu(const ncg_backend *backend)
+bool ncg_runner_on_gpu(const ncg_runner *runner)
 {
-    return backend == &ncg_backend_cuda || backend == &ncg_backend_cuda_chapter;
+    return runner->backend == &ncg_backend_cuda || runner->backend == &ncg_backend_cuda_chapter;
 }
 
 static neocog_status start_on(neocog_context *context, const ncg_backend *backend,
@@ -55,8 +45,8 @@ static neocog_status start_on(neocog_context *context, const ncg_backend *backen
     return NEOCOG_OK;
 }
 
-static neocog_status start(neocog_context *context, const ncg_plan *plan, bool try_gpu,
-                           ncg_runner *runner)
+neocog_status ncg_runner_start_on(neocog_context *context, const ncg_plan *plan, bool try_gpu,
+                                  ncg_runner *runner)
 {
     if (context->backend) {
         return start_on(context, context->backend, plan, runner);
@@ -74,11 +64,19 @@ neocog_status ncg_runner_start(neocog_context *context, const ncg_plan *plan, si
                                ncg_runner *runner)
 {
     /* As if CUDA had not started, so that what ran before never changes what is learned. */
-    return start(context, plan, gpu_pays(context, operations(plan, faces), false), runner);
+    return ncg_runner_start_on(
+        context, plan, gpu_pays(context, ncg_plan_total_operations(plan) * (double)faces, false),
+        runner);
 }
 
-static neocog_status run(neocog_context *context, const ncg_runner *runner, const ncg_job *job)
+neocog_status ncg_runner_run(neocog_context *context, const ncg_runner *runner, const ncg_job *job)
 {
+    if (job->crops.memory == NEOCOG_MEMORY_DEVICE && !ncg_runner_on_gpu(runner)) {
+        return ncg_fail(&context->error, NEOCOG_ERROR_BACKEND,
+                        "back end %s cannot read crops in device memory; use cuda, or copy them "
+                        "to the host",
+                        runner->backend->name);
+    }
     neocog_status status = runner->backend->run(runner->engine, job, &context->error);
     return ncg_memory_was_for(&context->error, status, "back end %s: running a batch of %zu",
                               runner->backend->name, job->crops.count);
@@ -88,7 +86,7 @@ neocog_status ncg_runner_cells(neocog_context *context, const ncg_runner *runner
                                const uint8_t *crops, size_t count, int layer, float *cells)
 {
     ncg_job job = {.crops = {.pixels = crops, .count = count}, .layer = layer, .cells = cells};
-    return run(context, runner, &job);
+    return ncg_runner_run(context, runner, &job);
 }
 
 void ncg_runner_stop(ncg_runner *runner)
@@ -102,8 +100,10 @@ void ncg_runner_stop(ncg_runner *runner)
 void ncg_drop_engine(neocog_context *context)
 {
     ncg_runner_stop(&context->runner);
-    neocog_model_free(context->model);
-    context->model = NULL;
+    if (context->model) {
+        context->free_model(context->model);
+        context->model = NULL;
+    }
 }
 
 /* Without a forecast, `auto` turns to the GPU once the CPU has spent what that costs. */
@@ -118,36 +118,6 @@ bool ncg_wants_gpu(neocog_context *context, double each, size_t count, neocog_me
                          ncg_device_started());
     context->cpu_operations += each * (double)count;
     return pays;
-}
-
-neocog_status ncg_run(neocog_context *context, const neocog_model *model, const ncg_job *job)
-{
-    const ncg_plan *plan = &model->network.plan;
-    ncg_runner *runner = &context->runner;
-    if (job->crops.count == 0) {
-        return NEOCOG_OK;
-    }
-    if (context->model != model || !on_gpu(runner->backend)) {
-        bool try_gpu =
-            ncg_wants_gpu(context, operations(plan, 1), job->crops.count, job->crops.memory);
-        if (context->model != model || (try_gpu && !context->backend)) {
-            neocog_model *held = ncg_model_hold(model);
-            ncg_drop_engine(context);
-            neocog_status status = start(context, plan, try_gpu, runner);
-            if (status != NEOCOG_OK) {
-                neocog_model_free(held);
-                return status;
-            }
-            context->model = held;
-        }
-    }
-    if (job->crops.memory == NEOCOG_MEMORY_DEVICE && !on_gpu(runner->backend)) {
-        return ncg_fail(&context->error, NEOCOG_ERROR_BACKEND,
-                        "back end %s cannot read crops in device memory; use cuda, or copy them "
-                        "to the host",
-                        runner->backend->name);
-    }
-    return run(context, runner, job);
 }
 
 void neocog_expect(neocog_context *context, size_t faces)

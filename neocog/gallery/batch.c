@@ -3,13 +3,12 @@
 enum { BATCH_CROPS = 640, BATCH_VALUES = 1 << 22 };
 
 ncg_batch ncg_make_batch(neocog_context *context, const neocog_model *model,
-                         const ncg_runner *runner, ncg_warps warps, ncg_arena *arena)
+                         ncg_extractor *extractor, ncg_warps warps, ncg_arena *arena)
 {
     size_t features = neocog_model_features(model);
     size_t capacity = NCG_MAX(NCG_MIN(BATCH_CROPS, BATCH_VALUES / features) / warps.count, 1);
     return (ncg_batch){.context = context,
-                       .runner = runner,
-                       .layer = model->network.plan.layer_count - 1,
+                       .extractor = extractor,
                        .warps = warps,
                        .capacity = capacity,
                        .crops = ncg_arena_take(arena, capacity * warps.count, NEOCOG_CROP_BYTES),
@@ -28,8 +27,8 @@ neocog_status ncg_run_batch(ncg_batch *batch, const ncg_portrait *portraits, siz
 {
     batch->portraits = portraits;
     ncg_parallel(batch->context->settings.threads, count, warp_portrait, batch);
-    return ncg_runner_cells(batch->context, batch->runner, batch->crops, count * batch->warps.count,
-                            batch->layer, batch->features.at);
+    return ncg_extract(batch->extractor, batch->crops, count * batch->warps.count,
+                       batch->features.at);
 }
 
 void ncg_add_batch_mean(const ncg_batch *batch, size_t index, float share, float *sum)

@@ -2,13 +2,12 @@
 #ifndef NCG_GALLERY_BATCH_H
 #define NCG_GALLERY_BATCH_H
 
-#include "neocog/gallery/survey.h"
+#include "neocog/gallery/statistics.h"
 #include "neocog/gallery/views.h"
 
 typedef struct {
     neocog_context *context;
-    const ncg_runner *runner;
-    int layer;
+    ncg_extractor *extractor;
     ncg_warps warps;
     size_t capacity; /* portraits in a batch */
     const ncg_portrait *portraits;
@@ -18,7 +17,7 @@ typedef struct {
 
 /* Test the arena's `failed`. */
 ncg_batch ncg_make_batch(neocog_context *context, const neocog_model *model,
-                         const ncg_runner *runner, ncg_warps warps, ncg_arena *arena);
+                         ncg_extractor *extractor, ncg_warps warps, ncg_arena *arena);
 
 /* Fills `features` with a row for each warp of each of at most `capacity` portraits. */
 neocog_status ncg_run_batch(ncg_batch *batch, const ncg_portrait *portraits, size_t count);

@@ -11,7 +11,7 @@ typedef struct {
     const int32_t *was;
     ncg_algebra algebra;
     ncg_whitening whitening;
-    ncg_runner runner;
+    ncg_extractor extractor;
     ncg_matrix block;
 } extender;
 
@@ -29,11 +29,8 @@ static neocog_status carry_means(extender *self)
                    features * sizeof(uint16_t));
             continue;
         }
-        if (!self->runner.engine) {
-            NCG_TRY(ncg_runner_start(self->context, &before->network.plan, 1, &self->runner));
-        }
-        NCG_TRY(
-            ncg_survey_person(self->context, self->model, &self->runner, person, self->block.at));
+        NCG_TRY(ncg_measure_person(self->context, self->model, &self->extractor, person,
+                                   self->block.at));
         ncg_to_halves(gallery->means + to, self->block.at, features);
     }
     return NEOCOG_OK;
@@ -82,6 +79,7 @@ static neocog_status extend(extender *self, bool forget)
     NCG_TRY(ncg_model_allocate_gallery(self->model, self->before->gallery.rank, &context->error));
     ncg_whitening_store(whitening, gallery);
     gallery->fitted = self->before->gallery.fitted;
+    self->extractor = ncg_model_extractor(context, self->before, 1);
     NCG_TRY(carry_means(self));
     ncg_from_halves(whitening->rivals.at, gallery->means, whitening->rivals.rows * features);
     NCG_TRY(ncg_rivals_settle(whitening, self->model->network.enrolment.ridge));
@@ -98,7 +96,7 @@ static neocog_status extend(extender *self, bool forget)
     if (forget) {
         carry_lengths(self);
     }
-    ncg_runner_stop(&self->runner);
+    ncg_extractor_stop(&self->extractor);
     NCG_TRY(ncg_guard_outliers(context, self->model, whitening, NULL, self->was));
     return ncg_warn_of_misfiled(context, self->model, self->before->pictures->count, NULL);
 }
@@ -109,7 +107,7 @@ neocog_status ncg_extend_cosine(neocog_context *context, neocog_model *model,
     extender self = {.context = context, .model = model, .before = before, .was = was};
     model->thresholds = before->thresholds;
     neocog_status status = extend(&self, forget);
-    ncg_runner_stop(&self.runner);
+    ncg_extractor_stop(&self.extractor);
     ncg_arena_release(&self.whitening.arena);
     ncg_algebra_close(&self.algebra);
     return status;

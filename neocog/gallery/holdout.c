@@ -6,7 +6,7 @@
 #include "neocog/gallery/readout.h"
 
 typedef struct {
-    const ncg_survey *survey;
+    const ncg_statistics *statistics;
     ncg_holdout *holdout;
     ncg_arena arena;
     ncg_matrix probes;    /* one fold's views */
@@ -19,34 +19,34 @@ typedef struct {
 /* Returns how many pictures the fold has. Each person's lie together. */
 static size_t gather_probes(examiner *self, int fold)
 {
-    const ncg_survey *survey = self->survey;
-    size_t features = survey->means.columns;
+    const ncg_statistics *statistics = self->statistics;
+    size_t features = statistics->means.columns;
     size_t count = 0;
     self->distorted.rows = 0;
-    for (size_t i = 0; i < survey->sampled; i++) {
-        size_t person = (size_t)survey->portraits[i].person;
-        if (person >= survey->real || survey->subjects[person].fold != fold) {
+    for (size_t i = 0; i < statistics->sampled; i++) {
+        size_t person = (size_t)statistics->portraits[i].person;
+        if (person >= statistics->real || statistics->subjects[person].fold != fold) {
             continue;
         }
-        for (size_t view = 0; view < survey->views; view++) {
-            float *probe = ncg_row(self->probes, count * survey->views + view);
-            memcpy(probe, ncg_row(survey->residuals, i * survey->views + view),
+        for (size_t view = 0; view < statistics->views; view++) {
+            float *probe = ncg_row(self->probes, count * statistics->views + view);
+            memcpy(probe, ncg_row(statistics->residuals, i * statistics->views + view),
                    features * sizeof *probe);
-            ncg_add_scaled(probe, 1, ncg_row(survey->means, person), features);
+            ncg_add_scaled(probe, 1, ncg_row(statistics->means, person), features);
         }
-        if (i < survey->paired) {
-            memcpy(ncg_row(self->distorted, self->distorted.rows++), ncg_row(survey->distorted, i),
-                   features * sizeof(float));
+        if (i < statistics->paired) {
+            memcpy(ncg_row(self->distorted, self->distorted.rows++),
+                   ncg_row(statistics->distorted, i), features * sizeof(float));
         }
         self->portraits[count++] = i;
     }
-    self->probes.rows = count * survey->views;
+    self->probes.rows = count * statistics->views;
     return count;
 }
 
 static size_t person_of(const examiner *self, size_t picture)
 {
-    return (size_t)self->survey->portraits[self->portraits[picture]].person;
+    return (size_t)self->statistics->portraits[self->portraits[picture]].person;
 }
 
 static ncg_resemblance *resemblance_of(const examiner *self, size_t picture)
@@ -57,20 +57,22 @@ static ncg_resemblance *resemblance_of(const examiner *self, size_t picture)
 /* Scores the probes against the enrolled people from `first` on. */
 static void score_block(examiner *self, const ncg_whitening *whitening, int fold, size_t first)
 {
-    const ncg_survey *survey = self->survey;
-    size_t people = NCG_MIN(self->templates.rows, survey->enrolled - first);
+    const ncg_statistics *statistics = self->statistics;
+    size_t people = NCG_MIN(self->templates.rows, statistics->enrolled - first);
     ncg_matrix templates = ncg_rows(self->templates, 0, people);
     ncg_matrix scores = ncg_matrix_at(self->scores.at, self->probes.rows, people);
-    memcpy(templates.at, ncg_row(survey->means, first), people * templates.columns * sizeof(float));
+    memcpy(templates.at, ncg_row(statistics->means, first),
+           people * templates.columns * sizeof(float));
     ncg_make_templates(whitening, templates);
     ncg_multiply(whitening->algebra, scores, self->probes, ncg_transpose(templates));
     for (size_t probe = 0; probe < scores.rows; probe++) {
-        size_t picture = probe / survey->views;
-        bool unmoved = probe % survey->views == 0;
+        size_t picture = probe / statistics->views;
+        bool unmoved = probe % statistics->views == 0;
         neocog_candidate *other = &resemblance_of(self, picture)->other;
         for (size_t person = first; person < first + people; person++) {
             float score = ncg_row(scores, probe)[person - first];
-            if (survey->subjects[person].fold != fold && !survey->subjects[person].doubtful) {
+            if (statistics->subjects[person].fold != fold &&
+                !statistics->subjects[person].doubtful) {
                 self->best[probe] = NCG_MAX(self->best[probe], score);
             }
             if (unmoved && person != person_of(self, picture) && score > other->score) {
@@ -82,20 +84,20 @@ static void score_block(examiner *self, const ncg_whitening *whitening, int fold
 
 static void score_strangers(examiner *self, const ncg_whitening *whitening, int fold)
 {
-    const ncg_survey *survey = self->survey;
+    const ncg_statistics *statistics = self->statistics;
     memset(self->best, 0, self->probes.rows * sizeof *self->best);
-    for (size_t first = 0; first < survey->enrolled; first += self->templates.rows) {
+    for (size_t first = 0; first < statistics->enrolled; first += self->templates.rows) {
         score_block(self, whitening, fold, first);
     }
     for (size_t probe = 0, last = SIZE_MAX; probe < self->probes.rows; probe++) {
-        size_t person = person_of(self, probe / survey->views);
+        size_t person = person_of(self, probe / statistics->views);
         ncg_scores *among =
-            person < survey->enrolled ? &self->holdout->enrolled : &self->holdout->background;
+            person < statistics->enrolled ? &self->holdout->enrolled : &self->holdout->background;
         among->scores[among->count++] = self->best[probe];
         among->people += person != last;
         last = person;
-        if (person < survey->enrolled) {
-            size_t views = survey->subjects[person].sampled * survey->views;
+        if (person < statistics->enrolled) {
+            size_t views = statistics->subjects[person].sampled * statistics->views;
             self->holdout->likeness[person] += self->best[probe] / (float)views;
         }
     }
@@ -104,13 +106,13 @@ static void score_strangers(examiner *self, const ncg_whitening *whitening, int 
 /* Each picture against the mean of its person's other pictures. */
 static void score_own(examiner *self, size_t pictures)
 {
-    size_t views = self->survey->views;
+    size_t views = self->statistics->views;
     size_t features = self->probes.columns;
     ncg_scores *own = &self->holdout->own;
     float *sum = ncg_row(self->templates, 0);
     float *others = ncg_row(self->templates, 1);
     for (size_t first = 0, count; first < pictures; first += count) {
-        count = self->survey->subjects[person_of(self, first)].sampled;
+        count = self->statistics->subjects[person_of(self, first)].sampled;
         if (count < 2) {
             continue;
         }
@@ -126,7 +128,7 @@ static void score_own(examiner *self, size_t pictures)
             ncg_normalise(others, features);
             float score = ncg_dot(ncg_row(self->probes, picture * views), others, features);
             resemblance_of(self, picture)->own = score;
-            if (person_of(self, picture) < self->survey->enrolled) {
+            if (person_of(self, picture) < self->statistics->enrolled) {
                 own->scores[own->count++] = score;
             }
         }
@@ -135,7 +137,7 @@ static void score_own(examiner *self, size_t pictures)
 
 static void score_pairs(examiner *self)
 {
-    size_t views = self->survey->views;
+    size_t views = self->statistics->views;
     ncg_scores *pairs = &self->holdout->pairs;
     for (size_t one = 0; one < self->distorted.rows; one++) {
         for (size_t other = 0; other < one; other++) {
@@ -151,47 +153,49 @@ static void score_pairs(examiner *self)
 
 static bool allocate(examiner *self)
 {
-    const ncg_survey *survey = self->survey;
+    const ncg_statistics *statistics = self->statistics;
     ncg_holdout *holdout = self->holdout;
-    size_t features = survey->means.columns;
-    size_t rows = survey->residuals.rows; /* a fold touches only its share of these */
+    size_t features = statistics->means.columns;
+    size_t rows = statistics->residuals.rows; /* a fold touches only its share of these */
     self->probes = ncg_matrix_take(&self->arena, rows, features);
-    self->portraits = NCG_TAKE(&self->arena, size_t, survey->sampled);
-    self->distorted = ncg_matrix_take(&self->arena, survey->paired, features);
+    self->portraits = NCG_TAKE(&self->arena, size_t, statistics->sampled);
+    self->distorted = ncg_matrix_take(&self->arena, statistics->paired, features);
     self->templates = ncg_matrix_take(&self->arena, NCG_WHITENING_BLOCK, features);
     self->scores = ncg_matrix_take(&self->arena, rows, NCG_WHITENING_BLOCK);
     self->best = NCG_TAKE(&self->arena, float, rows);
     holdout->enrolled.scores = NCG_TAKE(&holdout->arena, float, rows);
     holdout->background.scores = NCG_TAKE(&holdout->arena, float, rows);
-    holdout->own.scores = NCG_TAKE(&holdout->arena, float, survey->sampled);
-    holdout->pairs.scores = NCG_TAKE(&holdout->arena, float, survey->paired * survey->paired);
-    holdout->resemblances = NCG_TAKE(&holdout->arena, ncg_resemblance, survey->sampled);
-    holdout->likeness = NCG_TAKE(&holdout->arena, float, survey->enrolled);
+    holdout->own.scores = NCG_TAKE(&holdout->arena, float, statistics->sampled);
+    holdout->pairs.scores =
+        NCG_TAKE(&holdout->arena, float, statistics->paired * statistics->paired);
+    holdout->resemblances = NCG_TAKE(&holdout->arena, ncg_resemblance, statistics->sampled);
+    holdout->likeness = NCG_TAKE(&holdout->arena, float, statistics->enrolled);
     return !self->arena.failed && !holdout->arena.failed;
 }
 
 static neocog_status examine(neocog_context *context, const ncg_algebra *algebra,
                              const neocog_model *model, examiner *self)
 {
-    const ncg_survey *survey = self->survey;
+    const ncg_statistics *statistics = self->statistics;
     if (!allocate(self)) {
         return ncg_fail_memory(&context->error);
     }
-    for (size_t i = 0; i < survey->sampled; i++) {
+    for (size_t i = 0; i < statistics->sampled; i++) {
         self->holdout->resemblances[i].other.person = NEOCOG_NOBODY;
     }
-    for (size_t person = 0; person < survey->enrolled; person++) {
-        self->holdout->likeness[person] = survey->subjects[person].fold == NCG_NO_FOLD ? NAN : 0;
+    for (size_t person = 0; person < statistics->enrolled; person++) {
+        self->holdout->likeness[person] =
+            statistics->subjects[person].fold == NCG_NO_FOLD ? NAN : 0;
     }
     for (int fold = 0; fold < NCG_FOLDS && gather_probes(self, fold) > 0; fold++) {
         NCG_TRY(ncg_progress(context, "setting the threshold", (size_t)fold, NCG_FOLDS));
         ncg_whitening whitening;
-        neocog_status status = ncg_fit_without(&whitening, algebra, model, survey, fold);
+        neocog_status status = ncg_fit_without(&whitening, algebra, model, statistics, fold);
         if (status == NEOCOG_OK) {
             ncg_whiten(&whitening, self->probes);
             ncg_whiten(&whitening, self->distorted);
             score_strangers(self, &whitening, fold);
-            score_own(self, self->probes.rows / survey->views);
+            score_own(self, self->probes.rows / statistics->views);
             score_pairs(self);
         }
         ncg_arena_release(&whitening.arena);
@@ -201,11 +205,11 @@ static neocog_status examine(neocog_context *context, const ncg_algebra *algebra
 }
 
 neocog_status ncg_hold_out(neocog_context *context, const ncg_algebra *algebra,
-                           const neocog_model *model, const ncg_survey *survey,
+                           const neocog_model *model, const ncg_statistics *statistics,
                            ncg_holdout *holdout)
 {
     *holdout = (ncg_holdout){0};
-    examiner self = {.survey = survey, .holdout = holdout};
+    examiner self = {.statistics = statistics, .holdout = holdout};
     neocog_status status = examine(context, algebra, model, &self);
     ncg_arena_release(&self.arena);
     return status;

@@ -3,7 +3,7 @@
 #ifndef NCG_GALLERY_HOLDOUT_H
 #define NCG_GALLERY_HOLDOUT_H
 
-#include "neocog/gallery/survey.h"
+#include "neocog/gallery/statistics.h"
 
 typedef struct {
     float *scores;
@@ -22,13 +22,13 @@ typedef struct {
     ncg_scores enrolled, background; /* each view's best score among those not held out */
     ncg_scores own;                  /* of the enrolled people who have several pictures */
     ncg_scores pairs;                /* what neocog_verify() would give two people */
-    ncg_resemblance *resemblances;   /* [survey's sampled] */
+    ncg_resemblance *resemblances;   /* [sampled pictures] */
     float *
         likeness; /* [enrolled]: the mean of each one's share of `enrolled`; NaN if there is none */
 } ncg_holdout;
 
 neocog_status ncg_hold_out(neocog_context *context, const ncg_algebra *algebra,
-                           const neocog_model *model, const ncg_survey *survey,
+                           const neocog_model *model, const ncg_statistics *statistics,
                            ncg_holdout *holdout);
 
 #endif

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "neocog/gallery/readout.h"
+#include "neocog/model/run.h"
 
 enum { BATCH = 256 };
 
@@ -78,16 +79,16 @@ static float common_score(const neocog_model *model, const ncg_holdout *holdout)
     return model->pictures->people > NCG_FOLDS ? 2 * ncg_median(holdout->enrolled) : 0;
 }
 
-bool ncg_find_misfiled(neocog_context *context, const neocog_model *model, const ncg_survey *survey,
-                       const ncg_holdout *holdout, bool *doubtful)
+bool ncg_find_misfiled(neocog_context *context, const neocog_model *model,
+                       const ncg_statistics *statistics, const ncg_holdout *holdout, bool *doubtful)
 {
     float common = common_score(model, holdout);
     float usual_own = ncg_median(holdout->own);
     bool found = false;
-    for (size_t i = 0; i < survey->sampled; i++) {
-        ncg_portrait portrait = survey->portraits[i];
+    for (size_t i = 0; i < statistics->sampled; i++) {
+        ncg_portrait portrait = statistics->portraits[i];
         ncg_resemblance scores = holdout->resemblances[i];
-        float least = fmaxf(least_score(survey->subjects[portrait.person].sampled), common);
+        float least = fmaxf(least_score(statistics->subjects[portrait.person].sampled), common);
         if (scores.other.score > least && scores.own < MISFILED * scores.other.score &&
             scores.own <= fmaxf(AT_HOME * usual_own, 0)) {
             warn_of_picture(context, model, portrait.picture, scores.other);
@@ -97,17 +98,17 @@ bool ncg_find_misfiled(neocog_context *context, const neocog_model *model, const
     return found;
 }
 
-bool ncg_find_doubles(neocog_context *context, const neocog_model *model, const ncg_survey *survey,
-                      const ncg_holdout *holdout, bool *doubtful)
+bool ncg_find_doubles(neocog_context *context, const neocog_model *model,
+                      const ncg_statistics *statistics, const ncg_holdout *holdout, bool *doubtful)
 {
     float common = common_score(model, holdout);
     bool found = false;
-    for (size_t first = 0, count; first < survey->sampled; first += count) {
-        int32_t person = survey->portraits[first].person;
-        count = survey->subjects[person].sampled;
+    for (size_t first = 0, count; first < statistics->sampled; first += count) {
+        int32_t person = statistics->portraits[first].person;
+        count = statistics->subjects[person].sampled;
         int32_t other =
             find_double(holdout->resemblances + first, count, fmaxf(least_score(count), common));
-        if (other != NEOCOG_NOBODY && !survey->subjects[other].doubtful) {
+        if (other != NEOCOG_NOBODY && !statistics->subjects[other].doubtful) {
             doubt_person(context, model, person, other, doubtful);
             found = true;
         }
@@ -128,7 +129,7 @@ static void judge(neocog_context *context, const neocog_model *model, size_t pic
 }
 
 static neocog_status recognise(neocog_context *context, const neocog_model *model, size_t from,
-                               const bool *examined, const size_t *counts, ncg_runner *runner)
+                               const bool *examined, const size_t *counts, ncg_ranker *ranker)
 {
     const neocog_faces *faces = model->pictures;
     neocog_candidate best[BATCH][2];
@@ -139,21 +140,15 @@ static neocog_status recognise(neocog_context *context, const neocog_model *mode
         if (first == faces->count) {
             break;
         }
-        if (!runner->engine) {
-            NCG_TRY(ncg_runner_start(context, &model->network.plan, faces->count - first, runner));
-        }
-        ncg_job job = {.crops = {.pixels = ncg_faces_crop(faces, first),
-                                 .count = NCG_MIN(BATCH, faces->count - first)},
-                       .layer = NCG_TO_SCORES,
-                       .top = 2,
-                       .best = best[0]};
-        NCG_TRY(runner->backend->run(runner->engine, &job, &context->error));
-        for (size_t i = 0; i < job.crops.count; i++) {
+        size_t count = NCG_MIN(BATCH, faces->count - first);
+        ranker->expected = faces->count - first;
+        NCG_TRY(ncg_rank(ranker, ncg_faces_crop(faces, first), count, 2, best[0]));
+        for (size_t i = 0; i < count; i++) {
             if (!examined || !examined[first + i]) {
                 judge(context, model, first + i, best[i], counts);
             }
         }
-        NCG_TRY(ncg_progress(context, "checking the pictures", first + job.crops.count - from,
+        NCG_TRY(ncg_progress(context, "checking the pictures", first + count - from,
                              faces->count - from));
     }
     return NEOCOG_OK;
@@ -163,11 +158,11 @@ neocog_status ncg_warn_of_misfiled(neocog_context *context, const neocog_model *
                                    const bool *examined)
 {
     ncg_arena arena = {0};
-    ncg_runner runner = {0};
+    ncg_ranker ranker = {.context = context, .model = model};
     const size_t *counts = ncg_faces_counts(model->pictures, &arena);
-    neocog_status status = counts ? recognise(context, model, from, examined, counts, &runner)
+    neocog_status status = counts ? recognise(context, model, from, examined, counts, &ranker)
                                   : ncg_fail_memory(&context->error);
-    ncg_runner_stop(&runner);
+    ncg_ranker_stop(&ranker);
     ncg_arena_release(&arena);
     return status;
 }

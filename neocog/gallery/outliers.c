@@ -41,7 +41,7 @@ typedef struct {
     const ncg_whitening *whitening;
     const ncg_holdout *holdout;
     ncg_arena arena;
-    ncg_runner runner;
+    ncg_extractor extractor;
     ncg_warps distortions;
     const size_t *pictures; /* [people]: how many each has */
     size_t *places;         /* [people]: where each is among the measured, from 1; or 0 */
@@ -94,8 +94,7 @@ static neocog_status measure_block(guard *self, size_t first)
     size_t features = self->cells.columns;
     self->cells.rows = self->along.rows = people * DISTORTIONS;
     distort(self, first);
-    NCG_TRY(ncg_runner_cells(self->context, &self->runner, self->crops, self->cells.rows,
-                             self->model->network.plan.layer_count - 1, self->cells.at));
+    NCG_TRY(ncg_extract(&self->extractor, self->crops, self->cells.rows, self->cells.at));
     for (size_t row = 0; row < self->cells.rows; row++) {
         ncg_add_scaled(ncg_row(self->cells, row), -1, self->whitening->mean, features);
     }
@@ -234,14 +233,13 @@ static neocog_status guard_people(guard *self, const int32_t *was)
     if (guarded == 0) {
         return NEOCOG_OK;
     }
-    NCG_TRY(ncg_runner_start(self->context, &self->model->network.plan, self->count * DISTORTIONS,
-                             &self->runner));
+    self->extractor = ncg_model_extractor(self->context, self->model, self->count * DISTORTIONS);
     for (size_t first = 0; first < self->count; first += BLOCK) {
         NCG_TRY(measure_block(self, first));
         NCG_TRY(ncg_progress(self->context, "checking the people",
                              NCG_MIN(first + BLOCK, self->count), self->count));
     }
-    ncg_runner_stop(&self->runner);
+    ncg_extractor_stop(&self->extractor);
     guard_first(self, guarded, scratch);
     return NEOCOG_OK;
 }
@@ -252,7 +250,7 @@ neocog_status ncg_guard_outliers(neocog_context *context, neocog_model *model,
 {
     guard self = {.context = context, .model = model, .whitening = whitening, .holdout = holdout};
     neocog_status status = model->pictures->people > 1 ? guard_people(&self, was) : NEOCOG_OK;
-    ncg_runner_stop(&self.runner);
+    ncg_extractor_stop(&self.extractor);
     ncg_arena_release(&self.arena);
     return status;
 }

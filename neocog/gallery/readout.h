@@ -19,10 +19,11 @@ neocog_status ncg_extend_cosine(neocog_context *context, neocog_model *model,
 
 /* Fits the whitening and its rivals to everyone who is not in `fold`. */
 neocog_status ncg_fit_without(ncg_whitening *whitening, const ncg_algebra *algebra,
-                              const neocog_model *model, const ncg_survey *survey, int fold);
+                              const neocog_model *model, const ncg_statistics *statistics,
+                              int fold);
 
 /* For the rate that `thresholds` holds. It sorts the scores. */
-void ncg_set_thresholds(ncg_thresholds *thresholds, const ncg_survey *survey,
+void ncg_set_thresholds(ncg_thresholds *thresholds, const ncg_statistics *statistics,
                         const ncg_holdout *holdout);
 
 /* How many deviations a normal variable exceeds with that probability; 0 from one half up. */
@@ -37,11 +38,12 @@ neocog_status ncg_guard_outliers(neocog_context *context, neocog_model *model,
 
 /* Warns of each held-out picture that looks like someone else, and marks it in `doubtful`, which
  * is indexed as ncg_portrait's `picture`. Returns whether there were any. */
-bool ncg_find_misfiled(neocog_context *context, const neocog_model *model, const ncg_survey *survey,
-                       const ncg_holdout *holdout, bool *doubtful);
+bool ncg_find_misfiled(neocog_context *context, const neocog_model *model,
+                       const ncg_statistics *statistics, const ncg_holdout *holdout,
+                       bool *doubtful);
 /* The same for all the pictures of a person who seems to be enrolled under another name. */
-bool ncg_find_doubles(neocog_context *context, const neocog_model *model, const ncg_survey *survey,
-                      const ncg_holdout *holdout, bool *doubtful);
+bool ncg_find_doubles(neocog_context *context, const neocog_model *model,
+                      const ncg_statistics *statistics, const ncg_holdout *holdout, bool *doubtful);
 /* Warns of pictures that were not held out, by what the finished model says of them: those from
  * index `from` on, but for any marked in `examined`, which may be NULL. */
 neocog_status ncg_warn_of_misfiled(neocog_context *context, const neocog_model *model, size_t from,

@@ -9,11 +9,9 @@ static neocog_status update_strongest(neocog_model *model, const neocog_model *b
 {
     NCG_TRY(ncg_model_allocate_gallery(model, 0, error));
     model->thresholds = before->thresholds;
-    const ncg_plan *plan = &model->network.plan;
-    const ncg_stage *stage = &model->network.stages[model->network.stage_count - 1];
-    size_t connections = ncg_plan_connections(plan, &plan->layers[stage->filter]);
-    int area = ncg_plan_last(plan)->side * ncg_plan_last(plan)->side;
-    for (int plane = 0; plane < ncg_plan_last(plan)->planes; plane++) {
+    const neocog_layer *last = neocog_model_layer(before, neocog_model_layers(before) - 1);
+    int area = last->side * last->side;
+    for (int plane = 0; plane < last->planes; plane++) {
         bool needed = removed == NEOCOG_NOBODY;
         for (int cell = plane * area; cell < (plane + 1) * area; cell++) {
             const char *name = neocog_model_name(before, before->gallery.owner[cell]);
@@ -22,10 +20,7 @@ static neocog_status update_strongest(neocog_model *model, const neocog_model *b
             needed |= model->gallery.owner[cell] != NEOCOG_NOBODY;
         }
         if (!needed) {
-            memset(stage->a + (size_t)plane * connections, 0, connections * sizeof(float));
-        }
-        if (!needed && stage->b) {
-            stage->b[plane] = 0;
+            ncg_network_clear_plane(&model->network, plane);
         }
     }
     return NEOCOG_OK;

@@ -18,18 +18,17 @@ typedef struct {
 typedef struct {
     neocog_context *context;
     neocog_model *model;
-    ncg_runner runner;
+    ncg_extractor extractor;
     ncg_arena arena;
     ncg_matrix cells; /* the last layer, for every picture and then every background picture */
 } labeller;
 
 static neocog_status run_faces(labeller *self, const neocog_faces *faces, size_t row)
 {
-    int layer = self->model->network.plan.layer_count - 1;
     for (size_t first = 0; first < faces->count; first += BATCH) {
         size_t count = NCG_MIN(BATCH, faces->count - first);
-        NCG_TRY(ncg_runner_cells(self->context, &self->runner, ncg_faces_crop(faces, first), count,
-                                 layer, ncg_row(self->cells, row + first)));
+        NCG_TRY(ncg_extract(&self->extractor, ncg_faces_crop(faces, first), count,
+                            ncg_row(self->cells, row + first)));
         NCG_TRY(ncg_progress(self->context, "enrolling", row + first + count, self->cells.rows));
     }
     return NEOCOG_OK;
@@ -160,10 +159,10 @@ static neocog_status label(labeller *self, bool rate_given)
     if (self->arena.failed) {
         return ncg_fail_memory(&self->context->error);
     }
-    NCG_TRY(ncg_runner_start(self->context, &model->network.plan, rows, &self->runner));
+    self->extractor = ncg_model_extractor(self->context, model, rows);
     NCG_TRY(run_faces(self, model->pictures, 0));
     NCG_TRY(run_faces(self, model->background, model->pictures->count));
-    ncg_runner_stop(&self->runner);
+    ncg_extractor_stop(&self->extractor);
     NCG_TRY(ncg_model_allocate_gallery(model, 0, &self->context->error));
     assign_owners(self, wins);
     warn_of_people_left_out(self, has_plane);
@@ -175,7 +174,7 @@ neocog_status ncg_fit_strongest(neocog_context *context, neocog_model *model, bo
 {
     labeller self = {.context = context, .model = model};
     neocog_status status = label(&self, rate_given);
-    ncg_runner_stop(&self.runner);
+    ncg_extractor_stop(&self.extractor);
     ncg_arena_release(&self.arena);
     return status;
 }

@@ -53,25 +53,26 @@ float ncg_median(ncg_scores sample)
 }
 
 /* From 0, if everyone has enough pictures, to 1, if everyone has one. */
-static float scarcity(const ncg_survey *survey)
+static float scarcity(const ncg_statistics *statistics)
 {
     size_t missing = 0;
-    for (size_t person = 0; person < survey->enrolled; person++) {
-        missing += ENOUGH_PICTURES - NCG_MIN(survey->subjects[person].pictures, ENOUGH_PICTURES);
+    for (size_t person = 0; person < statistics->enrolled; person++) {
+        missing +=
+            ENOUGH_PICTURES - NCG_MIN(statistics->subjects[person].pictures, ENOUGH_PICTURES);
     }
-    return (float)missing / (float)((ENOUGH_PICTURES - 1) * survey->enrolled);
+    return (float)missing / (float)((ENOUGH_PICTURES - 1) * statistics->enrolled);
 }
 
 /* The highest of three. */
-static float naming_floor(const ncg_survey *survey, const ncg_holdout *holdout)
+static float naming_floor(const ncg_statistics *statistics, const ncg_holdout *holdout)
 {
     const struct floors *floors = FLOORS;
-    while (survey->enrolled > floors->people) {
+    while (statistics->enrolled > floors->people) {
         floors++;
     }
     /* A template made of one picture holds that picture's light and pose, and so answers strangers
      * who share them. */
-    float scarce = scarcity(survey);
+    float scarce = scarcity(statistics);
     float fixed = scarce * floors->one_picture + (1 - scarce) * floors->enough_pictures;
     /* A look-alike scores a good share of what the person does, and a few dozen people seldom
      * include one. Two pictures agree less than a picture does with its template. */
@@ -80,7 +81,7 @@ static float naming_floor(const ncg_survey *survey, const ncg_holdout *holdout)
     /* Twenty held-out pictures cannot show what one stranger in a hundred scores, but they do show
      * the median, and the one is about twice the other. */
     float from_median = (1.6F + 0.5F * scarce) * ncg_median(holdout->enrolled);
-    return fmaxf(fmaxf(fixed, look_alike), survey->enrolled > 3 ? from_median : 0);
+    return fmaxf(fmaxf(fixed, look_alike), statistics->enrolled > 3 ? from_median : 0);
 }
 
 static float pair_floor(size_t people)
@@ -107,7 +108,7 @@ static void explain(ncg_thresholds *thresholds, const ncg_holdout *holdout, floa
                                      : "real strangers may pass up to three times as often");
 }
 
-void ncg_set_thresholds(ncg_thresholds *thresholds, const ncg_survey *survey,
+void ncg_set_thresholds(ncg_thresholds *thresholds, const ncg_statistics *statistics,
                         const ncg_holdout *holdout)
 {
     float rate = thresholds->false_accept;
@@ -116,8 +117,8 @@ void ncg_set_thresholds(ncg_thresholds *thresholds, const ncg_survey *survey,
     float measured =
         fmaxf(ncg_threshold_for(holdout->enrolled.scores, holdout->enrolled.count, rate),
               ncg_threshold_for(holdout->background.scores, holdout->background.count, rate));
-    thresholds->naming = fmaxf(measured, scale * naming_floor(survey, holdout));
+    thresholds->naming = fmaxf(measured, scale * naming_floor(statistics, holdout));
     thresholds->pairs = fmaxf(ncg_threshold_for(holdout->pairs.scores, holdout->pairs.count, rate),
-                              scale * pair_floor(survey->real));
+                              scale * pair_floor(statistics->real));
     explain(thresholds, holdout, measured);
 }

@@ -5,6 +5,7 @@
 #include "kernels/neocognitron/verdict.h"
 #include "neocog/gallery/readout.h"
 #include "neocog/gallery/views.h"
+#include "neocog/model/run.h"
 
 /* Two pictures unlike the gallery's (another camera, another light) resemble each other for that
  * alone. So does each resemble the other's distortions, which show someone else in the same

@@ -5,6 +5,7 @@
 
 #include "neocog/context/context.h"
 #include "neocog/model/model.h"
+#include "neocog/model/run.h"
 
 neocog_status ncg_check_batch(neocog_context *context, const neocog_model *model,
                               neocog_crops crops, const void *output)

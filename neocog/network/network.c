@@ -26,6 +26,17 @@ int ncg_network_weights(const ncg_network *network, ncg_weights arrays[NCG_MAX_W
     return count;
 }
 
+void ncg_network_clear_plane(ncg_network *network, int plane)
+{
+    int last = network->stage_count - 1;
+    const ncg_stage *stage = &network->stages[last];
+    size_t connections = ncg_plan_connections(&network->plan, ncg_stage_filter(network, last));
+    memset(stage->a + (size_t)plane * connections, 0, connections * sizeof(float));
+    if (stage->b) {
+        stage->b[plane] = 0;
+    }
+}
+
 void ncg_network_release(ncg_network *network)
 {
     ncg_arena_release(&network->arena);

@@ -76,6 +76,8 @@ neocog_status ncg_network_chapter(ncg_network *network, const int planes[NCG_CHA
                                   const char *origin, ncg_error *error);
 /* With the weights, without the read-out. */
 neocog_status ncg_network_copy(ncg_network *copy, const ncg_network *network, ncg_error *error);
+/* Sets to zero the weights of a plane of the last stage, so that it never answers. */
+void ncg_network_clear_plane(ncg_network *network, int plane);
 void ncg_network_release(ncg_network *network);
 
 static inline const ncg_layer *ncg_stage_filter(const ncg_network *network, int stage)

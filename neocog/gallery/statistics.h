@@ -1,9 +1,9 @@
 /* The features that a cosine read-out is fitted to: everyone's mean, and the views of a sample. */
-#ifndef NCG_GALLERY_SURVEY_H
-#define NCG_GALLERY_SURVEY_H
+#ifndef NCG_GALLERY_STATISTICS_H
+#define NCG_GALLERY_STATISTICS_H
 
 #include "neocog/algebra/algebra.h"
-#include "neocog/context/context.h"
+#include "neocog/model/extractor.h"
 #include "neocog/model/model.h"
 
 enum {
@@ -40,15 +40,15 @@ typedef struct {
     ncg_matrix residuals;    /* [sampled × views][features]: each view less its person's mean */
     size_t paired;           /* the first so many portraits also have a row below */
     ncg_matrix distorted;    /* the mean features of each under NCG_PAIR_DISTORTIONS distortions */
-} ncg_survey;
+} ncg_statistics;
 
 /* Of the model's people and background, through its network. Pictures marked in `doubtful`, which
  * may be NULL, are left out, unless their person has no other. */
-neocog_status ncg_survey_take(neocog_context *context, const neocog_model *model,
-                              const bool *doubtful, ncg_survey *survey);
+neocog_status ncg_gather_statistics(neocog_context *context, const neocog_model *model,
+                                    const bool *doubtful, ncg_statistics *statistics);
 
 /* The mean features of the views of one of the model's people. */
-neocog_status ncg_survey_person(neocog_context *context, const neocog_model *model,
-                                const ncg_runner *runner, int32_t person, float *mean);
+neocog_status ncg_measure_person(neocog_context *context, const neocog_model *model,
+                                 ncg_extractor *extractor, int32_t person, float *mean);
 
 #endif

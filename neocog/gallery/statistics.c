@@ -2,7 +2,7 @@
  *
  * A few people cannot show what faces have in common: with one, their mean is the face itself. So a
  * small gallery is joined by decoys, each a pair of one person's pictures under one distortion. */
-#include "neocog/gallery/survey.h"
+#include "neocog/gallery/statistics.h"
 
 #include <string.h>
 
@@ -21,14 +21,14 @@ typedef struct {
     neocog_context *context;
     const neocog_model *model;
     const bool *doubtful;
-    ncg_survey *survey;
+    ncg_statistics *statistics;
     ncg_random random;
-    ncg_runner runner;
+    ncg_extractor extractor;
     ncg_arena scratch;
     size_t *first;         /* [real + 1]: where each person's portraits begin in `grouped` */
     ncg_portrait *grouped; /* each person's in random order */
     size_t portrait_count;
-} surveyor;
+} gatherer;
 
 static ncg_portrait portrait_at(const neocog_model *model, size_t picture)
 {
@@ -40,10 +40,10 @@ static ncg_portrait portrait_at(const neocog_model *model, size_t picture)
 }
 
 /* Fills `kept` with the portraits that are not left out, and returns how many. */
-static size_t keep_portraits(const surveyor *self, size_t count, ncg_portrait *kept)
+static size_t keep_portraits(const gatherer *self, size_t count, ncg_portrait *kept)
 {
-    ncg_subject *subjects = self->survey->subjects;
-    for (size_t person = 0; person < self->survey->real; person++) {
+    ncg_subject *subjects = self->statistics->subjects;
+    for (size_t person = 0; person < self->statistics->real; person++) {
         subjects[person].doubtful = true;
     }
     for (size_t i = 0; i < count; i++) {
@@ -59,12 +59,12 @@ static size_t keep_portraits(const surveyor *self, size_t count, ncg_portrait *k
     return left;
 }
 
-static neocog_status group_portraits(surveyor *self, size_t pictures)
+static neocog_status group_portraits(gatherer *self, size_t pictures)
 {
-    ncg_survey *survey = self->survey;
+    ncg_statistics *statistics = self->statistics;
     ncg_portrait *kept = NCG_TAKE(&self->scratch, ncg_portrait, pictures);
     size_t *order = NCG_TAKE(&self->scratch, size_t, pictures);
-    self->first = NCG_TAKE(&self->scratch, size_t, survey->real + 1);
+    self->first = NCG_TAKE(&self->scratch, size_t, statistics->real + 1);
     self->grouped = NCG_TAKE(&self->scratch, ncg_portrait, pictures);
     if (self->scratch.failed) {
         return ncg_fail_memory(&self->context->error);
@@ -73,180 +73,184 @@ static neocog_status group_portraits(surveyor *self, size_t pictures)
     for (size_t i = 0; i < count; i++) {
         self->first[kept[i].person + 1]++;
     }
-    for (size_t person = 0; person < survey->real; person++) {
+    for (size_t person = 0; person < statistics->real; person++) {
         self->first[person + 1] += self->first[person];
     }
     ncg_random_order(&self->random, order, count);
     for (size_t i = 0; i < count; i++) {
         ncg_portrait portrait = kept[order[i]];
-        ncg_subject *subject = &survey->subjects[portrait.person];
+        ncg_subject *subject = &statistics->subjects[portrait.person];
         self->grouped[self->first[portrait.person] + subject->pictures++] = portrait;
     }
     return NEOCOG_OK;
 }
 
-static void add_portraits(surveyor *self, size_t person, size_t from, size_t to)
+static void add_portraits(gatherer *self, size_t person, size_t from, size_t to)
 {
     for (size_t i = from; i < to; i++) {
-        self->survey->portraits[self->portrait_count++] = self->grouped[self->first[person] + i];
+        self->statistics->portraits[self->portrait_count++] =
+            self->grouped[self->first[person] + i];
     }
 }
 
 /* People in random order, the enrolled and the background each dealt to the folds in turn. */
-static neocog_status choose_sample(surveyor *self)
+static neocog_status choose_sample(gatherer *self)
 {
-    ncg_survey *survey = self->survey;
-    size_t *order = NCG_TAKE(&self->scratch, size_t, survey->real);
+    ncg_statistics *statistics = self->statistics;
+    size_t *order = NCG_TAKE(&self->scratch, size_t, statistics->real);
     if (!order) {
         return ncg_fail_memory(&self->context->error);
     }
-    ncg_random_order(&self->random, order, survey->real);
-    size_t room = NCG_MIN(SAMPLE_PICTURES, SAMPLE_VALUES / survey->views / survey->means.columns);
-    size_t quota = NCG_MAX(LEAST_QUOTA, room / survey->real);
+    ncg_random_order(&self->random, order, statistics->real);
+    size_t room =
+        NCG_MIN(SAMPLE_PICTURES, SAMPLE_VALUES / statistics->views / statistics->means.columns);
+    size_t quota = NCG_MAX(LEAST_QUOTA, room / statistics->real);
     size_t dealt[2] = {0, 0};
-    for (size_t i = 0; i < survey->real; i++) {
-        ncg_subject *subject = &survey->subjects[order[i]];
-        bool enrolled = order[i] < survey->enrolled;
+    for (size_t i = 0; i < statistics->real; i++) {
+        ncg_subject *subject = &statistics->subjects[order[i]];
+        bool enrolled = order[i] < statistics->enrolled;
         subject->fold = NCG_NO_FOLD;
-        if (self->portrait_count < room || (enrolled && survey->enrolled < NCG_FEW_PEOPLE)) {
+        if (self->portrait_count < room || (enrolled && statistics->enrolled < NCG_FEW_PEOPLE)) {
             subject->sampled = NCG_MIN(subject->pictures, quota);
             add_portraits(self, order[i], 0, subject->sampled);
             /* Without the only person, there would be nobody to mistake them for. */
-            if (!subject->doubtful && (!enrolled || survey->enrolled > 1)) {
+            if (!subject->doubtful && (!enrolled || statistics->enrolled > 1)) {
                 subject->fold = (int)(dealt[enrolled]++ % NCG_FOLDS);
             }
         }
     }
-    survey->paired = NCG_MIN(self->portrait_count, PAIRED_PICTURES);
+    statistics->paired = NCG_MIN(self->portrait_count, PAIRED_PICTURES);
     return NEOCOG_OK;
 }
 
 /* A decoy is held out with the person whom it was made from. */
-static neocog_status add_decoys(surveyor *self)
+static neocog_status add_decoys(gatherer *self)
 {
-    ncg_survey *survey = self->survey;
-    size_t decoys = survey->everyone - survey->real;
+    ncg_statistics *statistics = self->statistics;
+    size_t decoys = statistics->everyone - statistics->real;
     ncg_warps distortions = ncg_distortions(decoys, &self->scratch);
-    uint8_t *crop = ncg_arena_take(&survey->arena, decoys * DECOY_PICTURES, NEOCOG_CROP_BYTES);
+    uint8_t *crop = ncg_arena_take(&statistics->arena, decoys * DECOY_PICTURES, NEOCOG_CROP_BYTES);
     if (self->scratch.failed || !crop) {
         return ncg_fail_memory(&self->context->error);
     }
     for (size_t decoy = 0; decoy < decoys; decoy++) {
-        size_t source = decoy % survey->enrolled;
-        const ncg_subject *subject = &survey->subjects[source];
-        survey->subjects[survey->real + decoy] = (ncg_subject){
+        size_t source = decoy % statistics->enrolled;
+        const ncg_subject *subject = &statistics->subjects[source];
+        statistics->subjects[statistics->real + decoy] = (ncg_subject){
             .fold = subject->fold, .pictures = DECOY_PICTURES, .sampled = DECOY_PICTURES};
         for (size_t i = 0; i < DECOY_PICTURES; i++, crop += NEOCOG_CROP_BYTES) {
-            size_t picture = (decoy / survey->enrolled * DECOY_PICTURES + i) % subject->pictures;
+            size_t picture =
+                (decoy / statistics->enrolled * DECOY_PICTURES + i) % subject->pictures;
             ncg_warp(&distortions, decoy, self->grouped[self->first[source] + picture].crop, crop);
-            survey->portraits[self->portrait_count++] =
-                (ncg_portrait){.crop = crop, .person = (int32_t)(survey->real + decoy)};
+            statistics->portraits[self->portrait_count++] =
+                (ncg_portrait){.crop = crop, .person = (int32_t)(statistics->real + decoy)};
         }
     }
     return NEOCOG_OK;
 }
 
-static neocog_status measure_views(surveyor *self, ncg_batch *batch)
+static neocog_status measure_views(gatherer *self, ncg_batch *batch)
 {
-    ncg_survey *survey = self->survey;
-    size_t features = survey->means.columns;
+    ncg_statistics *statistics = self->statistics;
+    size_t features = statistics->means.columns;
     for (size_t first = 0; first < self->portrait_count; first += batch->capacity) {
         size_t count = NCG_MIN(batch->capacity, self->portrait_count - first);
-        NCG_TRY(ncg_run_batch(batch, survey->portraits + first, count));
+        NCG_TRY(ncg_run_batch(batch, statistics->portraits + first, count));
         for (size_t i = 0; i < count; i++) {
-            size_t person = (size_t)survey->portraits[first + i].person;
-            ncg_add_batch_mean(batch, i, 1 / (float)survey->subjects[person].pictures,
-                               ncg_row(survey->means, person));
+            size_t person = (size_t)statistics->portraits[first + i].person;
+            ncg_add_batch_mean(batch, i, 1 / (float)statistics->subjects[person].pictures,
+                               ncg_row(statistics->means, person));
         }
-        if (first < survey->sampled) {
-            memcpy(ncg_row(survey->residuals, first * survey->views), batch->features.at,
-                   NCG_MIN(count, survey->sampled - first) * survey->views * features *
+        if (first < statistics->sampled) {
+            memcpy(ncg_row(statistics->residuals, first * statistics->views), batch->features.at,
+                   NCG_MIN(count, statistics->sampled - first) * statistics->views * features *
                        sizeof(float));
         }
         NCG_TRY(ncg_progress(self->context, "enrolling", first + count, self->portrait_count));
     }
-    for (size_t row = 0; row < survey->residuals.rows; row++) {
-        size_t person = (size_t)survey->portraits[row / survey->views].person;
-        ncg_add_scaled(ncg_row(survey->residuals, row), -1, ncg_row(survey->means, person),
+    for (size_t row = 0; row < statistics->residuals.rows; row++) {
+        size_t person = (size_t)statistics->portraits[row / statistics->views].person;
+        ncg_add_scaled(ncg_row(statistics->residuals, row), -1, ncg_row(statistics->means, person),
                        features);
     }
     return NEOCOG_OK;
 }
 
-static neocog_status measure_distortions(ncg_survey *survey, ncg_batch *batch)
+static neocog_status measure_distortions(ncg_statistics *statistics, ncg_batch *batch)
 {
-    for (size_t first = 0; first < survey->paired; first += batch->capacity) {
-        size_t count = NCG_MIN(batch->capacity, survey->paired - first);
-        NCG_TRY(ncg_run_batch(batch, survey->portraits + first, count));
+    for (size_t first = 0; first < statistics->paired; first += batch->capacity) {
+        size_t count = NCG_MIN(batch->capacity, statistics->paired - first);
+        NCG_TRY(ncg_run_batch(batch, statistics->portraits + first, count));
         for (size_t i = 0; i < count; i++) {
-            ncg_add_batch_mean(batch, i, 1, ncg_row(survey->distorted, first + i));
+            ncg_add_batch_mean(batch, i, 1, ncg_row(statistics->distorted, first + i));
         }
     }
     return NEOCOG_OK;
 }
 
-static neocog_status take(surveyor *self)
+static neocog_status take(gatherer *self)
 {
     neocog_context *context = self->context;
     const neocog_model *model = self->model;
-    ncg_survey *survey = self->survey;
+    ncg_statistics *statistics = self->statistics;
     size_t features = neocog_model_features(model);
     size_t pictures = model->pictures->count + model->background->count;
     ncg_batch views =
-        ncg_make_batch(context, model, &self->runner,
+        ncg_make_batch(context, model, &self->extractor,
                        ncg_views(&model->network.enrolment, &self->scratch), &self->scratch);
     ncg_batch distortions =
-        ncg_make_batch(context, model, &self->runner,
+        ncg_make_batch(context, model, &self->extractor,
                        ncg_distortions(NCG_PAIR_DISTORTIONS, &self->scratch), &self->scratch);
-    survey->views = views.warps.count;
-    survey->subjects = NCG_TAKE(&survey->arena, ncg_subject, survey->everyone);
-    survey->means = ncg_matrix_take(&survey->arena, survey->everyone, features);
-    survey->portraits =
-        NCG_TAKE(&survey->arena, ncg_portrait, pictures + NCG_DECOYS * DECOY_PICTURES);
-    if (survey->arena.failed || self->scratch.failed) {
+    statistics->views = views.warps.count;
+    statistics->subjects = NCG_TAKE(&statistics->arena, ncg_subject, statistics->everyone);
+    statistics->means = ncg_matrix_take(&statistics->arena, statistics->everyone, features);
+    statistics->portraits =
+        NCG_TAKE(&statistics->arena, ncg_portrait, pictures + NCG_DECOYS * DECOY_PICTURES);
+    if (statistics->arena.failed || self->scratch.failed) {
         return ncg_fail_memory(&context->error);
     }
     NCG_TRY(group_portraits(self, pictures));
     NCG_TRY(choose_sample(self));
     NCG_TRY(add_decoys(self));
-    survey->sampled = self->portrait_count;
-    for (size_t person = 0; person < survey->real; person++) {
-        add_portraits(self, person, survey->subjects[person].sampled,
-                      survey->subjects[person].pictures);
+    statistics->sampled = self->portrait_count;
+    for (size_t person = 0; person < statistics->real; person++) {
+        add_portraits(self, person, statistics->subjects[person].sampled,
+                      statistics->subjects[person].pictures);
     }
-    survey->residuals = ncg_matrix_take(&survey->arena, survey->sampled * survey->views, features);
-    survey->distorted = ncg_matrix_take(&survey->arena, survey->paired, features);
-    if (survey->arena.failed) {
+    statistics->residuals =
+        ncg_matrix_take(&statistics->arena, statistics->sampled * statistics->views, features);
+    statistics->distorted = ncg_matrix_take(&statistics->arena, statistics->paired, features);
+    if (statistics->arena.failed) {
         return ncg_fail_memory(&context->error);
     }
-    NCG_TRY(ncg_runner_start(context, &model->network.plan, self->portrait_count * survey->views,
-                             &self->runner));
+    self->extractor = ncg_model_extractor(context, model, self->portrait_count * statistics->views);
     NCG_TRY(measure_views(self, &views));
-    return measure_distortions(survey, &distortions);
+    return measure_distortions(statistics, &distortions);
 }
 
-neocog_status ncg_survey_take(neocog_context *context, const neocog_model *model,
-                              const bool *doubtful, ncg_survey *survey)
+neocog_status ncg_gather_statistics(neocog_context *context, const neocog_model *model,
+                                    const bool *doubtful, ncg_statistics *statistics)
 {
-    *survey = (ncg_survey){.enrolled = (size_t)model->pictures->people};
-    survey->real = survey->enrolled + (size_t)model->background->people;
-    survey->everyone = survey->real + (survey->enrolled < NCG_FEW_PEOPLE ? NCG_DECOYS : 0);
-    surveyor self = {.context = context,
+    *statistics = (ncg_statistics){.enrolled = (size_t)model->pictures->people};
+    statistics->real = statistics->enrolled + (size_t)model->background->people;
+    statistics->everyone =
+        statistics->real + (statistics->enrolled < NCG_FEW_PEOPLE ? NCG_DECOYS : 0);
+    gatherer self = {.context = context,
                      .model = model,
                      .doubtful = doubtful,
-                     .survey = survey,
+                     .statistics = statistics,
                      .random = {model->seed}};
     neocog_status status = take(&self);
-    ncg_runner_stop(&self.runner);
+    ncg_extractor_stop(&self.extractor);
     ncg_arena_release(&self.scratch);
     return status;
 }
 
-neocog_status ncg_survey_person(neocog_context *context, const neocog_model *model,
-                                const ncg_runner *runner, int32_t person, float *mean)
+neocog_status ncg_measure_person(neocog_context *context, const neocog_model *model,
+                                 ncg_extractor *extractor, int32_t person, float *mean)
 {
     ncg_arena arena = {0};
-    ncg_batch batch = ncg_make_batch(context, model, runner,
+    ncg_batch batch = ncg_make_batch(context, model, extractor,
                                      ncg_views(&model->network.enrolment, &arena), &arena);
     neocog_status status = arena.failed ? ncg_fail_memory(&context->error) : NEOCOG_OK;
     memset(mean, 0, batch.features.columns * sizeof *mean);
