@@ -19,10 +19,13 @@ extern "C" {
  * rough/pairs > 1.3·variance. All in integers, so that every back end decides alike. */
 enum { NCG_ROUGH_LAG = 2 };
 
+#define NCG_CROP_AREA ((int64_t)NEOCOG_CROP_BYTES)
+#define NCG_ROUGH_PAIRS (2 * NEOCOG_SIDE * (NEOCOG_SIDE - NCG_ROUGH_LAG))
+#define NCG_SPREAD(sum, squares) (NCG_CROP_AREA * (int64_t)(squares) - (int64_t)(sum) * (sum))
 #define NCG_FEATURELESS(sum, squares, rough)                                                       \
-    (3249 * (int64_t)(squares) - (int64_t)(sum) * (sum) < 3249 * INT64_C(3249) ||                  \
-     (int64_t)(rough)*3249 * 3249 * 10 >                                                           \
-         (3249 * (int64_t)(squares) - (int64_t)(sum) * (sum)) * 2 * 57 * 55 * 13)
+    (NCG_SPREAD(sum, squares) < NCG_CROP_AREA * NCG_CROP_AREA ||                                   \
+     (int64_t)(rough)*NCG_CROP_AREA * NCG_CROP_AREA * 10 >                                         \
+         NCG_SPREAD(sum, squares) * NCG_ROUGH_PAIRS * 13)
 
 bool ncg_featureless(const uint8_t *crop);
 
