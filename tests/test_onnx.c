@@ -270,7 +270,7 @@ static const struct {
     {X "a = Relu x", " consumed_inputs=1", NCG_MAX_NODE_ATTRIBUTES, "n_a"},
     {"", "; input x%d 1", NCG_MAX_GRAPH_PORTS, "input \"x64\""},
     {X "output", " x", NCG_MAX_GRAPH_PORTS, "outputs"},
-    {X "a = Relu x consumed_inputs=", "w", NCG_MAX_NAME_BYTES, "n_a"},
+    {X "a = Relu x consumed_inputs=", "w", NCG_MAX_ONNX_NAME_BYTES, "n_a"},
 };
 
 START_TEST(a_count_may_reach_its_limit)

@@ -44,7 +44,7 @@ ncg_label ncg_onnx_node_label(ncg_bytes node)
 
 neocog_status ncg_onnx_keep_name(ncg_onnx_reader *reader, ncg_bytes name, const char **kept)
 {
-    NCG_TRY(ncg_onnx_limit(reader, name.size, NCG_MAX_NAME_BYTES, "bytes in a name"));
+    NCG_TRY(ncg_onnx_limit(reader, name.size, NCG_MAX_ONNX_NAME_BYTES, "bytes in a name"));
     char *copy = NCG_TAKE(reader->arena, char, name.size + 1);
     if (!copy) {
         return ncg_fail_memory(reader->error);
@@ -87,8 +87,10 @@ neocog_status ncg_onnx_within_constant(ncg_onnx_reader *reader, neocog_status st
                                        ncg_bytes graph, ncg_bytes name)
 {
     ncg_onnx_within(reader, status, "constant", name);
-    NCG_PB_EACH (node, graph, ONNX_GRAPH_NODE) {
-        NCG_PB_EACH (input, node, ONNX_NODE_INPUT) {
+    NCG_PB_EACH(node, graph, ONNX_GRAPH_NODE)
+    {
+        NCG_PB_EACH(input, node, ONNX_NODE_INPUT)
+        {
             if (ncg_bytes_compare(input, name) == 0) {
                 return ncg_onnx_within_node(reader, status, node);
             }

@@ -13,7 +13,7 @@ enum {
     NCG_MAX_NODE_ATTRIBUTES = 32,
     NCG_MAX_PROPERTIES = 1024,
     NCG_MAX_WEIGHT_FILES = 1024,
-    NCG_MAX_NAME_BYTES = 4096
+    NCG_MAX_ONNX_NAME_BYTES = 4096
 };
 
 /* One of the file's metadata_props. */
