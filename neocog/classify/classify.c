@@ -273,7 +273,8 @@ neocog_status neocog_classify_files(neocog_context *context, const neocog_graph 
                         "an input is NULL; name a picture, a folder or a list");
     }
     ncg_walk *walk;
-    NCG_TRY(ncg_walk_new(inputs, count, NULL, NCG_WALK_FOR_SCAN, &walk, &context->error));
+    const neocog_read_options defaults = {.size = sizeof defaults};
+    NCG_TRY(ncg_walk_new(inputs, count, &defaults, NCG_WALK_FOR_SCAN, &walk, &context->error));
     ncg_walk_feed files = ncg_feed_walk(walk);
     classifier self = {.context = context, .graph = graph, .callback = callback, .user = user};
     neocog_status status = classify_feed(&self, options, &files.feed);

@@ -14,10 +14,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from neocog import _graph_library as c
-from neocog._context import Context, Contexts, Handle, Settings, encoded, encoded_path, warn
+from neocog._checks import encoded, encoded_path, in_range
+from neocog._context import Context, Contexts, Handle, Settings, warn
 from neocog._errors import ArgumentError, Error, error_for
 from neocog._library import decoded, lib
-from neocog._pictures import Files, Floats, Pictures, gather, in_range
+from neocog._pictures import Files, Floats, Pictures, gather
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
