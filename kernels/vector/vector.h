@@ -11,13 +11,19 @@
 #include "base/memory.h"
 
 #define KERNEL static TARGET __attribute__((noinline))
-/* Called with constant sizes, its UNROLLED loops vanish and its arrays become registers. */
-#define INLINE static inline TARGET __attribute__((always_inline))
 
+/* Called with constant sizes, an INLINE function's UNROLLED loops vanish and its arrays become
+ * registers. NCG_KEEP_LOOPS is for builds that would take minutes over that. */
+#if defined(NCG_KEEP_LOOPS)
+#define INLINE static inline TARGET __attribute__((unused))
+#define UNROLLED for
+#else
+#define INLINE static inline TARGET __attribute__((always_inline))
 #if defined(__clang__)
 #define UNROLLED _Pragma("clang loop unroll(full)") for
 #else
 #define UNROLLED _Pragma("GCC unroll 16") for
+#endif
 #endif
 
 #define ROLLED _Pragma("GCC unroll 1") for
