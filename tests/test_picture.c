@@ -8,8 +8,8 @@
 
 #include "base/random.h"
 #include "base/threads.h"
-#include "neocog/face/detector.h"
 #include "neocog/face/region.h"
+#include "neocog/face/search.h"
 #include "neocog/picture/budget.h"
 #include "neocog/picture/load.h"
 #include "tests/support/harness.h"
@@ -207,9 +207,9 @@ START_TEST(opencv_keeps_its_thread_count_and_starts_none_for_us)
     ncg_picture picture = {0};
     ck_assert(ncg_picture_shape(&picture, 320, 240, 1));
     memset(picture.pixels, 120, picture.capacity);
-    ck_assert_int_eq(ncg_detector_open(&detector, "", &error), NEOCOG_OK);
+    ck_assert_int_eq(ncg_detector_open_opencv(&detector, "", &error), NEOCOG_OK);
     int running = count_threads();
-    ck_assert_int_eq(ncg_detect(&detector, &picture, 24, &error), NEOCOG_OK);
+    ck_assert_int_eq(ncg_find_faces(&detector, &picture, 24, NCG_SEARCH_PLAIN, &error), NEOCOG_OK);
     ck_assert_int_eq(count_threads(), running);
     ck_assert_int_eq(get_count(), count);
     ncg_detector_release(&detector);

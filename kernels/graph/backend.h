@@ -41,6 +41,9 @@ typedef struct {
                              ncg_graph_engine **engine, ncg_error *error);
     neocog_status (*run)(ncg_graph_engine *engine, const ncg_graph_job *job, ncg_error *error);
     void (*release)(ncg_graph_engine *engine);
+    /* NULL, or lets an engine that has not yet run read another's packed weights, and pack none
+     * itself. They are of the same graph, shapes and settings, and the lender lives longer. */
+    void (*lend_weights)(ncg_graph_engine *lender, ncg_graph_engine *borrower);
 } ncg_graph_backend;
 
 extern const ncg_graph_backend ncg_graph_reference;

@@ -42,6 +42,10 @@ struct neocog_context {
     /* The graphs that it has prepared, or NULL. Whoever makes them says how they are freed. */
     struct ncg_graphs *graphs;
     void (*free_graphs)(struct ncg_graphs *graphs);
+
+    /* NULL, or the crew that it belongs to (graph/crew.h), which runs its ncg_graph_jobs. */
+    struct ncg_crew *crew;
+    neocog_status (*run_in_crew)(neocog_context *context, void *prepared, const void *job);
 };
 
 /* Only the thread that owns the context may call these. */

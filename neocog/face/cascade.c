@@ -10,7 +10,7 @@
 
 /* Windows may reach MARGIN pixels past the picture's edge. A face gathers 50 to 250 votes, and a
  * chance pattern seldom 15. */
-enum { MARGIN = 4, SWEEP_DEGREES = 20, TILTED_DEGREES = 15, LAST_OCTAVE_SIDE = 100 };
+enum { MARGIN = 4, SWEEP_DEGREES = 20, LAST_OCTAVE_SIDE = 100 };
 enum { STEP_DEGREES = 10, MAX_STEPS = 4, LEAST_VOTES = 22 };
 
 static ncg_region window_of(const ncg_look *look, const ncg_hit *hit)
@@ -58,35 +58,23 @@ static neocog_status sweep_turned(ncg_detector *detector, const ncg_picture *pic
     return sweep_at(detector, picture, SWEEP_DEGREES, error);
 }
 
-/* Whether nobody has been found, or a group in which heads are tilted. */
-static bool may_have_missed(const ncg_detector *detector)
-{
-    size_t count;
-    const ncg_sighting *faces = ncg_sightings(detector, &count);
-    size_t tilted = 0;
-    for (size_t i = 0; i < count; i++) {
-        tilted += fabs(faces[i].region.angle) > TILTED_DEGREES * DEGREES;
-    }
-    return count == 0 || (count > 1 && 8 * tilted >= count);
-}
-
 /* An octave of sizes at a time. Turned sweeps cost three times what the upright one does, which
  * misses only a quarter of tilted heads: so their first octave is left to a second attempt. */
 static neocog_status sweep(ncg_detector *detector, const ncg_picture *picture, double scale,
-                           int attempt, ncg_error *error)
+                           ncg_attempt attempt, ncg_error *error)
 {
-    if (attempt > 0 && !may_have_missed(detector)) {
-        return NEOCOG_OK;
-    }
+    scale /= attempt == NCG_CLOSE_UP_SWEEP ? 1.5 : 1;
     NCG_TRY(ncg_reduce_for_sweep(detector, picture, scale, error));
-    if (attempt > 0) {
+    if (attempt == NCG_TILTED_SWEEP) {
         return sweep_turned(detector, picture, error);
     }
     NCG_TRY(sweep_at(detector, picture, 0, error));
     while (!is_last_octave(&detector->reduced)) {
         NCG_TRY(ncg_reduce_for_sweep(detector, &detector->reduced, 0.5, error));
         NCG_TRY(sweep_at(detector, picture, 0, error));
-        NCG_TRY(sweep_turned(detector, picture, error));
+        if (attempt == NCG_FIRST_SWEEP) {
+            NCG_TRY(sweep_turned(detector, picture, error));
+        }
     }
     return NEOCOG_OK;
 }
@@ -130,4 +118,9 @@ static neocog_status confirm(ncg_detector *detector, const ncg_picture *picture,
     return NEOCOG_OK;
 }
 
-const ncg_method ncg_cascade_method = {sweep, 2, 80, confirm};
+const ncg_method ncg_cascade_method = {.sweep = sweep,
+                                       .confirm = confirm,
+                                       .tile_sides = (const int[]){1152, 0},
+                                       .misses_tilted = true,
+                                       .half_sure = 5.5,
+                                       .pixel_bytes = 80};

@@ -1,7 +1,6 @@
 #include "neocog/face/detector.h"
 
 #include <errno.h>
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,8 +8,10 @@
 
 #include "base/file.h"
 #include "neocog/face/method.h"
+#include "neocog/fetch/pretrained.h"
 
-enum { YUNET_LEAST_FACE = 16, MAX_SWEEP_BYTES = 512 << 20 };
+/* YuNet's newer files miss one face in five at 24 pixels, and half at 20. */
+enum { YUNET_LEAST_FACE = 28, YUNET_2022_LEAST_FACE = 16 };
 
 neocog_status ncg_opencv_load(const ncg_opencv **opencv, ncg_error *error)
 {
@@ -19,7 +20,8 @@ neocog_status ncg_opencv_load(const ncg_opencv **opencv, ncg_error *error)
         ncg_module_load("opencv", NCG_OPENCV_VERSION, "libopencv-objdetect-dev", &table, error);
     if (status == NEOCOG_ERROR_UNSUPPORTED) {
         return ncg_fail(error, NEOCOG_ERROR_UNSUPPORTED,
-                        "finding faces needs OpenCV, and %s, or give crops with --faces whole",
+                        "this detector needs OpenCV, and %s, or use --detector yunet, or give "
+                        "crops with --faces whole",
                         error->text);
     }
     NCG_TRY(status);
@@ -32,7 +34,7 @@ neocog_status ncg_find_cascade(const ncg_opencv *opencv, char path[PATH_MAX], nc
     if (!opencv->has_cascades) {
         return ncg_fail(error, NEOCOG_ERROR_UNSUPPORTED,
                         "%s has no cascades here; install its module xobjdetect (of "
-                        "opencv_contrib) and build neocog again, or name YuNet with --detector",
+                        "opencv_contrib) and build neocog again, or use --detector yunet",
                         opencv->module.library);
     }
     const char *const folders[] = {getenv("NEOCOG_CASCADES"),
@@ -71,18 +73,43 @@ static neocog_status open_classifier(const ncg_opencv *opencv, const char *path,
     neocog_status status = opencv->open(path, first == FIRST_FIELD, classifier, window, error);
     if (status == NEOCOG_ERROR_FORMAT) {
         ncg_set_error(error,
-                      "%s: not a detector that %s can run (%s); give a cascade's XML or YuNet's "
-                      "ONNX, which before OpenCV 4.8 must be the model of March 2022",
+                      "%s: not a detector that neocog or %s can run (%s); give a cascade's XML or "
+                      "YuNet's ONNX, or use --detector yunet",
                       path, opencv->module.library, error->text);
     }
     return status;
 }
 
-neocog_status ncg_detector_open(ncg_detector *detector, const char *path, ncg_error *error)
+neocog_status ncg_load_yunet(neocog_context *context, const char *path, neocog_graph **graph,
+                             ncg_error *error)
 {
-    if (detector->opencv) {
-        return NEOCOG_OK;
+    char found[PATH_MAX];
+    bool named = strcmp(path, NCG_YUNET) == 0;
+    *graph = NULL;
+    if (named) {
+        NCG_TRY(ncg_pretrained_find(ncg_pretrained_named(NCG_YUNET), found, error));
     }
+    neocog_status status = neocog_graph_load(context, named ? found : path, graph);
+    if (status != NEOCOG_OK && (named || status == NEOCOG_ERROR_MEMORY)) {
+        return ncg_fail(error, status, "%s", neocog_error(context));
+    }
+    if (*graph && !ncg_is_yunet(*graph)) {
+        neocog_graph_free(*graph);
+        *graph = NULL;
+    }
+    return NEOCOG_OK;
+}
+
+void ncg_detector_open_yunet(ncg_detector *detector, neocog_context *context,
+                             const neocog_graph *graph)
+{
+    detector->yunet = (ncg_yunet){context, .graph = graph};
+    detector->method = &ncg_yunet_method;
+    detector->least_face = YUNET_LEAST_FACE;
+}
+
+neocog_status ncg_detector_open_opencv(ncg_detector *detector, const char *path, ncg_error *error)
+{
     const ncg_opencv *opencv;
     char found[PATH_MAX];
     NCG_TRY(ncg_opencv_load(&opencv, error));
@@ -92,6 +119,8 @@ neocog_status ncg_detector_open(ncg_detector *detector, const char *path, ncg_er
     NCG_TRY(open_classifier(opencv, path[0] ? path : found, &detector->classifier,
                             &detector->window, error));
     detector->opencv = opencv;
+    detector->method = detector->window ? &ncg_cascade_method : &ncg_yunet_2022_method;
+    detector->least_face = 1.1 * (detector->window ? detector->window : YUNET_2022_LEAST_FACE);
     return NEOCOG_OK;
 }
 
@@ -100,98 +129,14 @@ void ncg_detector_release(ncg_detector *detector)
     if (detector->opencv) {
         detector->opencv->close(detector->classifier);
     }
+    ncg_buffer_release(&detector->yunet.floats);
+    ncg_warper_release(&detector->warper);
+    ncg_picture_release(&detector->tile);
     ncg_picture_release(&detector->reduced);
     ncg_picture_release(&detector->view);
     ncg_resizer_release(&detector->resizer);
     ncg_buffer_release(&detector->hits);
     ncg_buffer_release(&detector->sightings);
+    ncg_buffer_release(&detector->set_aside);
     *detector = (ncg_detector){0};
-}
-
-static int by_falling_weight(const void *first, const void *second)
-{
-    double more = ((const ncg_sighting *)second)->weight - ((const ncg_sighting *)first)->weight;
-    return (more > 0) - (more < 0);
-}
-
-static int by_falling_size(const void *first, const void *second)
-{
-    double more =
-        ((const ncg_sighting *)second)->region.width - ((const ncg_sighting *)first)->region.width;
-    return (more > 0) - (more < 0);
-}
-
-/* No face has its centre inside another. */
-static bool overlap(ncg_region first, ncg_region second)
-{
-    return hypot(first.x - second.x, first.y - second.y) < 0.55 * fmax(first.width, second.width);
-}
-
-/* The likeliest come first, and spare a close look at whatever overlaps them. */
-static neocog_status keep_faces(ncg_detector *detector, const ncg_method *method,
-                                const ncg_picture *picture, ncg_error *error)
-{
-    size_t count;
-    size_t kept = detector->confirmed;
-    ncg_sighting *sightings = ncg_sightings(detector, &count);
-    qsort(sightings + kept, count - kept, sizeof *sightings, by_falling_weight);
-    for (size_t i = kept; i < count; i++) {
-        ncg_sighting next = sightings[i];
-        for (int step = 0; step < 2 && next.weight > 0; step++) {
-            if (step == 1) {
-                NCG_TRY(method->confirm(detector, picture, &next, error));
-            }
-            for (size_t j = 0; j < kept; j++) {
-                next.weight = overlap(sightings[j].region, next.region) ? 0 : next.weight;
-            }
-        }
-        if (next.weight > 0) {
-            sightings[kept++] = next;
-        }
-    }
-    qsort(sightings, kept, sizeof *sightings, by_falling_size);
-    detector->confirmed = kept;
-    detector->sightings.size = kept * sizeof *sightings;
-    return NEOCOG_OK;
-}
-
-static const ncg_method *method_of(const ncg_detector *detector)
-{
-    return detector->window ? &ncg_cascade_method : &ncg_yunet_method;
-}
-
-/* That which makes the smallest face a little more than the detector's least. */
-static double sweep_scale(const ncg_detector *detector, const ncg_picture *picture, double min_face)
-{
-    double scale = 1.1 * (detector->window ? detector->window : YUNET_LEAST_FACE) / min_face;
-    double room = (double)MAX_SWEEP_BYTES / method_of(detector)->pixel_bytes;
-    return fmin(fmin(scale, 1), sqrt(room / picture->width / picture->height));
-}
-
-size_t ncg_detect_bytes(const ncg_detector *detector, const ncg_picture *picture, double min_face)
-{
-    return (size_t)(pow(sweep_scale(detector, picture, min_face), 2) * picture->width *
-                    picture->height * method_of(detector)->pixel_bytes);
-}
-
-neocog_status ncg_detect(ncg_detector *detector, const ncg_picture *picture, double min_face,
-                         ncg_error *error)
-{
-    const ncg_method *method = method_of(detector);
-    double scale = sweep_scale(detector, picture, min_face);
-    detector->sightings.size = detector->confirmed = 0;
-    detector->sightings.failed = false;
-    if (scale * NCG_MIN(picture->width, picture->height) < YUNET_LEAST_FACE / 2.0) {
-        return NEOCOG_OK; /* too narrow for any face */
-    }
-    for (int attempt = 0; attempt < method->attempts; attempt++) {
-        NCG_TRY(method->sweep(detector, picture, scale, attempt, error));
-        if (detector->sightings.failed) {
-            return ncg_fail_memory(error);
-        }
-        if (detector->sightings.size > 0) {
-            NCG_TRY(keep_faces(detector, method, picture, error));
-        }
-    }
-    return NEOCOG_OK;
 }

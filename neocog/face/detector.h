@@ -1,4 +1,4 @@
-/* Finding faces and their poses.
+/* The detectors, which find faces and their poses; search.h puts them to work.
  *
  * Whatever the detector, a face is a square that turns with the head, in which the eyes lie at
  * about (±0.17, −0.12) from the centre, in units of its side. */
@@ -7,41 +7,57 @@
 
 #include <limits.h>
 
-#include "neocog/face/modules/opencv.h"
-#include "neocog/face/region.h"
+#include "neocog/face/points.h"
+#include "neocog/face/warp.h"
+#include "neocog/face/yunet_graph.h"
 
 typedef struct {
     ncg_region region;
     double weight; /* how sure the detector is; what is not a face has none */
+    bool has_points;
+    ncg_points points;
 } ncg_sighting;
 
 /* One thread's detector. Start from all zeros. */
 typedef struct {
-    const ncg_opencv *opencv; /* NULL until it is open */
+    const struct ncg_method *method; /* NULL until it is open */
+    double least_face;               /* the size that a sweep makes the smallest face */
+
+    /* One or the other. */
+    ncg_yunet yunet;
+    const ncg_opencv *opencv;
     ncg_classifier *classifier;
-    int window; /* a cascade's width; 0 for YuNet */
-    ncg_picture reduced, view;
+    int window; /* a cascade's width */
+
+    ncg_picture tile, reduced, view;
+    ncg_region placement; /* from the pixels of what is being swept to those of the picture */
     ncg_resizer resizer;
-    ncg_buffer hits;      /* ncg_hit, from the last look */
-    ncg_buffer sightings; /* ncg_sighting */
-    size_t confirmed;     /* the first of them, which are faces for sure */
+    ncg_warper warper;
+    ncg_buffer hits;                 /* ncg_hit, from the last look */
+    ncg_buffer sightings, set_aside; /* ncg_sighting */
+    size_t confirmed;                /* the first of `sightings`, which are faces for sure */
 } ncg_detector;
 
 neocog_status ncg_opencv_load(const ncg_opencv **opencv, ncg_error *error);
 /* Where the default cascade is. */
 neocog_status ncg_find_cascade(const ncg_opencv *opencv, char path[PATH_MAX], ncg_error *error);
 
-/* Does nothing if it is open. `path` is "" for the default. */
-neocog_status ncg_detector_open(ncg_detector *detector, const char *path, ncg_error *error);
+/* `path` may be NCG_YUNET. For a file that is not YuNet from 2023 on, `*graph` is NULL. */
+neocog_status ncg_load_yunet(neocog_context *context, const char *path, neocog_graph **graph,
+                             ncg_error *error);
+
+/* Each opens a detector that is not open. The context and the graph must outlive it. */
+void ncg_detector_open_yunet(ncg_detector *detector, neocog_context *context,
+                             const neocog_graph *graph);
+/* A cascade, or YuNet of 2022. `path` is "" for the default. */
+neocog_status ncg_detector_open_opencv(ncg_detector *detector, const char *path, ncg_error *error);
 void ncg_detector_release(ncg_detector *detector);
 
-/* Leaves each face of a grey picture that is about `min_face` wide or more in `sightings`, the
- * largest first. */
-neocog_status ncg_detect(ncg_detector *detector, const ncg_picture *picture, double min_face,
-                         ncg_error *error);
-
-/* About how much memory that takes. */
-size_t ncg_detect_bytes(const ncg_detector *detector, const ncg_picture *picture, double min_face);
+/* The detector's own, or else the usual ones. */
+static inline ncg_points ncg_points_of(const ncg_sighting *face)
+{
+    return face->has_points ? face->points : ncg_usual_points(face->region);
+}
 
 static inline ncg_sighting *ncg_sightings(const ncg_detector *detector, size_t *count)
 {

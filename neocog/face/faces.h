@@ -4,16 +4,9 @@
 
 #include "base/memory.h"
 #include "neocog/dataset/name.h"
+#include "neocog/face/cropping.h"
 
 enum { NCG_MAX_PEOPLE = 20000, NCG_MAX_PICTURES = 500000 };
-
-/* How a set's crops were made, which a model remembers. */
-typedef struct {
-    neocog_face_mode mode; /* AUTO only where the caller brought crops of their own */
-    int min_face;          /* 0 for the default */
-    int width, height;     /* of a typical picture that was taken whole; 0 if not known */
-    char detector[4096];   /* an absolute path; "" for the default */
-} ncg_cropping;
 
 struct neocog_faces {
     ncg_cropping cropping;

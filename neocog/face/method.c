@@ -28,7 +28,11 @@ neocog_status ncg_take_look(ncg_detector *detector, const ncg_picture *picture, 
     if (!ncg_picture_shape(&detector->view, look->search.width, look->search.height, 1)) {
         return ncg_fail_memory(error);
     }
-    ncg_cut_region(picture, look->region, &detector->view);
+    if (picture->channels == 1) {
+        ncg_cut_region(picture, look->region, &detector->view);
+    } else if (!ncg_warp_region(&detector->warper, picture, look->region, &detector->view)) {
+        return ncg_fail_memory(error);
+    }
     look->search.pixels = detector->view.pixels;
     detector->hits.size = 0;
     detector->hits.failed = false;
@@ -71,6 +75,7 @@ void ncg_blend(ncg_sighting *sighting, ncg_region region, double weight)
 
 void ncg_add_sighting(ncg_detector *detector, ncg_region region, double weight)
 {
+    region = ncg_region_from(detector->placement, region);
     size_t count;
     ncg_sighting *sightings = ncg_sightings(detector, &count);
     for (size_t i = detector->confirmed; i < count; i++) {
@@ -79,5 +84,6 @@ void ncg_add_sighting(ncg_detector *detector, ncg_region region, double weight)
             return;
         }
     }
-    ncg_buffer_add(&detector->sightings, &(ncg_sighting){region, weight}, sizeof(ncg_sighting));
+    ncg_buffer_add(&detector->sightings, &(ncg_sighting){region, .weight = weight},
+                   sizeof(ncg_sighting));
 }

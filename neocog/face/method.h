@@ -4,19 +4,29 @@
 
 #include "neocog/face/detector.h"
 
-typedef struct {
-    /* Adds a sighting for whatever may be a face, in the picture at `scale` of its size. It is
-     * called with attempt 0, 1, ..., and what it adds is confirmed after each. */
+/* A method that finds tilted faces at no further cost treats these alike. */
+typedef enum {
+    NCG_FIRST_SWEEP,   /* upright faces, and such tilted ones as are cheap to find */
+    NCG_TILTED_SWEEP,  /* the other tilted ones */
+    NCG_QUICK_SWEEP,   /* upright faces only */
+    NCG_CLOSE_UP_SWEEP /* those of at least one and a half times the least size */
+} ncg_attempt;
+
+typedef struct ncg_method {
+    /* Adds a sighting for whatever may be a face, in the picture at `scale` of its size. */
     neocog_status (*sweep)(ncg_detector *detector, const ncg_picture *picture, double scale,
-                           int attempt, ncg_error *error);
-    int attempts;
-    int pixel_bytes; /* that OpenCV needs for a sweep */
+                           ncg_attempt attempt, ncg_error *error);
     /* Looks closely at a sighting, and gives it its pose and its weight. */
     neocog_status (*confirm)(ncg_detector *detector, const ncg_picture *picture,
                              ncg_sighting *sighting, ncg_error *error);
+    const int *tile_sides; /* rising, and ended by 0 */
+    int most_face;         /* that a sweep finds; 0 for any */
+    bool misses_tilted;    /* NCG_TILTED_SWEEP finds more */
+    double half_sure; /* the weight of a face that is as likely as not; 0 if weights run to 1 */
+    int pixel_bytes;  /* that OpenCV needs for a sweep */
 } ncg_method;
 
-extern const ncg_method ncg_cascade_method, ncg_yunet_method;
+extern const ncg_method ncg_cascade_method, ncg_yunet_method, ncg_yunet_2022_method;
 
 /* Leaves the picture in `reduced`, which it may be itself, at `scale` of its size. */
 neocog_status ncg_reduce_for_sweep(ncg_detector *detector, const ncg_picture *picture, double scale,
@@ -43,7 +53,8 @@ bool ncg_same_face(ncg_region first, ncg_region second);
 /* Moves a sighting to the weighted mean of itself and a region. */
 void ncg_blend(ncg_sighting *sighting, ncg_region region, double weight);
 
-/* Blends the region into the sighting of the same face, or else adds it. */
+/* For a region of what is being swept: blends it into the sighting of the same face, or else adds
+ * it. */
 void ncg_add_sighting(ncg_detector *detector, ncg_region region, double weight);
 
 #endif

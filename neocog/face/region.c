@@ -21,6 +21,13 @@ ncg_region ncg_region_within(ncg_region outer, ncg_region region)
     return ncg_region_from((ncg_region){.width = 1 / outer.width, .angle = -outer.angle}, region);
 }
 
+ncg_region ncg_placement(ncg_region region, const ncg_picture *view)
+{
+    double pixel = 1.0 / view->width;
+    return ncg_region_from(region,
+                           (ncg_region){-0.5, -0.5 * view->height * pixel, pixel, pixel, 0});
+}
+
 /* Bilinear, with pixels at whole numbers. */
 static inline float sample(const ncg_picture *source, float x, float y)
 {

@@ -16,6 +16,9 @@ ncg_region ncg_region_from(ncg_region outer, ncg_region inner);
 /* The reverse. */
 ncg_region ncg_region_within(ncg_region outer, ncg_region region);
 
+/* For a `view` that shows the region: the `outer` that takes its pixels to the picture's. */
+ncg_region ncg_placement(ncg_region region, const ncg_picture *view);
+
 /* Fills grey `target` with a region of grey `source`, whose edge is repeated. */
 void ncg_cut_region(const ncg_picture *source, ncg_region region, ncg_picture *target);
 

@@ -1,15 +1,51 @@
 #include "neocog/face/rule.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "neocog/face/method.h"
 
 /* A picture keeps at least this much on its shorter side as it is decoded. */
 enum { KEPT_SIDE = 8 * NEOCOG_SIDE, MAX_EXAMPLES = 12 };
 
+/* The thorough search holds no larger picture than this, and looks for faces of LARGE_DEFAULT
+ * pixels in up to 24 megapixels. */
+enum { MAX_KEPT_BYTES = 110000000, LARGE_DEFAULT = 80 };
+
 /* From forehead to chin, and no wider than the cheeks: hair and background change between photos.
  */
 static const ncg_region USUAL_FRAMING = {0, 0, 0.75, 1, 0};
+
+void ncg_rule_release(ncg_crop_rule *rule)
+{
+    neocog_graph_free(rule->yunet);
+    rule->yunet = NULL;
+}
+
+neocog_status ncg_rule_open_detector(ncg_crop_rule *rule, neocog_context *context,
+                                     ncg_detector *detector, ncg_error *error)
+{
+    const char *path = rule->cropping.detector;
+    /* A model of the plain search was trained with OpenCV, if that can run its file. */
+    bool opencv_first = rule->cropping.search == NCG_SEARCH_PLAIN && strcmp(path, NCG_YUNET) != 0;
+    if (detector->method ||
+        (path[0] && opencv_first && ncg_detector_open_opencv(detector, path, error) == NEOCOG_OK)) {
+        return NEOCOG_OK;
+    }
+    pthread_mutex_lock(&rule->mutex);
+    neocog_status status = NEOCOG_OK;
+    if (path[0] && !rule->yunet_sought) {
+        status = ncg_load_yunet(context, path, &rule->yunet, error);
+        rule->yunet_sought = status == NEOCOG_OK;
+    }
+    pthread_mutex_unlock(&rule->mutex);
+    NCG_TRY(status);
+    if (!rule->yunet) {
+        return ncg_detector_open_opencv(detector, path, error);
+    }
+    ncg_detector_open_yunet(detector, context, rule->yunet);
+    return NEOCOG_OK;
+}
 
 static bool is_within(double value, double usual, double factor)
 {
@@ -27,6 +63,10 @@ bool ncg_rule_takes_whole(const ncg_crop_rule *rule, int width, int height)
 {
     const ncg_cropping *cropping = &rule->cropping;
     int side = NCG_MAX(width, height);
+    if (ncg_frame_has_points(&cropping->frame)) {
+        return cropping->mode == NEOCOG_FACES_WHOLE && width == cropping->frame.width &&
+               height == cropping->frame.height;
+    }
     if (side <= NEOCOG_SIDE || cropping->mode != NEOCOG_FACES_AUTO) {
         return side <= NEOCOG_SIDE || cropping->mode == NEOCOG_FACES_WHOLE;
     }
@@ -38,6 +78,11 @@ bool ncg_rule_takes_whole(const ncg_crop_rule *rule, int width, int height)
 bool ncg_rule_shaped_as_crop(const ncg_crop_rule *rule, int width, int height)
 {
     const ncg_cropping *cropping = &rule->cropping;
+    if (ncg_frame_has_points(&cropping->frame)) {
+        return cropping->mode == NEOCOG_FACES_WHOLE ||
+               NCG_MAX(width, height) <=
+                   (cropping->mode == NEOCOG_FACES_AUTO ? NCG_SMALL_SIDE : NEOCOG_SIDE);
+    }
     double leeway = NCG_MAX(width, height) <= NCG_MIDDLING_SIDE ? 1.3 : 1.05;
     return cropping->mode == NEOCOG_FACES_AUTO &&
            is_within((double)width / height, crop_shape(cropping), leeway);
@@ -48,17 +93,29 @@ double ncg_rule_min_face(const ncg_crop_rule *rule, int width, int height)
     if (rule->cropping.min_face > 0) {
         return rule->cropping.min_face;
     }
-    return fmax(fmin(40, NCG_MIN(width, height) / 4.0), NCG_MAX(width, height) / 48.0);
+    double share = NCG_MAX(width, height) / 48.0;
+    if (rule->cropping.search != NCG_SEARCH_PLAIN) {
+        share = fmin(share, LARGE_DEFAULT * sqrt(fmax((double)width * height / 24e6, 1)));
+    }
+    return fmax(fmin(NCG_USUAL_MIN_FACE, NCG_MIN(width, height) / 4.0), share);
 }
 
-/* The smallest face keeps the pixels that its crop needs. */
-int ncg_rule_reduction(const void *rule, int width, int height)
+int ncg_rule_reduction(const ncg_crop_rule *rule, int width, int height, int pixels)
 {
-    int reduction = NCG_MIN(width, height) / KEPT_SIDE;
-    if (((const ncg_crop_rule *)rule)->cropping.mode == NEOCOG_FACES_WHOLE) {
+    const ncg_cropping *cropping = &rule->cropping;
+    int reduction = NCG_MIN(width, height) / NCG_MAX(KEPT_SIDE, cropping->frame.width);
+    if (cropping->mode != NEOCOG_FACES_WHOLE) {
+        reduction = (int)fmin(reduction, ncg_rule_min_face(rule, width, height) / pixels);
+    }
+    if (cropping->search == NCG_SEARCH_PLAIN || cropping->mode == NEOCOG_FACES_WHOLE) {
         return reduction;
     }
-    return (int)fmin(reduction, ncg_rule_min_face(rule, width, height) / NEOCOG_SIDE);
+    double bytes = (double)width * height * NCG_MAX(cropping->frame.channels, 1);
+    int least = 1;
+    while (bytes > (double)MAX_KEPT_BYTES * least * least) {
+        least *= 2;
+    }
+    return NCG_MAX(reduction, least);
 }
 
 /* The example gets its shape back, and a margin, since the detector may need more than it shows. */
@@ -73,7 +130,7 @@ static neocog_status frame_example(const ncg_crop_rule *rule, const uint8_t *exa
     ncg_region whole = {padded->width / 2.0, padded->height / 2.0, padded->width / span,
                         padded->height / span, 0};
     double min_face = rule->cropping.width > NCG_SMALL_SIDE ? whole.width / 4 : whole.width / 2;
-    NCG_TRY(ncg_detect(detector, padded, min_face, error));
+    NCG_TRY(ncg_find_faces(detector, padded, min_face, NCG_SEARCH_PLAIN, error));
     size_t count;
     const ncg_sighting *faces = ncg_sightings(detector, &count);
     if (count > 0) {

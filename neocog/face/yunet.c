@@ -1,90 +1,132 @@
-/* YuNet gives five points on a face. The face's square is the similarity transform that maps the
- * usual places of those points onto them with the least squared error: with points as complex
- * numbers from their means, z = Σ conj(usual)·found / Σ |usual|², whose length is the side and
- * whose argument is the angle. */
-#include <complex.h>
+/* Finding faces with YuNet. A sweep takes whatever scores a little, since small faces score low. A
+ * close look at each, upright and at the size that suits the network best, then decides whether it
+ * is a face and gives its points. */
 #include <math.h>
 
 #include "neocog/face/method.h"
 
-/* It finds faces of about 16 to 200 pixels, and works in cells of 32, two at least. */
-enum { LEVEL_RATIO = 4, LAST_LEVEL_SIDE = 320, CELL = 32, CLOSE_SIDE = 160 };
+enum { CLOSE_SIDE = 128, MAX_LOOKS = 5 };
+static const double SETTLED_ANGLE = 2 * M_PI / 180, SETTLED_SIZE = 0.1, SEEN_TILT = 0.4;
 static const double CLOSE_SPAN = 1.8; /* in faces */
-static const double SURE_SCORE = 0.9;
+static const float SWEEP_SCORE = 0.2F, LOOK_SCORE = 0.3F, FACE_SCORE = 0.7F;
+/* Cells that score within this of a face's best have a say in its points. */
+static const float SCORE_LEEWAY = 0.1F;
 
-static ncg_region pose_of(const ncg_look *look, const ncg_hit *hit)
+/* With the face network, these are as many as a context keeps prepared. */
+static const int TILE_SIDES[] = {CLOSE_SIDE, 192, 256, 384, 512, 0};
+
+/* Of hits[0], which is the best of its face; those that overlap it lose their scores. */
+static ncg_sighting take_face(ncg_hit *hits, size_t count)
 {
-    const double complex usual[] = {-0.167 - 0.118 * I, 0.167 - 0.118 * I, 0.073 * I,
-                                    -0.139 + 0.269 * I, 0.139 + 0.269 * I};
-    double complex found[NCG_COUNT(usual)];
-    double complex usual_mean = 0;
-    double complex found_mean = 0;
-    for (size_t i = 0; i < NCG_COUNT(usual); i++) {
-        found[i] = hit->points[i][0] + hit->points[i][1] * I;
-        usual_mean += usual[i] / 5;
-        found_mean += found[i] / 5;
+    ncg_hit best = hits[0];
+    ncg_sighting face = {.weight = best.score, .has_points = true};
+    int voters = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (i > 0 && !ncg_hits_overlap(&best, &hits[i])) {
+            continue;
+        }
+        if (hits[i].score > best.score - SCORE_LEEWAY) {
+            voters++;
+            for (int k = 0; k < 2 * NCG_POINTS; k++) {
+                double *mean = &face.points.at[k / 2][k % 2];
+                *mean += (hits[i].points[k / 2][k % 2] - *mean) / voters;
+            }
+        }
+        hits[i].score = 0;
     }
-    double complex product = 0;
-    double spread = 0;
-    for (size_t i = 0; i < NCG_COUNT(usual); i++) {
-        product += conj(usual[i] - usual_mean) * (found[i] - found_mean);
-        spread += pow(cabs(usual[i] - usual_mean), 2);
-    }
-    double complex z = product / spread;
-    double complex centre = found_mean - z * usual_mean;
-    return ncg_look_to_picture(
-        look, (ncg_region){creal(centre), cimag(centre), cabs(z), cabs(z), carg(z)});
+    face.region = ncg_square_of(&face.points);
+    return face;
 }
 
-static neocog_status sweep_level(ncg_detector *detector, const ncg_picture *picture, double scale,
-                                 ncg_error *error)
+/* The next of the last run's faces, the best first. False after the last. */
+static bool next_face(ncg_detector *detector, size_t *next, ncg_sighting *face)
 {
-    NCG_TRY(ncg_reduce_for_sweep(detector, picture, scale, error));
-    const ncg_picture *reduced = &detector->reduced;
-    int width = NCG_MAX(reduced->width / CELL + 1, 2) * CELL;
-    int height = NCG_MAX(reduced->height / CELL + 1, 2) * CELL;
-    ncg_look look = {{width / 2.0, height / 2.0, width, height, 0},
-                     {.width = width, .height = height},
-                     .count = 0};
-    NCG_TRY(ncg_take_look(detector, reduced, &look, error));
-    ncg_region enlarged = {.width = (double)picture->width / reduced->width};
-    for (size_t i = 0; i < look.count; i++) {
-        ncg_region face = ncg_region_from(enlarged, pose_of(&look, &look.hits[i]));
-        ncg_add_sighting(detector, face, look.hits[i].score);
+    ncg_hit *hits = (ncg_hit *)detector->hits.data;
+    size_t count = detector->hits.size / sizeof *hits;
+    for (; *next < count; ++*next) {
+        if (hits[*next].score > 0) {
+            *face = take_face(hits + *next, count - *next);
+            if (face->region.width >= 1) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static neocog_status sweep(ncg_detector *detector, const ncg_picture *tile, double scale,
+                           ncg_attempt attempt, ncg_error *error)
+{
+    (void)scale, (void)attempt;
+    const int *side = TILE_SIDES;
+    while (*side < NCG_MAX(tile->width, tile->height)) {
+        side++;
+    }
+    NCG_TRY(ncg_yunet_run(&detector->yunet, tile, *side, SWEEP_SCORE, &detector->hits, error));
+    ncg_sighting face;
+    for (size_t next = 0; next_face(detector, &next, &face);) {
+        ncg_add_sighting(detector, face.region, face.weight);
     }
     return NEOCOG_OK;
 }
 
-static neocog_status sweep(ncg_detector *detector, const ncg_picture *picture, double scale,
-                           int attempt, ncg_error *error)
-{
-    (void)attempt;
-    NCG_TRY(sweep_level(detector, picture, scale, error));
-    while (scale * NCG_MIN(picture->width, picture->height) > LAST_LEVEL_SIDE / 2.0) {
-        scale /= LEVEL_RATIO;
-        NCG_TRY(sweep_level(detector, picture, scale, error));
-    }
-    return NEOCOG_OK;
-}
-
-/* The points are most exact on a face that is upright and of a middling size. */
-static neocog_status confirm(ncg_detector *detector, const ncg_picture *picture,
-                             ncg_sighting *sighting, ncg_error *error)
+static neocog_status look_closely(ncg_detector *detector, const ncg_picture *picture,
+                                  ncg_sighting *sighting, ncg_error *error)
 {
     ncg_region around =
         ncg_region_from(sighting->region, (ncg_region){0, 0, CLOSE_SPAN, CLOSE_SPAN, 0});
-    ncg_look look = {around, {.width = CLOSE_SIDE, .height = CLOSE_SIDE}, .count = 0};
-    NCG_TRY(ncg_take_look(detector, picture, &look, error));
-    ncg_sighting best = {sighting->region, 0};
-    for (size_t i = 0; i < look.count; i++) {
-        ncg_region face = pose_of(&look, &look.hits[i]);
-        if (look.hits[i].score > fmax(best.weight, SURE_SCORE) &&
-            ncg_same_face(face, sighting->region)) {
-            best = (ncg_sighting){face, look.hits[i].score};
+    ncg_picture *view = &detector->view;
+    if (!ncg_picture_shape(view, CLOSE_SIDE, CLOSE_SIDE, picture->channels) ||
+        !ncg_warp_region(&detector->warper, picture, around, view)) {
+        return ncg_fail_memory(error);
+    }
+    NCG_TRY(ncg_yunet_run(&detector->yunet, view, CLOSE_SIDE, LOOK_SCORE, &detector->hits, error));
+    ncg_region placement = ncg_placement(around, view);
+    ncg_region guess = sighting->region;
+    sighting->weight = 0;
+    ncg_sighting face;
+    for (size_t next = 0; next_face(detector, &next, &face);) {
+        face.points = ncg_points_from(placement, &face.points);
+        face.region = ncg_square_of(&face.points);
+        if (hypot(face.region.x - guess.x, face.region.y - guess.y) < 0.3 * guess.width &&
+            face.region.width > guess.width / 2) {
+            *sighting = face;
+            break;
         }
     }
-    *sighting = best;
     return NEOCOG_OK;
 }
 
-const ncg_method ncg_yunet_method = {sweep, 1, 160, confirm};
+static void tilt(ncg_sighting *face, double angle)
+{
+    ncg_points own = ncg_points_within(face->region, &face->points);
+    face->region.angle += angle;
+    face->points = ncg_points_from(face->region, &own);
+}
+
+/* The network sees only part of a head's tilt. So the rest is added, and looks follow until they
+ * agree. */
+static neocog_status confirm(ncg_detector *detector, const ncg_picture *picture,
+                             ncg_sighting *sighting, ncg_error *error)
+{
+    ncg_sighting next = *sighting;
+    sighting->weight = 0;
+    for (int look = 0; look < MAX_LOOKS; look++) {
+        ncg_region before = next.region;
+        NCG_TRY(look_closely(detector, picture, &next, error));
+        if (next.weight < (look < 2 ? LOOK_SCORE : FACE_SCORE)) {
+            break;
+        }
+        double seen = remainder(next.region.angle - before.angle, 2 * M_PI);
+        tilt(&next, seen * (1 / SEEN_TILT - 1));
+        *sighting = next.weight >= FACE_SCORE ? next : *sighting;
+        if (fabs(seen) < SETTLED_ANGLE &&
+            fabs(next.region.width / before.width - 1) < SETTLED_SIZE) {
+            break;
+        }
+    }
+    return NEOCOG_OK;
+}
+
+const ncg_method ncg_yunet_method = {
+    .sweep = sweep, .confirm = confirm, .tile_sides = TILE_SIDES, .most_face = 256};

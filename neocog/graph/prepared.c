@@ -85,14 +85,20 @@ static neocog_status compile(neocog_context *context, ncg_prepared *prepared, bo
     return status;
 }
 
+bool ncg_is_prepared_for(const ncg_prepared *prepared, const neocog_graph *graph,
+                         const ncg_request *request)
+{
+    return prepared->graph == graph && asks_for(graph, &prepared->request, request->shapes,
+                                                request->outputs, request->output_count);
+}
+
 ncg_prepared *ncg_find_prepared(neocog_context *context, const neocog_graph *graph,
                                 const ncg_request *request)
 {
     struct ncg_graphs *graphs = context->graphs;
     for (int i = 0; graphs && i < NCG_KEPT_GRAPHS; i++) {
         ncg_prepared *kept = &graphs->kept[i];
-        if (kept->graph == graph && asks_for(graph, &kept->request, request->shapes,
-                                             request->outputs, request->output_count)) {
+        if (ncg_is_prepared_for(kept, graph, request)) {
             kept->last_used = ++graphs->uses;
             return kept;
         }
@@ -203,6 +209,9 @@ neocog_status ncg_prepared_run(neocog_context *context, ncg_prepared *prepared,
 {
     if (job->count == 0) {
         return NEOCOG_OK;
+    }
+    if (context->crew) {
+        return context->run_in_crew(context, prepared, job);
     }
     NCG_TRY(ncg_prepared_start(context, prepared, job));
     return prepared->backend->run(prepared->engine, job, &context->error);

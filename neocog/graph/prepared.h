@@ -47,6 +47,9 @@ struct ncg_graphs {
 /* The request as ncg_compile() takes it, for the back end that the context would start with. */
 ncg_compile_options ncg_request_options(const neocog_context *context, const ncg_request *request);
 
+bool ncg_is_prepared_for(const ncg_prepared *prepared, const neocog_graph *graph,
+                         const ncg_request *request);
+
 /* NULL if the context does not keep it. */
 ncg_prepared *ncg_find_prepared(neocog_context *context, const neocog_graph *graph,
                                 const ncg_request *request);

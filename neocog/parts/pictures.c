@@ -4,6 +4,7 @@
 
 #include "neocog/draw/draw.h"
 #include "neocog/face/detector.h"
+#include "neocog/fetch/pretrained.h"
 #include "neocog/picture/formats.h"
 
 static void list_formats(neocog_part_fn callback, void *user)
@@ -25,13 +26,10 @@ static void list_detectors(neocog_part_fn callback, void *user)
     bool loads = ncg_opencv_load(&opencv, &error) == NEOCOG_OK;
     bool haar = loads && ncg_find_cascade(opencv, cascade, &error) == NEOCOG_OK;
     callback(user, &(neocog_part){"detector", "haar", haar, .detail = haar ? cascade : error.text});
-    if (loads) {
-        ncg_set_error(&error, "%s; %s", opencv->module.library,
-                      opencv->has_yunet ? "name its ONNX file with --detector"
-                                        : "install version 4.5.4 or later");
-    }
+    char file[PATH_MAX];
+    bool yunet = ncg_pretrained_find(ncg_pretrained_named(NCG_YUNET), file, &error) == NEOCOG_OK;
     callback(user,
-             &(neocog_part){"detector", "yunet", loads && opencv->has_yunet, .detail = error.text});
+             &(neocog_part){"detector", NCG_YUNET, yunet, .detail = yunet ? file : error.text});
 }
 
 static void list_freetype(neocog_part_fn callback, void *user)

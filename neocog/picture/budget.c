@@ -1,7 +1,7 @@
 #include "neocog/picture/budget.h"
 
 /* Small claims are not worth a lock. */
-enum { BUDGET_BYTES = 256 << 20, SMALL_BYTES = 1 << 20 };
+enum { SMALL_BYTES = 1 << 20 };
 
 void ncg_claim_more(ncg_claim *claim, size_t bytes)
 {
@@ -12,7 +12,7 @@ void ncg_claim_more(ncg_claim *claim, size_t bytes)
     if (budget) {
         pthread_mutex_lock(&budget->mutex);
         budget->stalled += claim->held;
-        while (budget->used + bytes > BUDGET_BYTES && budget->used > budget->stalled) {
+        while (budget->used + bytes > budget->limit && budget->used > budget->stalled) {
             pthread_cond_wait(&budget->freed, &budget->mutex);
         }
         budget->stalled -= claim->held;

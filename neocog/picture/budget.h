@@ -9,12 +9,16 @@
 typedef struct {
     pthread_mutex_t mutex;
     pthread_cond_t freed;
+    size_t limit;
     size_t used;
     size_t stalled; /* the part of it that waiting threads hold */
 } ncg_budget;
 
+/* Enough for two threads. */
+enum { NCG_BUDGET_BYTES = 256 << 20 };
+
 #define NCG_BUDGET_INIT                                                                            \
-    ((ncg_budget){.mutex = PTHREAD_MUTEX_INITIALIZER, .freed = PTHREAD_COND_INITIALIZER})
+    ((ncg_budget){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, .limit = NCG_BUDGET_BYTES})
 
 /* One thread's part. With no budget, nothing waits. */
 typedef struct {

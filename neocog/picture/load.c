@@ -46,6 +46,7 @@ static neocog_status start_picture(ncg_sink *sink, ncg_header header)
     NCG_TRY(check_size(sink, header.width, header.height));
     loader->width = (int)header.width;
     loader->height = (int)header.height;
+    loader->can_shrink = header.can_shrink;
     int reduction =
         loader->reduction ? loader->reduction(loader->user, loader->width, loader->height) : 1;
     sink->shrink = 1;
@@ -221,7 +222,7 @@ static neocog_status load_image(ncg_loader *loader, const neocog_image *image, i
     return NEOCOG_OK;
 }
 
-neocog_status ncg_load(ncg_loader *loader, const ncg_source *source, ncg_error *error)
+static neocog_status load_source(ncg_loader *loader, const ncg_source *source, ncg_error *error)
 {
     loader->sink = (ncg_sink){.error = error,
                               .colour = loader->colour,
@@ -229,7 +230,6 @@ neocog_status ncg_load(ncg_loader *loader, const ncg_source *source, ncg_error *
                               .shape = shape_picture,
                               .row = add_row};
     loader->width = loader->height = 0;
-    loader->claimed = 0;
     bool has_pixels = source->image && !source->image->file;
     neocog_status status = has_pixels     ? load_image(loader, source->image, source->device, error)
                            : source->path ? load_file(loader, source, error)
@@ -237,6 +237,18 @@ neocog_status ncg_load(ncg_loader *loader, const ncg_source *source, ncg_error *
     return loader->width > 0 ? ncg_memory_was_for(error, status, "a picture of %d by %d pixels",
                                                   loader->width, loader->height)
                              : status;
+}
+
+neocog_status ncg_load(ncg_loader *loader, const ncg_source *source, ncg_error *error)
+{
+    loader->claimed = 0;
+    return load_source(loader, source, error);
+}
+
+neocog_status ncg_load_again(ncg_loader *loader, const ncg_source *source, ncg_error *error)
+{
+    ncg_source read = {.bytes = loader->file.data, .size = loader->file.size};
+    return load_source(loader, source->path && !source->image ? &read : source, error);
 }
 
 void ncg_loader_rest(ncg_loader *loader)

@@ -32,13 +32,16 @@ typedef struct {
 
     ncg_sink sink; /* whose `damage` is empty unless the picture deserves a warning */
     int wanted_width, wanted_height; /* of `picture`, as stored */
-    size_t claimed;                  /* for decoding this picture, which may take a second try */
+    bool can_shrink; /* its decoder can; known by the time that `reduction` is asked */
+    size_t claimed;  /* for decoding this picture, which may take a second try */
     ncg_resizer resizer;
     ncg_buffer file;
 } ncg_loader;
 
 /* The message does not name the source. */
 neocog_status ncg_load(ncg_loader *loader, const ncg_source *source, ncg_error *error);
+/* The last source once more, for another reduction. A file is not read again. */
+neocog_status ncg_load_again(ncg_loader *loader, const ncg_source *source, ncg_error *error);
 /* Call when done with the picture: if it was large, its memory is given back. */
 void ncg_loader_rest(ncg_loader *loader);
 void ncg_loader_release(ncg_loader *loader);

@@ -36,14 +36,11 @@ int ncg_format_bytes(neocog_pixel_format format)
     return format == NEOCOG_GREY ? 1 : format == NEOCOG_RGB || format == NEOCOG_BGR ? 3 : 4;
 }
 
-/* Grey is JPEG's: 0.299 red + 0.587 green + 0.114 blue. */
 static inline void to_grey(const uint8_t *restrict from, int step, int red, size_t width,
                            uint8_t *restrict to)
 {
-    uint32_t first = red == 0 ? 19595 : 7471;
-    uint32_t third = 19595 + 7471 - first;
     for (size_t x = 0; x < width; x++, from += step) {
-        to[x] = (uint8_t)((first * from[0] + 38470 * from[1] + third * from[2] + 32768) >> 16);
+        to[x] = ncg_grey(from[red], from[1], from[2 - red]);
     }
 }
 
@@ -158,6 +155,28 @@ bool ncg_resize(ncg_resizer *resizer, const ncg_picture *source, neocog_box box,
     return true;
 }
 
+/* Pixel (x, y) of the target is at first + x · across + y · down. It goes in strips, so that the
+ * source rows that one crosses stay in the cache. */
+static void gather_pixels(const uint8_t *first, ptrdiff_t across, ptrdiff_t down,
+                          ncg_picture target)
+{
+    enum { STRIP = 128 };
+    for (int left = 0; left < target.width; left += STRIP) {
+        int count = NCG_MIN(STRIP, target.width - left);
+        for (int y = 0; y < target.height; y++) {
+            const uint8_t *from = first + left * across + y * down;
+            uint8_t *to = ncg_picture_at(&target, left, y);
+            for (ptrdiff_t x = 0; x < count; x++) {
+                if (target.channels == 1) {
+                    to[x] = from[x * across];
+                } else {
+                    memcpy(to + 3 * x, from + x * across, 3);
+                }
+            }
+        }
+    }
+}
+
 bool ncg_turn_upright(ncg_picture *picture, int orientation)
 {
     if (orientation < 2 || orientation > 8) {
@@ -172,18 +191,12 @@ bool ncg_turn_upright(ncg_picture *picture, int orientation)
                            transposed ? picture->width : picture->height, picture->channels)) {
         return false;
     }
-    const uint8_t *from = picture->pixels;
-    for (int y = 0; y < picture->height; y++) {
-        int down = bottom_up ? picture->height - 1 - y : y;
-        for (int x = 0; x < picture->width; x++) {
-            int across = right_to_left ? picture->width - 1 - x : x;
-            uint8_t *to = transposed ? ncg_picture_at(&upright, down, across)
-                                     : ncg_picture_at(&upright, across, down);
-            for (int channel = 0; channel < picture->channels; channel++) {
-                to[channel] = *from++;
-            }
-        }
-    }
+    ptrdiff_t row_bytes = (ptrdiff_t)picture->width * picture->channels;
+    ptrdiff_t across = right_to_left ? -picture->channels : picture->channels;
+    ptrdiff_t down = bottom_up ? -row_bytes : row_bytes;
+    const uint8_t *first = ncg_picture_at(picture, right_to_left ? picture->width - 1 : 0,
+                                          bottom_up ? picture->height - 1 : 0);
+    gather_pixels(first, transposed ? down : across, transposed ? across : down, upright);
     ncg_picture_release(picture);
     *picture = upright;
     return true;

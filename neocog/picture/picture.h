@@ -23,6 +23,12 @@ static inline uint8_t *ncg_picture_at(const ncg_picture *picture, int x, int y)
     return picture->pixels + ((size_t)y * picture->width + x) * picture->channels;
 }
 
+/* As JPEG has it: 0.299 red + 0.587 green + 0.114 blue. */
+static inline uint8_t ncg_grey(uint32_t red, uint32_t green, uint32_t blue)
+{
+    return (uint8_t)((19595 * red + 38470 * green + 7471 * blue + 32768) >> 16);
+}
+
 /* The bytes in a pixel. */
 int ncg_format_bytes(neocog_pixel_format format);
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -41,8 +42,10 @@ static void judge(sampling *self)
         return;
     }
     ncg_error unused;
-    if (ncg_detector_open(&tools->detector, tools->rule->cropping.detector, &unused) != NEOCOG_OK ||
-        ncg_detect(&tools->detector, picture, picture->width / 8.0, &unused) != NEOCOG_OK) {
+    if (ncg_rule_open_detector(tools->rule, tools->context, &tools->detector, &unused) !=
+            NEOCOG_OK ||
+        ncg_find_faces(&tools->detector, picture, picture->width / 8.0, NCG_SEARCH_PLAIN,
+                       &unused) != NEOCOG_OK) {
         ++*(head_shaped && side <= 2 * NCG_MIDDLING_SIDE ? &self->unseen : &self->photos);
         return;
     }
@@ -109,7 +112,7 @@ static neocog_status sample_pictures(neocog_context *context, ncg_preview *previ
                                      ncg_crop_rule *rule)
 {
     ncg_cropping *cropping = &rule->cropping;
-    sampling self = {.tools = NCG_CROPPER_INIT(rule),
+    sampling self = {.tools = NCG_CROPPER_INIT(rule, context),
                      .judging = cropping->mode == NEOCOG_FACES_AUTO,
                      .examples = ncg_arena_take(&preview->arena, SAMPLES, NEOCOG_CROP_BYTES)};
     if (!self.examples) {
@@ -141,38 +144,58 @@ static void follow_model(const neocog_model *model, ncg_crop_rule *rule)
     rule->cropping = *ncg_model_cropping(model);
     if (rule->cropping.mode != NEOCOG_FACES_DETECT) {
         rule->cropping.mode = NEOCOG_FACES_AUTO;
+    }
+    if (rule->cropping.mode == NEOCOG_FACES_AUTO && !ncg_frame_has_points(&rule->cropping.frame)) {
         rule->examples = neocog_faces_crops(neocog_model_pictures(model));
     }
 }
 
-static neocog_status take_detector(const char *path, ncg_cropping *cropping, ncg_error *error)
+static void follow_network(const ncg_cropping *wanted, ncg_cropping *cropping)
 {
-    _Static_assert(sizeof cropping->detector >= PATH_MAX, "realpath() needs this much");
-    ncg_detector trial = {0};
-    NCG_TRY(ncg_detector_open(&trial, path, error));
-    ncg_detector_release(&trial);
-    if (!realpath(path, cropping->detector)) {
-        return ncg_fail_system(error, path, "read the detector", errno);
+    if (wanted) {
+        cropping->frame = wanted->frame;
+        strcpy(cropping->detector, wanted->detector);
     }
-    return NEOCOG_OK;
+    if (ncg_frame_has_points(&cropping->frame) && !cropping->detector[0]) {
+        strcpy(cropping->detector, NCG_YUNET);
+    }
+    cropping->search = NCG_SEARCH_LATEST;
 }
 
-static neocog_status follow_options(const neocog_read_options *options, ncg_cropping *cropping,
-                                    ncg_error *error)
+static neocog_status take_detector(neocog_context *context, const char *path, ncg_crop_rule *rule)
 {
+    ncg_cropping *cropping = &rule->cropping;
+    _Static_assert(sizeof cropping->detector >= PATH_MAX, "realpath() needs this much");
+    if (strcmp(path, NCG_YUNET) == 0) {
+        strcpy(cropping->detector, NCG_YUNET);
+    } else if (!realpath(path, cropping->detector)) {
+        return ncg_fail_system(&context->error, path, "read the detector", errno);
+    }
+    ncg_detector trial = {0};
+    neocog_status status = ncg_rule_open_detector(rule, context, &trial, &context->error);
+    ncg_detector_release(&trial);
+    return status;
+}
+
+static neocog_status follow_options(neocog_context *context, const neocog_read_options *options,
+                                    ncg_crop_rule *rule)
+{
+    ncg_cropping *cropping = &rule->cropping;
+    ncg_error *error = &context->error;
     if ((unsigned)options->faces > NEOCOG_FACES_DETECT || options->min_face < 0) {
         return ncg_fail(error, NEOCOG_ERROR_ARGUMENT,
                         "`faces` is not a mode, or `min_face` is below 0; zero gives the default");
     }
     cropping->mode = options->faces != NEOCOG_FACES_AUTO ? options->faces : cropping->mode;
     cropping->min_face = options->min_face > 0 ? options->min_face : cropping->min_face;
-    if (cropping->mode == NEOCOG_FACES_WHOLE) {
+    if (cropping->mode == NEOCOG_FACES_WHOLE && !ncg_frame_has_points(&cropping->frame)) {
         return NEOCOG_OK;
     }
     if (options->detector && options->detector[0]) {
-        return take_detector(options->detector, cropping, error);
+        return take_detector(context, options->detector, rule);
     }
-    if (cropping->detector[0] && access(cropping->detector, R_OK) != 0) {
+    if (cropping->detector[0] && strcmp(cropping->detector, NCG_YUNET) != 0 &&
+        access(cropping->detector, R_OK) != 0) {
         return ncg_fail(error, NEOCOG_ERROR_IO,
                         "%s: the model's detector is missing; put it back, or say where it is now "
                         "with --detector",
@@ -182,15 +205,19 @@ static neocog_status follow_options(const neocog_read_options *options, ncg_crop
 }
 
 neocog_status ncg_choose_rule(neocog_context *context, const neocog_read_options *options,
-                              ncg_preview *preview, ncg_crop_rule *rule, ncg_cropping *remembered)
+                              const ncg_cropping *wanted, ncg_preview *preview, ncg_crop_rule *rule,
+                              ncg_cropping *remembered)
 {
     ncg_cropping *cropping = &rule->cropping;
     if (options->like) {
         follow_model(options->like, rule);
+    } else {
+        follow_network(wanted, cropping);
     }
-    NCG_TRY(follow_options(options, cropping, &context->error));
-    if (!options->like && (cropping->mode == NEOCOG_FACES_AUTO ||
-                           (cropping->mode == NEOCOG_FACES_WHOLE && remembered))) {
+    NCG_TRY(follow_options(context, options, rule));
+    if (!options->like && !ncg_frame_has_points(&cropping->frame) &&
+        (cropping->mode == NEOCOG_FACES_AUTO ||
+         (cropping->mode == NEOCOG_FACES_WHOLE && remembered))) {
         NCG_TRY(sample_pictures(context, preview, rule));
     }
     if (remembered) {

@@ -5,9 +5,11 @@
 #include "neocog/face/cropper.h"
 #include "neocog/scan/feed.h"
 
-/* Goes by the options, then by their model, then by a few of the previewed pictures. The rule may
- * point into the preview's arena. `remembered`, unless NULL, receives what a model should keep. */
+/* Goes by the options, then by their model or else by `wanted` (see pipeline.h), then by a few of
+ * the previewed pictures. The rule may point into the preview's arena. `remembered`, unless NULL,
+ * receives what a model should keep. */
 neocog_status ncg_choose_rule(neocog_context *context, const neocog_read_options *options,
-                              ncg_preview *preview, ncg_crop_rule *rule, ncg_cropping *remembered);
+                              const ncg_cropping *wanted, ncg_preview *preview, ncg_crop_rule *rule,
+                              ncg_cropping *remembered);
 
 #endif

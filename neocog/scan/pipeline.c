@@ -1,7 +1,7 @@
-/* The chunks form a ring. Workers fill the free ones from the feed, one at a time, and crop them;
- * the calling thread takes all that are done at the ring's head as one batch. So reading, cropping
- * and recognising overlap, batches grow just when the network is the slower side, and the ring
- * bounds the memory.
+/* The chunks form a ring. Workers fill the free ones from the feed, one at a time, and crop them,
+ * and run a pretrained network on the crops; the calling thread takes all that are done at the
+ * ring's head as one batch. So reading, cropping and recognising overlap, batches grow just when
+ * the network is the slower side, and the ring bounds the memory.
  *
  * The workers are not the context's pool, which the cpu back end needs meanwhile. */
 #include "neocog/scan/pipeline.h"
@@ -14,6 +14,7 @@
 
 #include "base/clock.h"
 #include "neocog/context/context.h"
+#include "neocog/graph/crew.h"
 #include "neocog/scan/choose_rule.h"
 
 enum { CHUNKS_PER_THREAD = 6, MAX_CHUNKS = 2 * NCG_MAX_THREADS, PROGRESS_MILLISECONDS = 100 };
@@ -26,7 +27,9 @@ typedef struct {
     const ncg_pipeline_job *job;
     ncg_feed *feed;
     ncg_crop_rule rule;
+    ncg_crew *crew; /* NULL if the calling thread works alone, in its own context */
     size_t delivered;
+    bool told_of_min_face;
 
     ncg_chunk *chunks;
     uint8_t *shelves; /* for each chunk, room for a crop of each item */
@@ -47,9 +50,8 @@ typedef struct {
     ncg_cropper cropper;
     ncg_buffer crops;
     size_t wanted;
+    pthread_t thread;
 } worker;
-
-#define WORKER_INIT(pipe) ((worker){(pipe), NCG_CROPPER_INIT(&(pipe)->rule), .wanted = 1})
 
 /* Called with the mutex, which it lets go meanwhile. */
 static void fill_chunk(pipeline *line, size_t wanted)
@@ -104,6 +106,11 @@ static void crop_chunk(worker *self, ncg_chunk *chunk)
         ncg_chunk_crop(chunk, i, &self->cropper, line->context->settings.device);
     }
     chunk->crops = crops->data;
+    chunk->crop_bytes = ncg_frame_bytes(&line->rule.cropping.frame);
+    if (line->job->embedder.run && !line->stopping) {
+        ncg_chunk_embed(chunk, &line->job->embedder, ncg_crew_wants_gpu(line->context),
+                        self->cropper.context);
+    }
     if (crops->size > 0 && crops->size <= SHELF_BYTES) {
         uint8_t *shelf = line->shelves + (chunk - line->chunks) * SHELF_BYTES;
         chunk->crops = memcpy(shelf, crops->data, crops->size);
@@ -134,18 +141,28 @@ static bool work_once(worker *self)
     return true;
 }
 
+/* False without memory. */
+static bool equip_worker(pipeline *line, worker *self)
+{
+    neocog_context *context = line->crew ? ncg_crew_join(line->crew) : line->context;
+    *self = (worker){line, NCG_CROPPER_INIT(&line->rule, context), .wanted = 1};
+    return context != NULL;
+}
+
 static void release_worker(worker *self)
 {
     ncg_cropper_release(&self->cropper);
     ncg_buffer_release(&self->crops);
+    if (self->line->crew) {
+        neocog_context_free(self->cropper.context);
+    }
 }
 
-static void *work(void *line)
+static void *work(void *self)
 {
-    worker self = WORKER_INIT((pipeline *)line);
-    while (work_once(&self)) {
+    while (work_once(self)) {
     }
-    release_worker(&self);
+    release_worker(self);
     return NULL;
 }
 
@@ -190,6 +207,9 @@ static neocog_status consume_batch(pipeline *line, size_t count)
     const ncg_chunk *chunks = &line->chunks[line->head % line->capacity];
     size_t total = own_total(line);
     ncg_chunks_warn(chunks, count, line->context);
+    for (size_t i = 0; i < count && !line->told_of_min_face; i++) {
+        line->told_of_min_face = ncg_chunk_note_min_face(&chunks[i], &line->rule, line->context);
+    }
     NCG_TRY(
         line->job->consume(line->job->user, chunks, count, total ? total - line->delivered : 0));
     for (size_t i = 0; i < count; i++) {
@@ -222,24 +242,36 @@ static neocog_status consume_all(pipeline *line, worker *helper)
     return NEOCOG_OK;
 }
 
+static neocog_status work_alone(pipeline *line)
+{
+    worker helper;
+    neocog_status status = equip_worker(line, &helper) ? consume_all(line, &helper)
+                                                       : ncg_fail_memory(&line->context->error);
+    release_worker(&helper);
+    return status;
+}
+
 static neocog_status run_threads(pipeline *line, size_t threads)
 {
-    pthread_t workers[NCG_MAX_THREADS];
+    worker *workers = threads > 1 ? calloc(threads, sizeof *workers) : NULL;
     size_t running = 0;
-    while (threads > 1 && running < threads && ncg_thread_start(&workers[running], work, line)) {
-        running++;
+    for (; workers && running < threads; running++) {
+        worker *next = &workers[running];
+        if (!equip_worker(line, next) || !ncg_thread_start(&next->thread, work, next)) {
+            release_worker(next);
+            break;
+        }
     }
-    worker helper = WORKER_INIT(line);
-    neocog_status status = consume_all(line, running == 0 ? &helper : NULL);
-    release_worker(&helper);
+    neocog_status status = running > 0 ? consume_all(line, NULL) : work_alone(line);
 
     pthread_mutex_lock(&line->mutex);
     line->stopping = true;
     pthread_cond_broadcast(&line->work);
     pthread_mutex_unlock(&line->mutex);
     while (running > 0) {
-        pthread_join(workers[--running], NULL);
+        pthread_join(workers[--running].thread, NULL);
     }
+    free(workers);
     return status;
 }
 
@@ -261,6 +293,7 @@ static neocog_status run_ring(pipeline *line, const ncg_preview *preview)
     size_t per_thread = line->feed->per_thread ? (size_t)line->feed->per_thread : CHUNKS_PER_THREAD;
     line->capacity = NCG_MIN(threads * per_thread, MAX_CHUNKS);
     line->backlog = line->feed->per_thread ? 1 : threads + threads / 2;
+    line->rule.budget.limit *= NCG_MAX(NCG_MIN(threads, (size_t)line->context->processors) / 2, 1);
     line->chunks = calloc(line->capacity, sizeof *line->chunks);
     line->shelves = malloc(line->capacity * SHELF_BYTES);
     neocog_status status = line->chunks && line->shelves ? run_threads(line, threads)
@@ -271,6 +304,20 @@ static neocog_status run_ring(pipeline *line, const ncg_preview *preview)
     free(line->shelves);
     free(line->chunks);
     return status;
+}
+
+/* A single picture has the caller's context, with all its threads and what it keeps prepared. */
+static neocog_status hire_crew(pipeline *line, const ncg_preview *preview)
+{
+    neocog_context *context = line->context;
+    if (!preview->rest && preview->count == 1 && context->backend != &ncg_backend_cuda_chapter) {
+        return NEOCOG_OK;
+    }
+    line->crew = ncg_crew_new(context, ncg_crew_wants_gpu(context));
+    if (line->crew && line->job->embedder.run) {
+        context->backend_used = ncg_crew_backend(line->crew);
+    }
+    return line->crew ? NEOCOG_OK : ncg_fail_memory(&context->error);
 }
 
 neocog_status ncg_run_pipeline(neocog_context *context, const ncg_pipeline_job *job)
@@ -286,11 +333,17 @@ neocog_status ncg_run_pipeline(neocog_context *context, const ncg_pipeline_job *
     line.rule.alternatives = job->alternatives;
     neocog_status status = ncg_preview_feed(&preview, job->feed, &context->error);
     if (status == NEOCOG_OK) {
-        status = ncg_choose_rule(context, &job->read, &preview, &line.rule, job->cropping);
+        status =
+            ncg_choose_rule(context, &job->read, job->wanted, &preview, &line.rule, job->cropping);
+    }
+    if (status == NEOCOG_OK) {
+        status = hire_crew(&line, &preview);
     }
     if (status == NEOCOG_OK) {
         status = run_ring(&line, &preview);
     }
+    ncg_crew_free(line.crew);
+    ncg_rule_release(&line.rule);
     ncg_arena_release(&preview.arena);
     return status;
 }

@@ -16,7 +16,9 @@ typedef struct {
     const char *task;  /* for progress */
     ncg_consumer *consume;
     void *user;
-    ncg_cropping *cropping; /* if not NULL, it receives what a model should remember */
+    ncg_cropping *cropping;     /* if not NULL, it receives what a model should remember */
+    const ncg_cropping *wanted; /* NULL, or the `frame` and `detector` to use without read.like */
+    ncg_embedder embedder;      /* all zeros for none */
 } ncg_pipeline_job;
 
 neocog_status ncg_run_pipeline(neocog_context *context, const ncg_pipeline_job *job);

@@ -27,7 +27,7 @@ static size_t choose_face(const ncg_chunk *chunk, const ncg_item *item)
     size_t chosen = SIZE_MAX;
     double best = 0;
     for (size_t i = item->first_face; i < item->first_face + item->face_count; i++) {
-        neocog_box box = ((const neocog_box *)chunk->cuttings.boxes.data)[i];
+        neocog_box box = ncg_chunk_face(chunk, i)->box;
         double shared = overlap(box.x, box.width, listed.x, listed.width) *
                         overlap(box.y, box.height, listed.y, listed.height);
         double smaller = fmin((double)box.width * box.height, (double)listed.width * listed.height);

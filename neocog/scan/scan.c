@@ -97,14 +97,14 @@ static neocog_face next_face(scanner *self, neocog_box box, const uint8_t *crop)
     return face;
 }
 
-static neocog_status report(scanner *self, const ncg_item *item, const neocog_box *boxes,
+static neocog_status report(scanner *self, const ncg_item *item, const ncg_found *found,
                             const uint8_t *crops)
 {
     neocog_face *faces = (neocog_face *)self->faces.data;
     const neocog_face **pointers = (const neocog_face **)self->pointers.data;
     size_t count = 0;
     for (size_t i = item->first_face; i < item->first_face + item->face_count; i++) {
-        neocog_face face = next_face(self, boxes[i], crops + i * NEOCOG_CROP_BYTES);
+        neocog_face face = next_face(self, found[i].box, crops + i * NEOCOG_CROP_BYTES);
         if (face.box.width > 0) {
             pointers[count] = &faces[count];
             faces[count++] = face;
@@ -164,8 +164,7 @@ static neocog_status name_batch(void *user, const ncg_chunk *chunks, size_t coun
     NCG_TRY(name_faces(self, crops, remaining));
     for (const ncg_chunk *chunk = chunks; chunk < chunks + count; chunk++) {
         for (size_t i = 0; i < chunk->count; i++) {
-            NCG_TRY(report(self, &chunk->items[i], (const neocog_box *)chunk->cuttings.boxes.data,
-                           chunk->crops));
+            NCG_TRY(report(self, &chunk->items[i], ncg_chunk_face(chunk, 0), chunk->crops));
         }
     }
     return NEOCOG_OK;
@@ -226,7 +225,7 @@ static neocog_status scan_ready_batch(scanner *self, const neocog_image *images,
                                   &context->error));
         crops.pixels = copy;
     }
-    const neocog_box whole = {0, 0, NEOCOG_SIDE, NEOCOG_SIDE};
+    const ncg_found whole = {{0, 0, NEOCOG_SIDE, NEOCOG_SIDE}, .confidence = 1, .quality = 1};
     for (size_t i = 0; i < crops.count; i++) {
         ncg_item item = {{.index = first + i, .image = ncg_image_at(images, first + i)},
                          NEOCOG_SIDE,

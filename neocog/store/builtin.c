@@ -36,7 +36,7 @@ static neocog_status add_faces(neocog_model *model, ncg_error *error)
                                         EMBEDDED(builtin_face5), EMBEDDED(builtin_face6)};
     ncg_crop_rule rule = NCG_CROP_RULE_INIT;
     rule.cropping.mode = NEOCOG_FACES_WHOLE;
-    ncg_cropper cropper = NCG_CROPPER_INIT(&rule);
+    ncg_cropper cropper = NCG_CROPPER_INIT(&rule, NULL);
     ncg_cuttings cuttings = {0};
     neocog_status status = NEOCOG_OK;
     for (size_t i = 0; status == NEOCOG_OK && i < NCG_COUNT(pictures); i++) {
@@ -47,7 +47,7 @@ static neocog_status add_faces(neocog_model *model, ncg_error *error)
                                       (int32_t)i, "1.png", error);
         }
     }
-    ncg_buffer_release(&cuttings.boxes);
+    ncg_buffer_release(&cuttings.faces);
     ncg_buffer_release(&cuttings.crops);
     ncg_cropper_release(&cropper);
     return status;

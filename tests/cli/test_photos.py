@@ -13,12 +13,12 @@ from pictures import encode, face, photo, portrait, tinted, turned, write
 PEOPLE = {"Zoë": 2, "Ana": 3, "Bo": 4}
 
 
-@pytest.fixture(scope="module", params=["haar", "yunet"])
+@pytest.fixture(scope="module", params=["haar", "yunet", "2022"])
 def detector(request, needs):
     """The options that choose it. NEOCOG_MODELS names the folder that holds yunet.onnx."""
-    needs(request.param)
-    if request.param == "haar":
-        return ()
+    needs("yunet" if request.param == "yunet" else "haar")
+    if request.param != "2022":
+        return ("--detector", "yunet") if request.param == "yunet" else ()
     if not os.environ.get("NEOCOG_MODELS"):
         pytest.skip("NEOCOG_MODELS is not set")
     return ("--detector", os.path.join(os.environ["NEOCOG_MODELS"], "yunet.onnx"))
@@ -74,7 +74,9 @@ def test_boxes_are_in_the_upright_picture(neocog, family, tmp_path):
 def test_a_tilted_head_is_found_and_set_upright(neocog, family, detector, tmp_path):
     scene = portrait(2, 1)
     files = {f"{a}.png": encode(scene.rotate(a, fillcolor=120), "PNG") for a in (-20, 20)}
-    records = neocog.records("recognize", family[0], *write(tmp_path, files), *detector)
+    own = tmp_path / "own.ncg"
+    neocog("train", family[0].parent / "photos", "-o", own, *detector, code=1)
+    records = neocog.records("recognize", own, *write(tmp_path, files))
     assert [record["person"] for record in records] == ["Zoë"] * 2
     assert all(holds_centre(record["box"], 110, 60, face()) for record in records)
 

@@ -98,16 +98,33 @@ static const ncg_graph_loops *loops_for(ncg_isa isa)
     return &ncg_graph_portable;
 }
 
-static neocog_status run(ncg_graph_engine *opaque, const ncg_graph_job *job, ncg_error *error)
+/* False without memory. */
+static bool pack_kernels(ncg_cpu_graph *engine)
 {
-    ncg_cpu_graph *engine = (ncg_cpu_graph *)opaque;
-    if (!engine->packed && (engine->has_run || job->count > 1 || job->times)) {
+    if (!engine->packed) {
         ncg_pages_release(&engine->weight_pages); /* of an attempt that failed */
         engine->packed = ncg_pack_weights(engine->schedule, engine->layers, true, &engine->team,
                                           &engine->weight_pages);
-        if (!engine->packed) {
-            return ncg_fail_memory(error);
-        }
+    }
+    return engine->packed;
+}
+
+static void lend_weights(ncg_graph_engine *lender, ncg_graph_engine *borrower)
+{
+    ncg_cpu_graph *from = (ncg_cpu_graph *)lender;
+    ncg_cpu_graph *to = (ncg_cpu_graph *)borrower;
+    to->packed = pack_kernels(from);
+    for (int s = 0; to->packed && s < to->schedule->step_count; s++) {
+        to->layers[s].weights = from->layers[s].weights;
+        to->layers[s].transformed = from->layers[s].transformed;
+    }
+}
+
+static neocog_status run(ncg_graph_engine *opaque, const ncg_graph_job *job, ncg_error *error)
+{
+    ncg_cpu_graph *engine = (ncg_cpu_graph *)opaque;
+    if ((engine->has_run || job->count > 1 || job->times) && !pack_kernels(engine)) {
+        return ncg_fail_memory(error);
     }
     engine->has_run = true;
     return ncg_run_rounds(engine, job) ? NEOCOG_OK : ncg_fail_memory(error);
@@ -150,5 +167,9 @@ static neocog_status prepare(const ncg_schedule *schedule, const ncg_settings *s
     return NEOCOG_OK;
 }
 
-const ncg_graph_backend ncg_graph_cpu = {
-    .name = "cpu", .channels_last = true, .prepare = prepare, .run = run, .release = release};
+const ncg_graph_backend ncg_graph_cpu = {.name = "cpu",
+                                         .channels_last = true,
+                                         .prepare = prepare,
+                                         .run = run,
+                                         .release = release,
+                                         .lend_weights = lend_weights};

@@ -1,0 +1,112 @@
+/* Tiles overlap, so that a small face lies whole in one of them. Larger faces, which they may cut,
+ * are the small ones of the next level: the same picture at a fraction of the scale. Each tile is
+ * cut from the picture itself, so no level is ever held whole. */
+#include "neocog/face/tiles.h"
+
+#include <math.h>
+
+#include "neocog/picture/shrink.h"
+
+/* A detector finds a face that has lost a quarter of its width, so the overlap, in least faces, may
+ * be less than the ratio between levels. */
+enum { LEVEL_RATIO = 4, OVERLAP = 3 };
+
+int ncg_largest_tile(const ncg_method *method)
+{
+    const int *side = method->tile_sides;
+    while (side[1] > 0) {
+        side++;
+    }
+    return *side;
+}
+
+/* Along one side of a level. */
+static int count_tiles(double length, int side, double overlap)
+{
+    return length <= side ? 1 : (int)ceil((length - overlap) / (side - overlap));
+}
+
+/* That with which the tiles have the fewest pixels in all. */
+static int choose_side(const ncg_method *method, double width, double height, double overlap)
+{
+    int best = 0;
+    double least = INFINITY;
+    for (const int *side = method->tile_sides; *side > 0; side++) {
+        double pixels = pow(*side, 2) * count_tiles(width, *side, overlap) *
+                        count_tiles(height, *side, overlap);
+        if (pixels <= least) {
+            least = pixels;
+            best = *side;
+        }
+    }
+    return best;
+}
+
+/* Tile `index` of `count` that are spread evenly over `length` pixels of the picture. */
+static int tile_start(int length, int tile_length, int index, int count)
+{
+    return count > 1 ? (int)((int64_t)(length - tile_length) * index / (count - 1)) : 0;
+}
+
+static neocog_status sweep_tile(ncg_detector *detector, const ncg_picture *picture, neocog_box box,
+                                int side, ncg_tiling tiling, ncg_error *error)
+{
+    /* EXIF's names for the turns that set such a picture upright. */
+    static const int orientations[] = {1, 8, 3, 6};
+    ncg_picture *tile = &detector->tile;
+    int width = (int)fmax(fmin(round(box.width * tiling.scale), side), 1);
+    int height = (int)fmax(fmin(round(box.height * tiling.scale), side), 1);
+    if (!ncg_picture_shape(tile, width, height, picture->channels) ||
+        !ncg_shrink(&detector->warper.scratch, picture, box, tile) ||
+        !ncg_turn_upright(tile, orientations[tiling.turn])) {
+        return ncg_fail_memory(error);
+    }
+    ncg_region region = {box.x + box.width / 2.0, box.y + box.height / 2.0,
+                         tiling.turn % 2 ? box.height : box.width,
+                         .angle = remainder(tiling.turn * M_PI / 2, 2 * M_PI)};
+    detector->placement = ncg_placement(region, tile);
+    return detector->method->sweep(detector, tile, 1, tiling.attempt, error);
+}
+
+/* `*whole` tells whether one tile held it all. */
+static neocog_status sweep_level(ncg_detector *detector, const ncg_picture *picture,
+                                 ncg_tiling tiling, bool *whole, ncg_error *error)
+{
+    double overlap = OVERLAP * detector->least_face;
+    double width = picture->width * tiling.scale;
+    double height = picture->height * tiling.scale;
+    int side = choose_side(detector->method, width, height, overlap);
+    int columns = count_tiles(width, side, overlap);
+    int rows = count_tiles(height, side, overlap);
+    /* No longer than they need be: a method that takes any size then saves the rest. */
+    neocog_box box = {
+        .width = (int)fmin(ceil((width + (columns - 1) * overlap) / columns / tiling.scale),
+                           picture->width),
+        .height = (int)fmin(ceil((height + (rows - 1) * overlap) / rows / tiling.scale),
+                            picture->height)};
+    *whole = columns == 1 && rows == 1;
+    for (int row = 0; row < rows; row++) {
+        for (int column = 0; column < columns; column++) {
+            box.x = tile_start(picture->width, box.width, column, columns);
+            box.y = tile_start(picture->height, box.height, row, rows);
+            NCG_TRY(sweep_tile(detector, picture, box, side, tiling, error));
+        }
+    }
+    return NEOCOG_OK;
+}
+
+neocog_status ncg_sweep_tiles(ncg_detector *detector, const ncg_picture *picture, ncg_tiling tiling,
+                              ncg_error *error)
+{
+    int most_face = detector->method->most_face;
+    for (;; tiling.scale /= LEVEL_RATIO) {
+        bool whole;
+        NCG_TRY(sweep_level(detector, picture, tiling, &whole, error));
+        double widest = tiling.scale * NCG_MIN(picture->width, picture->height);
+        if (widest <=
+                (whole ? (most_face ? most_face : INFINITY) : LEVEL_RATIO * detector->least_face) ||
+            tiling.attempt == NCG_TILTED_SWEEP) {
+            return NEOCOG_OK;
+        }
+    }
+}

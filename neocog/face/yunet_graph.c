@@ -1,0 +1,176 @@
+/* YuNet takes planes of blue, green and red from 0 to 255. It answers on three grids, of stride s =
+ * 8, 16 and 32. The cell in row r and column c gives
+ *
+ *     the score    √(cls · obj)
+ *     the box      centre (c + bbox₀, r + bbox₁) · s and size (exp bbox₂, exp bbox₃) · s
+ *     point k      (c + kps₂ₖ, r + kps₂ₖ₊₁) · s */
+#include "neocog/face/yunet_graph.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "neocog/face/cropping.h"
+#include "neocog/graph/prepared.h"
+
+enum { CLS, OBJ, BBOX, KPS, HEADS };
+enum { GRIDS = 3, FINEST_STRIDE = 8, OUTPUTS = GRIDS * HEADS };
+static const char *const NAMES[OUTPUTS] = {"cls_8",  "obj_8",  "bbox_8",  "kps_8",
+                                           "cls_16", "obj_16", "bbox_16", "kps_16",
+                                           "cls_32", "obj_32", "bbox_32", "kps_32"};
+static const int HEAD_FLOATS[HEADS] = {1, 1, 4, 2 * NCG_POINTS};
+
+/* Of shared area to joint area. */
+static const float MOST_OVERLAP = 0.3F;
+
+static bool find_outputs(const neocog_graph *graph, int outputs[OUTPUTS])
+{
+    const ncg_graph *inner = &graph->onnx.graph;
+    for (int k = 0; k < OUTPUTS; k++) {
+        int i = 0;
+        while (i < inner->output_count &&
+               strcmp(inner->values[inner->outputs[i]].name, NAMES[k]) != 0) {
+            i++;
+        }
+        if (i == inner->output_count) {
+            return false;
+        }
+        outputs[k] = inner->outputs[i];
+    }
+    return true;
+}
+
+bool ncg_is_yunet(const neocog_graph *graph)
+{
+    int outputs[OUTPUTS];
+    return graph->onnx.graph.input_count == 1 && find_outputs(graph, outputs);
+}
+
+static size_t output_floats(int side, int output)
+{
+    size_t cells = (size_t)side / (FINEST_STRIDE << output / HEADS);
+    return cells * cells * HEAD_FLOATS[output % HEADS];
+}
+
+static neocog_status prepare(ncg_yunet *yunet, int side, ncg_prepared **prepared)
+{
+    ncg_request request = {.shapes = {{4, {1, 3, side, side}}}, .output_count = OUTPUTS};
+    find_outputs(yunet->graph, request.outputs);
+    NCG_TRY(ncg_prepare(yunet->context, yunet->graph, &request, prepared));
+    for (int i = 0; i < OUTPUTS; i++) {
+        if ((size_t)ncg_tensor_size((*prepared)->schedule->outputs[i]) != output_floats(side, i)) {
+            return ncg_fail(&yunet->context->error, NEOCOG_ERROR_FORMAT,
+                            "%s: its output %s is not of YuNet's size; use --detector yunet",
+                            yunet->graph->name, NAMES[i]);
+        }
+    }
+    return NEOCOG_OK;
+}
+
+static inline void fill_row(const uint8_t *restrict from, int channels, int width, size_t plane,
+                            float *restrict to)
+{
+    for (int x = 0; x < width; x++, from += channels) {
+        to[x] = from[channels - 1];
+        to[plane + x] = from[channels / 2];
+        to[2 * plane + x] = from[0];
+    }
+}
+
+static void fill_input(const ncg_picture *picture, int side, float *input)
+{
+    size_t plane = (size_t)side * side;
+    if (picture->width < side || picture->height < side) {
+        memset(input, 0, 3 * plane * sizeof *input);
+    }
+    for (int y = 0; y < picture->height; y++, input += side) {
+        if (picture->channels == 1) {
+            fill_row(ncg_picture_at(picture, 0, y), 1, picture->width, plane, input);
+        } else {
+            fill_row(ncg_picture_at(picture, 0, y), 3, picture->width, plane, input);
+        }
+    }
+}
+
+static void read_grid(float *const heads[HEADS], int columns, float stride, float least,
+                      ncg_buffer *hits)
+{
+    for (int cell = 0; cell < columns * columns; cell++) {
+        float squared_score = heads[CLS][cell] * heads[OBJ][cell];
+        if (!(squared_score > least * least)) {
+            continue;
+        }
+        const float *box = heads[BBOX] + (size_t)cell * HEAD_FLOATS[BBOX];
+        const float *points = heads[KPS] + (size_t)cell * HEAD_FLOATS[KPS];
+        int place[2] = {cell % columns, cell / columns};
+        ncg_hit hit = {.width = expf(box[2]) * stride,
+                       .height = expf(box[3]) * stride,
+                       .score = sqrtf(fminf(squared_score, 1))};
+        hit.x = ((float)place[0] + box[0]) * stride - hit.width / 2;
+        hit.y = ((float)place[1] + box[1]) * stride - hit.height / 2;
+        bool near = true; /* a damaged file may give any numbers */
+        for (int i = 0; i < HEAD_FLOATS[KPS]; i++) {
+            hit.points[i / 2][i % 2] = ((float)place[i % 2] + points[i]) * stride;
+            near &= fabsf(points[i]) < 100;
+        }
+        if (near) {
+            ncg_buffer_add(hits, &hit, sizeof hit);
+        }
+    }
+}
+
+static int by_falling_score(const void *first, const void *second)
+{
+    float more = ((const ncg_hit *)second)->score - ((const ncg_hit *)first)->score;
+    return (more > 0) - (more < 0);
+}
+
+static neocog_status run(ncg_yunet *yunet, int side, const float *input, float *const *outputs)
+{
+    ncg_prepared *prepared;
+    NCG_TRY(prepare(yunet, side, &prepared));
+    return ncg_prepared_run(yunet->context, prepared,
+                            &(ncg_graph_job){.count = 1, .inputs = &input, .outputs = outputs});
+}
+
+neocog_status ncg_yunet_run(ncg_yunet *yunet, const ncg_picture *picture, int side, float least,
+                            ncg_buffer *hits, ncg_error *error)
+{
+    size_t starts[OUTPUTS + 1] = {(size_t)3 * side * side};
+    for (int i = 0; i < OUTPUTS; i++) {
+        starts[i + 1] = starts[i] + output_floats(side, i);
+    }
+    yunet->floats.failed = hits->failed = false;
+    hits->size = 0;
+    float *input = (float *)ncg_buffer_reserve(&yunet->floats, starts[OUTPUTS] * sizeof(float));
+    if (!input) {
+        return ncg_fail_memory(error);
+    }
+    float *outputs[OUTPUTS];
+    for (int i = 0; i < OUTPUTS; i++) {
+        outputs[i] = input + starts[i];
+    }
+    fill_input(picture, side, input);
+    neocog_status status = run(yunet, side, input, outputs);
+    if (status != NEOCOG_OK) {
+        return ncg_fail(error, status, "%s", yunet->context->error.text);
+    }
+    for (size_t grid = 0; grid < GRIDS; grid++) {
+        int stride = FINEST_STRIDE << grid;
+        read_grid(outputs + grid * HEADS, side / stride, (float)stride, least, hits);
+    }
+    if (hits->size > 0) {
+        qsort(hits->data, hits->size / sizeof(ncg_hit), sizeof(ncg_hit), by_falling_score);
+    }
+    return hits->failed ? ncg_fail_memory(error) : NEOCOG_OK;
+}
+
+bool ncg_hits_overlap(const ncg_hit *first, const ncg_hit *second)
+{
+    float across =
+        fminf(first->x + first->width, second->x + second->width) - fmaxf(first->x, second->x);
+    float down =
+        fminf(first->y + first->height, second->y + second->height) - fmaxf(first->y, second->y);
+    float shared = fmaxf(across, 0) * fmaxf(down, 0);
+    return shared >
+           MOST_OVERLAP * (first->width * first->height + second->width * second->height - shared);
+}

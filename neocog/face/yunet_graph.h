@@ -1,0 +1,30 @@
+/* The network YuNet (Wu, Peng and Yu 2023) on our own graph. */
+#ifndef NCG_FACE_YUNET_GRAPH_H
+#define NCG_FACE_YUNET_GRAPH_H
+
+#include "neocog/face/modules/opencv.h"
+#include "neocog/neocog_graph.h"
+#include "neocog/picture/picture.h"
+
+enum { NCG_YUNET_CELL = 32 };
+
+/* Whether the graph has the input and outputs of YuNet's files from 2023 on. */
+bool ncg_is_yunet(const neocog_graph *graph);
+
+/* One thread's means of running it. Start from all zeros, and set the first two. */
+typedef struct {
+    neocog_context *context;
+    const neocog_graph *graph;
+    ncg_buffer floats;
+} ncg_yunet;
+
+/* Runs it on a picture, padded with black to a square of `side`, a multiple of NCG_YUNET_CELL. Each
+ * side has a prepared network of its own, so use few. `hits` is left with an ncg_hit for each cell
+ * that scores above `least`, the best first: several for one face. */
+neocog_status ncg_yunet_run(ncg_yunet *yunet, const ncg_picture *picture, int side, float least,
+                            ncg_buffer *hits, ncg_error *error);
+
+/* Whether two hits' boxes overlap so much that they are of one face. */
+bool ncg_hits_overlap(const ncg_hit *first, const ncg_hit *second);
+
+#endif
