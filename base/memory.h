@@ -8,6 +8,10 @@
 
 #include "base/error.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define NCG_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define NCG_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define NCG_MAX(a, b) ((a) > (b) ? (a) : (b))
@@ -48,4 +52,7 @@ bool ncg_memory_has_room(size_t bytes);
  * What the caller lacks, or all of it for NULL, becomes zero. */
 void ncg_read_options(void *ours, size_t our_size, const void *theirs);
 
+#ifdef __cplusplus
+}
+#endif
 #endif

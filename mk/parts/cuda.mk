@@ -53,6 +53,6 @@ $(call objects,kernels/device/device.cu $(patsubst %,kernels/neocognitron/cuda/%
 $(BUILD)/obj/%.o: %.cu mk/parts/cuda.mk $(shell command -v $(NVCC))
 	@mkdir -p $(@D)
 	$(NVCC) -std=c++17 $(DEFINES) $(CUDA_TARGETS) $(if $(WERROR),-Werror=all-warnings) \
-		-Xcompiler=-Wall,-Wextra,-fPIC,-fvisibility=hidden,-fno-exceptions,-fno-rtti \
+		-Xcompiler=-Wall,-Wextra,-Wno-missing-field-initializers,-fPIC,-fvisibility=hidden,-fno-exceptions,-fno-rtti \
 		$(NVCCFLAGS) -MMD -MP -c $< -o $@
 endif
