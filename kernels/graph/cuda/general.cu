@@ -253,16 +253,32 @@ void launch_concat(const ncg_step &step, bool channels_last, Batch &batch)
     }
 }
 
-void launch_resample(const ncg_step &step, const Operand &x, const Destination &to, Batch &batch)
+/* Whether the innermost axis is left alone, or only has whole vectors added or cut off. */
+bool keeps_vectors(const ncg_step &step, bool channels_last)
 {
+    int axis = channels_last ? NCG_PLANES : step.output->shape.rank - 1;
+    const ncg_taps &taps = step.resampling.axes[NCG_MAX(axis, 0)];
+    for (int i = 0; taps.count == 1 && i < step.output->shape.dims[axis]; i++) {
+        int first = taps.sources[i - i % VECTOR];
+        if (first < 0 ? taps.sources[i] >= 0
+                      : first % VECTOR != 0 || taps.sources[i] != first + i % VECTOR) {
+            return false;
+        }
+    }
+    return taps.count <= 1;
+}
+
+void launch_resample(const Stage &stage, const Operand &x, const Destination &to, Batch &batch)
+{
+    const ncg_step &step = stage.step;
     Resample work = {x, {{}, step.resampling.fill}, 1};
     for (int axis = 0; axis < step.output->shape.rank; axis++) {
         const ncg_taps &taps = step.resampling.axes[axis];
         work.resampling.axes[kernel_axis(*step.output, axis, to.channels_last)] = taps;
         work.choices = (int)fmin(NCG_MAX_ELEMENTS, (double)work.choices * NCG_MAX(1, taps.count));
     }
-    launch_vectors(work, x.has_whole_vectors() && work.resampling.axes[INNERMOST].count == 0, to,
-                   batch);
+    launch_vectors(work, x.has_whole_vectors() && keeps_vectors(*stage.steps[0], to.channels_last),
+                   to, batch);
 }
 
 void launch_mean(const ncg_step &step, const Operand &x, const Destination &to, Batch &batch)
@@ -326,7 +342,7 @@ void launch_general(const Stage &stage, Batch &batch)
     case NCG_CONCAT:
         return launch_concat(step, channels_last, batch);
     case NCG_RESAMPLE:
-        return launch_resample(step, x, to, batch);
+        return launch_resample(stage, x, to, batch);
     default:
         return launch_mean(step, x, to, batch);
     }

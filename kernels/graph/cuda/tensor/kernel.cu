@@ -4,6 +4,7 @@
 #include "kernels/graph/cuda/tensor/finish.cuh"
 #include "kernels/graph/cuda/tensor/multiply.cuh"
 #include "kernels/graph/cuda/tensor/patch.cuh"
+#include "kernels/graph/cuda/tensor/pipeline.cuh"
 
 namespace ncg::graph
 {
@@ -13,9 +14,9 @@ namespace
 template <int SHAPE> struct Block {
     static constexpr int THREADS = BLOCK_SHAPES[SHAPE].threads(),
                          CELLS = BLOCK_SHAPES[SHAPE].cells(), STRIPS = BLOCK_SHAPES[SHAPE].strips,
-                         PLANES = BLOCK_SHAPES[SHAPE].planes, RING = BLOCK_SHAPES[SHAPE].ring,
+                         PLANES = BLOCK_SHAPES[SHAPE].planes,
                          RESIDENT = BLOCK_SHAPES[SHAPE].resident,
-                         STEP_BYTES = BLOCK_SHAPES[SHAPE].step_bytes(), AHEAD = RING - 2;
+                         STEP_BYTES = BLOCK_SHAPES[SHAPE].step_bytes();
     /* In tensor.cuh's layout: [strip][eight planes]. */
     using Sums = float4[STRIPS][PLANES / 8];
 
@@ -26,37 +27,70 @@ template <int SHAPE> struct Block {
     }
 };
 
-/* A place in the block's part of the depth, for the loads or for the products. */
-struct Cursor {
-    int step = 0; /* within the chunk */
-    int chunk = 0, patch_buffer = 0;
+__device__ uint32_t patch_buffer(const TensorConv &p, int slot)
+{
+    return shared_address(shared_at<uint8_t>(p.patches_at + slot * p.patch_bytes));
+}
 
-    __device__ void advance(const TensorConv &p)
+/* Streams the block's part of the depth into shared memory. */
+template <typename B> struct Loader {
+    const TensorConv &p;
+    const Tile &tile;
+    int chunk, chunks_left, steps_left; /* to be loaded */
+    const uint4 *weights;
+
+    __device__ Loader(const TensorConv &plan, const Tile &own)
+        : p(plan), tile(own), chunk(blockIdx.y * p.split_chunks),
+          chunks_left(min(p.split_chunks, p.chunks - chunk)),
+          steps_left(chunks_left * p.chunk_steps),
+          weights(p.weights +
+                  ((size_t)((tile.group * p.chunks + chunk) * p.chunk_steps) * p.padded_outputs +
+                   tile.plane) *
+                      STEP_VECTORS)
     {
-        if (++step == p.chunk_steps) {
-            step = 0;
-            chunk++;
-            patch_buffer = patch_buffer + 1 == p.patch_buffers ? 0 : patch_buffer + 1;
-        }
     }
 
-    __device__ uint32_t patch(const TensorConv &p) const
+    __device__ void load_step(int slot)
     {
-        return shared_address(shared_at<uint8_t>(p.patches_at + patch_buffer * p.patch_bytes));
+        start_weights<B::THREADS, B::STEP_BYTES>(p, weights, slot);
+        weights += p.padded_outputs * STEP_VECTORS;
+        steps_left--;
+    }
+
+    __device__ void load_chunk(int slot)
+    {
+        start_patch<B::THREADS>(p, tile, chunk++, patch_buffer(p, slot));
+        arrive_after_copies(barrier_address(p, p.ring + slot));
+        chunks_left--;
+    }
+
+    /* Fills every buffer. Only the patches need the kernel before, which may still be running. */
+    __device__ void begin()
+    {
+        if (threadIdx.x < p.ring + p.patch_buffers) {
+            make_barrier<B::THREADS>(p, threadIdx.x);
+        }
+        list_sources<B::THREADS>(p, tile);
+        list_offsets<B::THREADS>(p);
+        list_destinations<B::THREADS>(p, tile, B::CELLS);
+        __syncthreads();
+#pragma unroll 1
+        for (int slot = 0; slot < p.ring && steps_left > 0; slot++) {
+            load_step(slot);
+        }
+        await_previous_kernel();
+        if (p.gathered) {
+            p.input.half ? gather_patch<B::THREADS, __half>(p, tile, patch_buffer(p, 0))
+                         : gather_patch<B::THREADS, float>(p, tile, patch_buffer(p, 0));
+            chunks_left = 0;
+            __syncthreads();
+        }
+#pragma unroll 1
+        for (int slot = 0; slot < p.patch_buffers && chunks_left > 0; slot++) {
+            load_chunk(slot);
+        }
     }
 };
-
-template <typename B> __device__ void start_weights(const uint4 *weights, int step)
-{
-    constexpr int VECTORS = B::STEP_BYTES / VECTOR_BYTES;
-    uint4 *to = shared_at<uint4>((unsigned)step % B::RING * B::STEP_BYTES) + threadIdx.x;
-#pragma unroll
-    for (int i = 0; i < VECTORS; i += B::THREADS) {
-        if (VECTORS >= B::THREADS || threadIdx.x < VECTORS) {
-            start_copy(to + i, weights + i);
-        }
-    }
-}
 
 template <typename B>
 __device__ void begin_sums(const TensorConv &p, const Tile &tile, typename B::Sums &sums)
@@ -102,76 +136,57 @@ __device__ void multiply_half(const TensorConv &p, const uint32_t (&corners)[B::
 template <typename B>
 __device__ void accumulate(const TensorConv &p, const Tile &tile, typename B::Sums &sums)
 {
-    int first_chunk = blockIdx.y * p.split_chunks;
-    int steps = min(p.split_chunks, p.chunks - first_chunk) * p.chunk_steps;
-    size_t step_vectors = (size_t)p.padded_outputs * STEP_VECTORS;
-    const uint4 *weights = p.weights + tile.plane * STEP_VECTORS + threadIdx.x +
-                           (tile.group * p.chunks + first_chunk) * p.chunk_steps * step_vectors;
-
-    /* All this needs nothing from the kernel before, which may still be running. */
-#pragma unroll 1
-    for (int step = 0; step < min(B::AHEAD, steps); step++, weights += step_vectors) {
-        start_weights<B>(weights, step);
-    }
-    list_sources<B::THREADS>(p, tile);
-    list_offsets<B::THREADS>(p);
-    list_destinations<B::THREADS>(p, tile, B::CELLS);
-    await_previous_kernel();
-    __syncthreads();
-
-    Cursor loading, at;
-    if (p.gathered && p.input.half) {
-        gather_patch<B::THREADS, __half>(p, tile, loading.patch(p));
-    } else if (p.gathered) {
-        gather_patch<B::THREADS, float>(p, tile, loading.patch(p));
-    }
-    auto load_step = [&] {
-        if (loading.step == 0 && !p.gathered) {
-            start_patch<B::THREADS>(p, tile, first_chunk + loading.chunk, loading.patch(p));
-        }
-        loading.advance(p);
-    };
-#pragma unroll 1
-    for (int step = 0; step < B::AHEAD; step++) {
-        if (step < steps) {
-            load_step();
-        }
-        end_copy_group();
-    }
+    Loader<B> loader(p, tile);
+    int steps = loader.steps_left;
     int windows[B::STRIPS];
 #pragma unroll
     for (int strip = 0; strip < B::STRIPS; strip++) {
         windows[strip] = window_corner(p, B::warp_cell(strip) + threadIdx.x % 16);
     }
+    prefetch(p.epilogue.bias + tile.group * p.outputs + tile.plane, B::PLANES);
+    loader.begin();
     begin_sums<B>(p, tile, sums);
     pin_sums(sums);
 
-    int step = 0;
+    Slot weights, patch;
+    int last_weights = -1, last_patch = -1; /* the buffers that the step before used */
+    int step = 0;                           /* within the chunk */
 #pragma unroll 1
     do {
-        int4 offsets = shared_at<int4>(p.offsets_at)[2 * at.step + threadIdx.x % WARP / 16];
+        int4 offsets = shared_at<int4>(p.offsets_at)[2 * step + threadIdx.x % WARP / 16];
         uint32_t corners[B::STRIPS];
 #pragma unroll
         for (int strip = 0; strip < B::STRIPS; strip++) {
-            corners[strip] = at.patch(p) + windows[strip];
+            corners[strip] = patch_buffer(p, patch.index) + windows[strip];
         }
-        uint32_t ring =
-            shared_address(shared_at<uint8_t>((unsigned)step % B::RING * B::STEP_BYTES));
-        await_copies<B::AHEAD - 1>();
-        publish_weights();
-        __syncthreads();
+        uint32_t from = shared_address(shared_at<uint8_t>(weights.index * B::STEP_BYTES));
+        if (step == 0 && !p.gathered) {
+            await_buffer(p, p.ring + patch.index, patch.round);
+        }
+        await_buffer(p, weights.index, weights.round);
+        multiply_half<B>(p, corners, offsets.x, offsets.y, from, sums);
 
-        multiply_half<B>(p, corners, offsets.x, offsets.y, ring, sums);
-        /* Every warp has finished the step before last, whose buffers these loads take. */
-        if (step + B::AHEAD < steps) {
-            start_weights<B>(weights, step + B::AHEAD);
-            weights += step_vectors;
-            load_step();
+        /* Once every warp is here, the buffers of the step before are free. */
+        bool more_weights = last_weights >= 0 && loader.steps_left > 0;
+        bool more_patches = step == 0 && last_patch >= 0 && loader.chunks_left > 0;
+        if (more_weights || more_patches) {
+            __syncthreads();
+            if (more_weights) {
+                loader.load_step(last_weights);
+            }
+            if (more_patches) {
+                loader.load_chunk(last_patch);
+            }
         }
-        end_copy_group();
-        multiply_half<B>(p, corners, offsets.z, offsets.w, ring + 4 * NEXT_VECTOR, sums);
-        at.advance(p);
-    } while (++step < steps);
+        multiply_half<B>(p, corners, offsets.z, offsets.w, from + 4 * NEXT_VECTOR, sums);
+        last_weights = weights.index;
+        last_patch = patch.index;
+        weights.advance(p.ring);
+        if (++step == p.chunk_steps) {
+            step = 0;
+            patch.advance(p.patch_buffers);
+        }
+    } while (--steps > 0);
     await_products<0>();
     pin_sums(sums);
 }
@@ -192,10 +207,13 @@ template <typename B> __device__ bool join_splits(const TensorConv &p, typename 
     __syncthreads();
     bool last = false;
     if (threadIdx.x == 0) {
-        __threadfence();
-        last = atomicInc(reinterpret_cast<unsigned *>(p.arrivals) + blockIdx.x, p.splits - 1) ==
-               p.splits - 1;
-        __threadfence();
+        /* The count goes back to zero with the last arrival. */
+        int earlier;
+        asm volatile("atom.acq_rel.gpu.global.inc.u32 %0, [%1], %2;"
+                     : "=r"(earlier)
+                     : "l"(__cvta_generic_to_global(p.arrivals + blockIdx.x)), "r"(p.splits - 1)
+                     : "memory");
+        last = earlier == p.splits - 1;
     }
     if (!__syncthreads_or(last)) {
         return false;

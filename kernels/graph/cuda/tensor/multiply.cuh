@@ -66,12 +66,6 @@ __device__ void multiply(const uint4 (&a)[STRIPS], uint32_t weights, float4 (&su
     }
 }
 
-/* Lets the tensor cores see what this thread's copies have written. */
-__device__ inline void publish_weights()
-{
-    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
-}
-
 /* Keeps the compiler from moving a use of the sums across begin_products() or await_products(). */
 template <int STRIPS, int GROUPS> __device__ void pin_sums(float4 (&sums)[STRIPS][GROUPS])
 {
@@ -99,9 +93,6 @@ __device__ void multiply(const uint4 (&a)[STRIPS], uint32_t weights, float4 (&su
     }
 }
 
-__device__ inline void publish_weights()
-{
-}
 __device__ inline void begin_products()
 {
 }

@@ -26,6 +26,7 @@ template <int THREADS> __device__ void list_sources(const TensorConv &p, const T
     int count = p.tile_images * p.rows.patch.value * (p.gathered ? 1 : p.columns.patch.value);
     int top = first_input(p.rows, tile.result_row);
     int left = first_input(p.columns, tile.result_column);
+#pragma unroll 1
     for (int i = threadIdx.x; i < count; i += THREADS) {
         int image = i;
         int column = p.gathered ? 0 : left + p.columns.patch.split(image) * p.columns.sampling;
@@ -70,41 +71,49 @@ __device__ void gather_patch(const TensorConv &p, const Tile &tile, uint32_t buf
     int walkers = THREADS;
     p.gather_slots.split(walkers);
     walkers = max(walkers, 1);
+#pragma unroll 1
     for (int i = threadIdx.x; i < walkers * p.gather_slots.value; i += THREADS) {
         int first_row = i;
         int column = p.gather_slots.split(first_row);
         int vector = p.chunk_vectors.split(column);
         int left = first_input(p.columns, tile.result_column) + column * p.columns.window.stride;
+        /* What lies outside the picture is read from its first row or column, and then masked. */
         const T *sources[VECTOR];
-        bool real[VECTOR];
+        uint32_t masks[VECTOR / 2] = {};
 #pragma unroll
         for (int k = 0; k < VECTOR; k++) {
             int tap = vector * VECTOR + k;
             int plane = p.gathered_planes.split(tap);
             int x = left + tap * p.columns.window.dilation;
-            real[k] = tap < p.columns.window.size && is_within(x, p.columns.input_length);
-            sources[k] = static_cast<const T *>(p.input.data) +
-                         (x * p.input.strides[COLUMN] + plane * p.input.strides[PLANE]);
+            bool real = tap < p.columns.window.size && is_within(x, p.columns.input_length);
+            masks[k / 2] |= real ? 0xffffU << k % 2 * 16 : 0;
+            sources[k] =
+                static_cast<const T *>(p.input.data) +
+                ((real ? x : 0) * p.input.strides[COLUMN] + plane * p.input.strides[PLANE]);
         }
         uint32_t slot = buffer + column * p.pitch + vector * VECTOR_BYTES;
+#pragma unroll 1
         for (; first_row < rows; first_row += AT_ONCE * walkers) {
             Values<VECTOR> values[AT_ONCE];
+            uint32_t row_masks[AT_ONCE];
 #pragma unroll
             for (int n = 0; n < AT_ONCE; n++) {
-                int row = first_row + n * walkers;
-                int source = row < rows ? shared_at<int>(p.sources_at)[row] : NO_SOURCE;
+                int source = shared_at<int>(p.sources_at)[min(first_row + n * walkers, rows - 1)];
+                row_masks[n] = source == NO_SOURCE ? 0 : ~0U;
 #pragma unroll
                 for (int k = 0; k < VECTOR; k++) {
-                    values[n].at[k] =
-                        real[k] && source != NO_SOURCE ? (float)sources[k][source] : 0;
+                    values[n].at[k] = (float)sources[k][source & (int)row_masks[n]];
                 }
             }
 #pragma unroll
             for (int n = 0; n < AT_ONCE; n++) {
                 int row = first_row + n * walkers;
+                uint32_t to = patch_address(p, slot + row * p.columns.patch.value * p.pitch);
+                uint4 halves = narrow(values[n]);
                 if (row < rows) {
-                    uint32_t to = patch_address(p, slot + row * p.columns.patch.value * p.pitch);
-                    *static_cast<uint4 *>(__cvta_shared_to_generic(to)) = narrow(values[n]);
+                    *static_cast<uint4 *>(__cvta_shared_to_generic(to)) = {
+                        halves.x & masks[0] & row_masks[n], halves.y & masks[1] & row_masks[n],
+                        halves.z & masks[2] & row_masks[n], halves.w & masks[3] & row_masks[n]};
                 }
             }
         }

@@ -32,7 +32,6 @@ constexpr int VECTOR_BYTES = 16;
  * cells. */
 struct BlockShape {
     int warp_groups, strips, planes;
-    int ring;     /* buffers for weights: two are being read while the others fill */
     int resident; /* blocks that its registers allow on one multiprocessor */
 
     __host__ __device__ constexpr int cells() const
@@ -55,10 +54,10 @@ struct BlockShape {
     }
 };
 
-constexpr BlockShape BLOCK_SHAPES[] = {{2, 2, 128, 4, 1}, {2, 1, 128, 4, 2}, {2, 2, 64, 4, 2},
-                                       {2, 2, 32, 4, 3},  {2, 2, 16, 4, 3},  {1, 1, 64, 6, 4},
-                                       {1, 1, 32, 8, 5},  {1, 2, 128, 4, 2}, {1, 2, 64, 4, 4},
-                                       {2, 1, 256, 4, 1}, {1, 2, 16, 4, 6},  {1, 2, 32, 4, 6}};
+constexpr BlockShape BLOCK_SHAPES[] = {{2, 1, 256, 1}, {2, 1, 128, 2}, {2, 2, 64, 2}, {2, 2, 32, 3},
+                                       {2, 2, 16, 3},  {1, 1, 64, 4},  {1, 1, 32, 4}, {1, 1, 16, 5},
+                                       {4, 1, 128, 1}, {2, 1, 64, 3},  {1, 2, 64, 4}, {2, 4, 32, 2},
+                                       {2, 4, 16, 2}};
 
 /* Limits on what the blocks that share a tile's depth leave for each other. */
 constexpr int MOST_SPLIT_TILES = 1024;
@@ -111,8 +110,10 @@ struct TensorConv {
     int tile_images, blocks;
     Divisor plane_tiles, gather_slots;
     int splits, split_chunks; /* so many blocks share a tile's depth, each with so many chunks */
+    int ring;                 /* buffers for a step's weights */
     int patch_buffers, patch_bytes;
-    int patches_at, sources_at, destinations_at, offsets_at, shared_bytes; /* in shared memory */
+    int patches_at, barriers_at, sources_at, destinations_at, offsets_at,
+        shared_bytes; /* in shared memory */
     float4 *partial_sums;
     int *arrivals;
 };

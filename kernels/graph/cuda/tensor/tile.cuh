@@ -51,6 +51,7 @@ __device__ inline bool is_within(int index, int length)
 template <int THREADS>
 __device__ void list_destinations(const TensorConv &p, const Tile &tile, int cells)
 {
+#pragma unroll 1
     for (int i = threadIdx.x; i < cells; i += THREADS) {
         int image = i;
         int column = p.columns.cells.split(image) + first_cell(p.columns, tile.result_column);
@@ -68,6 +69,7 @@ __device__ void list_destinations(const TensorConv &p, const Tile &tile, int cel
  * zero. */
 template <int THREADS> __device__ void list_offsets(const TensorConv &p)
 {
+#pragma unroll 1
     for (int i = threadIdx.x; i < p.chunk_steps * STEP_VECTORS; i += THREADS) {
         int row = i;
         int vector = p.chunk_vectors.split(row);

@@ -10,6 +10,7 @@ namespace
 
 /* In cycles, and bytes a cycle, as fitted on an H100. */
 constexpr double CACHE_RATE = 30, BLOCK_LATENCY = 4000, STEP_LATENCY = 130, SPLIT_LATENCY = 2500;
+constexpr int SHORTEST_RING = 3, LONGEST_RING = 18;
 constexpr int RESERVED_SHARED = 1024; /* what the driver takes for each block */
 
 int cells_for(const Axis &axis, int results)
@@ -26,27 +27,47 @@ int patch_for(const Axis &axis, int results)
 /* A tiling's own numbers, and what follows from them. */
 struct Tiling {
     int shape, images, rows, columns, splits; /* rows and columns of results */
-    int split_chunks, patch_cells, patch_buffers, patch_bytes;
-    int patches_at, sources_at, destinations_at, offsets_at, shared_bytes;
+    int resident, ring, split_chunks, patch_cells, patch_buffers, patch_bytes;
+    int patches_at, barriers_at, sources_at, destinations_at, offsets_at, shared_bytes;
     double tiles, cycles;
 };
 
 void lay_out_shared(const TensorConv &plan, Tiling &t)
 {
     const BlockShape &shape = BLOCK_SHAPES[t.shape];
-    t.split_chunks = divide_up(plan.chunks, t.splits);
-    t.splits = divide_up(plan.chunks, t.split_chunks);
-    t.patch_cells = t.images * patch_for(plan.rows, t.rows) * patch_for(plan.columns, t.columns);
-    t.patch_cells = NCG_MIN(t.patch_cells, 1 << 16);
-    t.patch_bytes = round_up(t.patch_cells * plan.pitch, 128);
-    t.patch_buffers = NCG_MIN(t.split_chunks, divide_up(shape.ring - 2, plan.chunk_steps) + 1);
-    t.patches_at = NCG_MIN(shape.ring, t.split_chunks * plan.chunk_steps) * shape.step_bytes();
+    t.patch_buffers = NCG_MIN(t.split_chunks, NCG_MAX(2, t.ring / plan.chunk_steps));
+    t.patches_at = t.ring * shape.step_bytes();
     /* The finished tile takes the place of the weights and the patches. */
     t.offsets_at =
         NCG_MAX(t.patches_at + t.patch_buffers * t.patch_bytes, shape.cells() * shape.tile_pitch());
     t.destinations_at = t.offsets_at + plan.chunk_steps * STEP_VECTORS * (int)sizeof(int);
-    t.sources_at = t.destinations_at + shape.cells() * (int)sizeof(int);
+    t.barriers_at = t.destinations_at + shape.cells() * (int)sizeof(int);
+    t.sources_at = t.barriers_at + (t.ring + t.patch_buffers) * (int)sizeof(uint64_t);
     t.shared_bytes = t.sources_at + t.patch_cells * (int)sizeof(int);
+}
+
+/* Takes as many resident blocks as can be, and then the longest ring that leaves room for them.
+ * Even a small grid leaves room for a second block, of the next kernel, to fetch its weights
+ * meanwhile. */
+bool fit_shared(const TensorConv &plan, const Card &card, Tiling &t)
+{
+    int steps = t.split_chunks * plan.chunk_steps;
+    double blocks = ceil(t.tiles * t.splits / card.processors);
+    t.patch_cells = t.images * patch_for(plan.rows, t.rows) * patch_for(plan.columns, t.columns);
+    t.patch_cells = NCG_MIN(t.patch_cells, 1 << 16);
+    t.patch_bytes = round_up(t.patch_cells * plan.pitch, 128);
+    for (t.resident = (int)fmin(BLOCK_SHAPES[t.shape].resident, fmax(2, blocks)); t.resident > 0;
+         t.resident--) {
+        int room = NCG_MIN(card.block_shared, card.processor_shared / t.resident - RESERVED_SHARED);
+        for (t.ring = NCG_MIN(steps, LONGEST_RING); t.ring >= NCG_MIN(steps, SHORTEST_RING);
+             t.ring--) {
+            lay_out_shared(plan, t);
+            if (t.shared_bytes <= room) {
+                return true;
+            }
+        }
+    }
+    return false;
 }
 
 /* How many turns a load of eight cells takes on average: cells eight apart share their banks. */
@@ -78,19 +99,19 @@ double bank_conflicts(const TensorConv &plan, const Tiling &t)
 bool estimate(const TensorConv &plan, const Card &card, double conflicts, Tiling &t)
 {
     const BlockShape &shape = BLOCK_SHAPES[t.shape];
-    lay_out_shared(plan, t);
+    t.split_chunks = divide_up(plan.chunks, t.splits);
+    t.splits = divide_up(plan.chunks, t.split_chunks);
     t.tiles = (double)divide_up(plan.images, t.images) *
               divide_up(plan.rows.result_length, t.rows) *
               divide_up(plan.columns.result_length, t.columns) * plan.groups.value *
               divide_up(plan.outputs, shape.planes);
     double sums = (double)shape.cells() * shape.planes;
-    if (t.shared_bytes > card.block_shared ||
+    if (!fit_shared(plan, card, t) ||
         (t.splits > 1 && (t.tiles > MOST_SPLIT_TILES ||
                           t.tiles * t.splits * sums * sizeof(float) > PARTIAL_SUM_BYTES))) {
         return false;
     }
-    int resident =
-        NCG_MIN(shape.resident, card.processor_shared / (t.shared_bytes + RESERVED_SHARED));
+    int resident = t.resident;
     double steps = t.split_chunks * plan.chunk_steps;
     double patches =
         (double)t.split_chunks * t.patch_cells * plan.chunk_vectors.value * VECTOR_BYTES;
@@ -185,7 +206,9 @@ void adopt(const Tiling &t, TensorConv &plan)
     plan.split_chunks = t.split_chunks;
     plan.patch_buffers = t.patch_buffers;
     plan.patch_bytes = t.patch_bytes;
+    plan.ring = t.ring;
     plan.patches_at = t.patches_at;
+    plan.barriers_at = t.barriers_at;
     plan.sources_at = t.sources_at;
     plan.destinations_at = t.destinations_at;
     plan.offsets_at = t.offsets_at;
