@@ -18,10 +18,12 @@
 namespace ncg
 {
 
-struct Seat {
+/* Where a thread stands in its warp's tile: g and t are as above. */
+struct TilePosition {
     int warp, lane, g, t;
 
-    __device__ Seat() : warp(threadIdx.x / WARP), lane(threadIdx.x % WARP), g(lane / 4), t(lane % 4)
+    __device__ TilePosition()
+        : warp(threadIdx.x / WARP), lane(threadIdx.x % WARP), g(lane / 4), t(lane % 4)
     {
     }
 };

@@ -6,8 +6,12 @@
  *
  *   y[i] = Σₚ pⁱ · (Σₖ a[k]·pᵏ) · (Σₙ Lₚ[n]·x[n])
  *
- * which is 12 multiplications for six rows in place of 42. Along the rows, two neighbouring cells
- * take 11 in place of 14 (see vector/band.h). */
+ * which is 12 multiplications for six rows in place of 42. Along the rows, two neighbouring
+ * cells take 11 in place of 14 (see vector/band.h).
+ *
+ * The input is one plane of [row][column], and the C-cells lie as [row][column][plane], with the
+ * planes in the lanes of vectors. Threads share the work by bands of six rows and by vectors of
+ * planes. */
 #include "kernels/neocognitron/cpu/filter.h"
 #include "kernels/neocognitron/cpu/pool.h"
 

@@ -1,6 +1,8 @@
-/* The layers before the first stage: the input and the contrast.
+/* The layers before the first stage: the input and the contrast, by the equations of plan.h.
+ * Each is one plane of [row][column], and one thread computes all of it for a face.
  *
- * A blur with the edge repeated is a band matrix G on each side, G·x·Gᵀ, so it is two products. */
+ * A Gaussian blur of the plane x, with its edge repeated, is G·x·Gᵀ for a band matrix G that
+ * holds the taps. So it is done as two matrix products. */
 #include <math.h>
 #include <string.h>
 

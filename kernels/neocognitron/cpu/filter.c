@@ -1,4 +1,9 @@
-/* The general steps for V-cells, S-cells and a linear filter. */
+/* The general steps for V-cells, S-cells and a linear filter, for any shape.
+ *
+ * Layers lie as [row][column][plane], so one row of a window is one run of memory. A filter's
+ * sums are then the product of vector/product.h, with the planes in a vector's lanes. The
+ * V-cells are summed from each input cell's Σ x² over its planes, which the step before has
+ * left. Threads share a step by rows of the output. */
 #include "kernels/neocognitron/cpu/filter.h"
 
 /* A window is no wider than its input, and is centred on one of its cells at worst. */

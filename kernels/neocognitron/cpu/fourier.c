@@ -1,16 +1,20 @@
 /* A filter over many planes, by the discrete Fourier transform of tiles of its input.
  *
- * At each frequency the sum over a window becomes one complex product summed over the input planes.
- * Tiles are small, so the transforms are products too, with the real basis of spectrum.h: first
- * down the columns, then along the rows. Frequencies u and v then have four slots cc, cs, sc and
- * ss, and
+ * At each frequency the sum over a window becomes one complex product summed over the input
+ * planes. Tiles are small, so the transforms are products too, with the real basis of
+ * spectrum.h: first down the columns, then along the rows. Frequencies u and v then have four
+ * slots cc, cs, sc and ss, and
  *
  *   X(u, ±v) = (cc ∓ ss) + i·(sc ± cs)
  *
  * The same two butterflies lead back from the products to the slots of the sums.
  *
  * Rounding is spread evenly over a tile, while an S-cell divides by its own v. So a cell whose
- * window is much fainter than its tile is summed directly. */
+ * window is much fainter than its tile is summed directly.
+ *
+ * The input and the S-cells lie as [row][column][plane], with the planes in the lanes of
+ * vectors. There are three steps, which threads share by columns of the input, by pairs of
+ * frequencies, and by rows of cells. */
 #include <string.h>
 
 #include "kernels/neocognitron/cpu/spectrum.h"

@@ -1,5 +1,9 @@
-/* The steps for C-cells. A filter leaves s² for a root-mean-square pool, so every pool is a
- * weighted sum and then a function of it. */
+/* The steps for C-cells. A filter leaves s² in place of s if its pool is a root mean square, so
+ * every pool is a weighted sum over a window, and then a function of that sum.
+ *
+ * Layers lie as [row][column][plane], and all of a cell's planes are pooled together in vectors.
+ * A pool whose weights are separable is summed along one axis and then along the other. Threads
+ * share a step by rows of the output. */
 #include "kernels/neocognitron/cpu/pool.h"
 
 typedef struct pool_step pool_step;

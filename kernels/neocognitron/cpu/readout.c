@@ -1,5 +1,8 @@
-/* The cosine read-out is one product of the group's features with the basis and the templates,
- * cut into blocks that fit the second-level cache. */
+/* From the last layer to scores and best candidates, for a group of faces at a time.
+ *
+ * The cosine read-out is one product of features[face][feature] with the basis and the
+ * templates, which are fp16 as [row][feature]. It gives dots[face][row]. Threads share the
+ * product in blocks of rows and faces that fit the second-level cache. */
 #include "kernels/neocognitron/cpu/readout.h"
 
 #include <math.h>

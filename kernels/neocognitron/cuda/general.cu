@@ -1,5 +1,9 @@
 /* The general route: an fp32 kernel for each kind of layer, for any plan. Each computes only the
- * cells in its layer's `needed` span. */
+ * cells in its layer's `needed` span.
+ *
+ * Each layer is an array of [face][plane][row][column]. The contrast layer and the V-cells take
+ * a block for each face, and a pool takes a thread for each cell. A filter is the tiled matrix
+ * product of product.cuh, with its planes as rows and the windows of all the faces as columns. */
 #include "kernels/neocognitron/cuda/crop.cuh"
 #include "kernels/neocognitron/cuda/product.cuh"
 
@@ -79,7 +83,7 @@ __device__ static float sum_window(const ncg_layer &layer, Place cell, int side,
 {
     int top = layer.start[cell.row];
     int left = layer.start[cell.column];
-    CarefulSum sum;
+    CompensatedSum sum;
     for (int i = max(-top, 0); i < min(layer.window, side - top); i++) {
         float line = 0;
         for (int j = max(-left, 0); j < min(layer.window, side - left); j++) {
@@ -99,7 +103,7 @@ __global__ static void inhibition_layer(const __grid_constant__ ncg_layer layer,
     for (int i = threadIdx.x; i < source.needed.count * source.needed.count; i += THREADS) {
         Place cell(source.needed, i);
         int offset = cell.row * source.side + cell.column;
-        CarefulSum sum;
+        CompensatedSum sum;
         for (int plane = 0; plane < source.planes; plane++) {
             float value = x[plane * source.side * source.side + offset];
             sum.add(value * value);

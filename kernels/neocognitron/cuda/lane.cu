@@ -45,11 +45,11 @@ static int accounts(const Work &work)
     return ncg_plan_last(work.plan)->stage + 1;
 }
 
-Lane::Arrays Lane::carve(const Work &work, int count, Footprint &footprint)
+Lane::Arrays Lane::lay_out_memory(const Work &work, int count, Footprint &footprint)
 {
     const ncg_job &job = *work.job;
-    Carver &device = footprint.device;
-    Carver &pinned = footprint.pinned;
+    Arena &device = footprint.device;
+    Arena &pinned = footprint.pinned;
     size_t faces = (size_t)count;
     int rest = accounts(work) - 1;
     Arrays arrays = {};
@@ -60,7 +60,7 @@ Lane::Arrays Lane::carve(const Work &work, int count, Footprint &footprint)
         arrays.pixels =
             is_small(job) ? arrays.staged : device.take<uint8_t>(faces * NEOCOG_CROP_BYTES, rest);
     }
-    arrays.cells = work.route->carve(device, count, job.layer);
+    arrays.cells = work.route->lay_out_memory(device, count, job.layer);
     if (!is_scoring(job)) {
         return arrays;
     }
@@ -82,7 +82,7 @@ Lane::Arrays Lane::carve(const Work &work, int count, Footprint &footprint)
 Footprint Lane::measure(const Work &work, int count)
 {
     Footprint footprint;
-    carve(work, count, footprint);
+    lay_out_memory(work, count, footprint);
     return footprint;
 }
 
@@ -220,7 +220,7 @@ cudaError_t Lane::start(const Work &work, size_t first_face, int count)
     Footprint footprint;
     footprint.device.block = static_cast<uint8_t *>(device);
     footprint.pinned.block = static_cast<uint8_t *>(pinned);
-    arrays = carve(work, count, footprint);
+    arrays = lay_out_memory(work, count, footprint);
     first = first_face;
     faces = count;
     Batch batch = {send_pixels(work), count,  job.layer, job.batch_invariant,

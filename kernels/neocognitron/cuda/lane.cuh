@@ -19,7 +19,7 @@ struct Work {
 
 /* The memory that a batch takes. */
 struct Footprint {
-    Carver device, pinned;
+    Arena device, pinned;
 };
 
 class Lane
@@ -62,7 +62,7 @@ class Lane
     int repeats = 0;
     cudaGraphExec_t graph = nullptr;
 
-    static Arrays carve(const Work &work, int count, Footprint &footprint);
+    static Arrays lay_out_memory(const Work &work, int count, Footprint &footprint);
     const uint8_t *send_pixels(const Work &work);
     template <typename Visit> void each_result(const Work &work, Visit visit) const;
     void forget_graph();

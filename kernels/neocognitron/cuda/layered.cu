@@ -1,4 +1,7 @@
-/* The two ends of the fp32 routes: the input layer and the read-out. */
+/* The two ends of the fp32 routes. The input layer turns crops of [face][row][column] bytes into
+ * floats, with a block for each face. The cosine read-out subtracts the mean from the last
+ * layer, again with a block for each face, and then takes products[face][row] with the basis and
+ * the templates by product.cuh. */
 #include <cuda_fp16.h>
 
 #include "kernels/neocognitron/cuda/crop.cuh"
@@ -60,7 +63,7 @@ int LayeredRoute::last_layer(int target) const
     return target == NCG_TO_SCORES ? setting.plan->layer_count - 1 : target;
 }
 
-const float *LayeredRoute::carve(Carver &scratch, int count, int layer)
+const float *LayeredRoute::lay_out_memory(Arena &scratch, int count, int layer)
 {
     int last = last_layer(layer);
     for (int i = 0; i <= last; i++) {

@@ -41,7 +41,7 @@ __device__ inline bool inside(int row, int column, int side)
 }
 
 /* Kahan's summation. A divisive S-cell magnifies the error of its sums by θ/(1−θ). */
-struct CarefulSum {
+struct CompensatedSum {
     float total = 0, lost = 0;
 
     __device__ void add(float term)
@@ -59,7 +59,7 @@ class LayeredRoute : public Route
     explicit LayeredRoute(const Setting &setting);
     bool reaches(int layer) const override;
     int best_batch() const override;
-    const float *carve(Carver &scratch, int count, int layer) override;
+    const float *lay_out_memory(Arena &scratch, int count, int layer) override;
 
   protected:
     Setting setting;

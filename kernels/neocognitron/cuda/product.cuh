@@ -1,9 +1,14 @@
-/* A matrix product in fp32 whose operands are computed as they are read. A filter and
- * the cosine read-out are each a Problem, which has
+/* A matrix product in fp32 whose operands are computed as they are read, so that a filter's
+ * windows need no copy. A block takes a tile of 64×64 sums and a thread 4×4 of them. The
+ * operands pass through shared memory, 16 values of k at a time.
  *
- *   rows, columns, depth
- *   left(row, k)
- *   Column column(index), right(column, k), store(column, row, sum) */
+ * A filter and the cosine read-out each describe their product with a Problem, which has
+ *
+ *   rows, columns, depth      the sizes
+ *   left(row, k)              an element of the left operand
+ *   Column column(index)      what is worked out once for a column
+ *   right(column, k)          an element of the right operand
+ *   store(column, row, sum)   puts a result in its place */
 #ifndef NCG_KERNELS_NEOCOGNITRON_CUDA_PRODUCT_CUH
 #define NCG_KERNELS_NEOCOGNITRON_CUDA_PRODUCT_CUH
 
@@ -16,11 +21,11 @@ constexpr int PRODUCT_TILE = 64;
 constexpr int PRODUCT_STEP = 16;
 constexpr int PRODUCT_THREADS = 256;
 
-using ProductSlab = float[PRODUCT_STEP][PRODUCT_TILE + 4];
+using ProductTile = float[PRODUCT_STEP][PRODUCT_TILE + 4];
 
 /* Adds a step's terms to the thread's 4×4 sums. */
-__device__ inline void multiply_slabs(const ProductSlab &left, const ProductSlab &right, int row,
-                                      int column, CarefulSum (&sums)[4][4])
+__device__ inline void multiply_tiles(const ProductTile &left, const ProductTile &right, int row,
+                                      int column, CompensatedSum (&sums)[4][4])
 {
     float terms[4][4] = {};
 #pragma unroll 4
@@ -43,7 +48,7 @@ __device__ inline void multiply_slabs(const ProductSlab &left, const ProductSlab
 template <typename Problem>
 __global__ void __launch_bounds__(PRODUCT_THREADS) product(const __grid_constant__ Problem problem)
 {
-    __shared__ __align__(16) ProductSlab left, right;
+    __shared__ __align__(16) ProductTile left, right;
     int first_row = blockIdx.y * PRODUCT_TILE;
     int first_column = blockIdx.x * PRODUCT_TILE;
     int slow = threadIdx.x / PRODUCT_STEP * 4;
@@ -53,7 +58,7 @@ __global__ void __launch_bounds__(PRODUCT_THREADS) product(const __grid_constant
     for (int i = 0; i < 4; i++) {
         columns[i] = problem.column(min(first_column + slow + i, problem.columns - 1));
     }
-    CarefulSum sums[4][4];
+    CompensatedSum sums[4][4];
     for (int k = fast; k - fast < problem.depth; k += PRODUCT_STEP) {
         __syncthreads();
 #pragma unroll
@@ -63,7 +68,7 @@ __global__ void __launch_bounds__(PRODUCT_THREADS) product(const __grid_constant
             right[fast][slow + i] = k < problem.depth ? problem.right(columns[i], k) : 0;
         }
         __syncthreads();
-        multiply_slabs(left, right, 4 * fast, slow, sums);
+        multiply_tiles(left, right, 4 * fast, slow, sums);
     }
 #pragma unroll
     for (int i = 0; i < 16; i++) {

@@ -1,6 +1,9 @@
-/* The mapping that Poli and Saito published: the host launches one kernel for each stage, a block
- * computes a cell-plane, and a thread a connection. A block is as wide as the S-cells' window, and
- * takes as many cells at a time as it is high. Every cell is computed, needed or not. */
+/* The mapping that Poli and Saito published: the host launches one kernel for each stage, a
+ * block computes a cell-plane, and a thread a connection. A block is as wide as the S-cells'
+ * window, and takes as many cells at a time as it is high. Every cell is computed, needed or
+ * not.
+ *
+ * Each layer is an fp32 array of [face][plane][row][column]. */
 #include "kernels/neocognitron/cuda/crop.cuh"
 #include "kernels/neocognitron/cuda/layered.cuh"
 

@@ -1,4 +1,7 @@
-/* The read-out's arrays, and the kernel that ends every route but the divisive one. */
+/* Uploads the read-out's arrays, and has the kernel that ends every route but the divisive one.
+ * That kernel turns a face's answers into its scores and best candidates, with a block for each
+ * face. The answers are products[face][row] for the cosine read-out, and else the last layer's
+ * cells. */
 #include <cuda_pipeline.h>
 
 #include "kernels/neocognitron/cuda/route.cuh"

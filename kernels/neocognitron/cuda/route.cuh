@@ -11,7 +11,7 @@ namespace ncg
 {
 
 /* Hands out consecutive arrays of a block. With no block it only measures them. */
-struct Carver {
+struct Arena {
     uint8_t *block = nullptr;
     size_t used = 0;
     size_t bytes[NCG_MAX_STAGES + 1] = {}; /* by the stage that each serves */
@@ -74,8 +74,8 @@ class Route
     virtual int best_batch() const = 0;
     /* Takes the scratch memory for a batch, and returns where the layer's cells will be, if the
      * target is a layer. More faces never need less. */
-    virtual const float *carve(Carver &scratch, int count, int layer) = 0;
-    /* Launches the kernels, on the memory that was carved last. */
+    virtual const float *lay_out_memory(Arena &scratch, int count, int layer) = 0;
+    /* Launches the kernels, on the memory that was laid out last. */
     virtual void enqueue(const Batch &batch) const = 0;
     virtual void describe_blocks(neocog_stage_cost *) const
     {

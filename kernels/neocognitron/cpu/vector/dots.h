@@ -1,5 +1,6 @@
-/* ncg_dots: the fp16 rows are read where they lie, and widened in registers for a few faces at
- * once. */
+/* The dot products that isa.h describes as ncg_dots, of fp16 rows with faces in fp32. A tile of
+ * a few rows by a few faces keeps its sums in registers. The rows are not copied: each vector of
+ * them is widened to fp32 as it is loaded, and then serves all the tile's faces. */
 #ifndef NCG_KERNELS_NEOCOGNITRON_CPU_VECTOR_DOTS_H
 #define NCG_KERNELS_NEOCOGNITRON_CPU_VECTOR_DOTS_H
 

@@ -1,5 +1,10 @@
-/* ncg_mirrored: rows that share their weights are added first. Each column then gives three sums,
- * for the windows whose edge, next column or centre it is: 9 multiplications a cell for 25. */
+/* One row of a 5×5 pool whose weights are the same when mirrored either way; see ncg_mirrored in
+ * isa.h. Cells lie as [column][plane], and it takes one vector of planes at a time along the
+ * row.
+ *
+ * Rows that have the same weights are added first. Each column then gives three sums: one for
+ * the windows of which it is an edge, one for those where it is next to the edge, and one for
+ * that of which it is the centre. That is 9 multiplications for a cell in place of 25. */
 #ifndef NCG_KERNELS_NEOCOGNITRON_CPU_VECTOR_MIRRORED_H
 #define NCG_KERNELS_NEOCOGNITRON_CPU_VECTOR_MIRRORED_H
 

@@ -1,4 +1,6 @@
-/* ncg_product, in tiles of cells × vectors of planes. */
+/* The matrix product that isa.h describes as ncg_product. A tile of sums, a few cells by a few
+ * vectors of planes, stays in registers while the whole window is added to it. The planes are
+ * cut into strips of one tile's width, and each strip is done for all the cells before the next. */
 #ifndef NCG_KERNELS_NEOCOGNITRON_CPU_VECTOR_PRODUCT_H
 #define NCG_KERNELS_NEOCOGNITRON_CPU_VECTOR_PRODUCT_H
 

@@ -1,10 +1,15 @@
-/* The subtractive route's contrast layer and V-cells.
+/* The subtractive route's contrast layer and V-cells, by the equations of plan.h. It reads one
+ * crop, and leaves a FilterInput in shared memory.
  *
- * A plane, padded with zeros to 64×64, lives in registers as sums. Four warps hold a band of 16
- * rows each, or 16 warps a square each. A blur, and the V-cells' sum over the window too, is G·X·Gᵀ
- * for a banded matrix G that holds the taps and the rule for the edge. e is a small difference of p
- * and its blur, so for that one each operand is split in two halves, which together have nearly the
- * precision of fp32. */
+ * A plane is padded with zeros to 64×64 and kept in registers, in the layout of a tensor core's
+ * sums. Either four warps hold a band of 16 rows each, or 16 warps hold a square of 16×16 each.
+ *
+ * A blur of the plane X is two matrix products, G·X·Gᵀ, where the band matrix G holds the taps
+ * and the rule for the edge. The V-cells' sum over a window is done in the same way.
+ *
+ * The difference e between p and its blur is small, so fp16 would lose too much of it. For that
+ * blur, each operand is split into its fp16 value and the remainder, which together have nearly
+ * the precision of fp32. */
 #ifndef NCG_KERNELS_NEOCOGNITRON_CUDA_FUSED_CONTRAST_CUH
 #define NCG_KERNELS_NEOCOGNITRON_CUDA_FUSED_CONTRAST_CUH
 
@@ -18,7 +23,7 @@ constexpr int MARGIN = WINDOW / 2;
 constexpr int PAIR_PITCH = 68; /* which puts four rows that are two apart in different banks */
 
 /* What the S-cells read. The last two are in the order of half_column(). */
-struct alignas(16) Field {
+struct alignas(16) FilterInput {
     /* [r][c] holds x at (r − 3, c − 3) and at the cell below, with zeros outside. */
     __half2 pairs[(SIDE + 2 * MARGIN) * PAIR_PITCH + 4];
     float inhibition[SIDE][ROW_SLOTS + 4]; /* −inhibition·v */
@@ -26,21 +31,21 @@ struct alignas(16) Field {
 };
 
 /* X or X·Gᵀ, on its way to the other warps. */
-using Halfway = __half[ROW_SLOTS][ROW_SLOTS + 8];
+using BlurBuffer = __half[ROW_SLOTS][ROW_SLOTS + 8];
 
 struct ContrastScratch {
     Crop crop;
     float tones[256];
     float sums[BANDS * BANDS];
-    Halfway halfway[3];
+    BlurBuffer blur_buffer[3];
 };
 
 /* A warp's part of a plane: 16 rows by WIDTH bands of 16 columns. It starts at zero. */
 template <int WIDTH> struct Patch {
     static_assert(WIDTH == BANDS || WIDTH == 1);
-    Seat seat;
-    int top = seat.warp % BANDS; /* in bands */
-    int left = WIDTH == BANDS ? 0 : seat.warp / BANDS;
+    TilePosition position;
+    int top = position.warp % BANDS; /* in bands */
+    int left = WIDTH == BANDS ? 0 : position.warp / BANDS;
     float4 tiles[2 * WIDTH] = {};
 
     /* Calls visit(value, row, column) for each of this lane's cells. */
@@ -48,8 +53,8 @@ template <int WIDTH> struct Patch {
     {
 #pragma unroll
         for (int tile = 0; tile < 2 * WIDTH; tile++) {
-            int row = 16 * top + seat.g;
-            int column = 16 * left + 8 * tile + 2 * seat.t;
+            int row = 16 * top + position.g;
+            int column = 16 * left + 8 * tile + 2 * position.t;
             visit(tiles[tile].x, row, column);
             visit(tiles[tile].y, row, column + 1);
             visit(tiles[tile].z, row + 8, column);
@@ -83,8 +88,8 @@ template <int PARTS, int REACH> struct Blur {
     using Operands = uint4[STEPS][PARTS];
 
     const uint4 *g;
-    Halfway *halfway;
-    Seat seat;
+    BlurBuffer *blur_buffer;
+    TilePosition position;
 
     /* The first of the STEPS bands that reach this one. */
     __device__ static int first_near(int band)
@@ -94,7 +99,7 @@ template <int PARTS, int REACH> struct Blur {
 
     __device__ uint4 operand(int part, int rows, int columns) const
     {
-        return __ldg(g + ((part * BANDS + rows) * BANDS + columns) * WARP + seat.lane);
+        return __ldg(g + ((part * BANDS + rows) * BANDS + columns) * WARP + position.lane);
     }
 
     __device__ void load_operands(int band, Operands &operands) const
@@ -105,10 +110,11 @@ template <int PARTS, int REACH> struct Blur {
         }
     }
 
-    /* The row that this lane names, to load a square of `halfway` in pieces. */
+    /* The row that this lane names, to load a square of `blur_buffer` in pieces. */
     __device__ const __half *square(int part, int top, int left) const
     {
-        return &halfway[part][16 * top + seat.lane % 16][16 * left + seat.lane / 16 * 8];
+        return &blur_buffer[part][16 * top + position.lane % 16]
+                           [16 * left + position.lane / 16 * 8];
     }
 
     template <int WIDTH> __device__ void share(const Patch<WIDTH> &patch) const
@@ -118,11 +124,11 @@ template <int PARTS, int REACH> struct Blur {
             int part = i % PARTS;
             float4 four = patch.tiles[i / PARTS];
             auto pair = [&](int row) -> uint32_t & {
-                __half *line = halfway[part][16 * patch.top + row] + 16 * patch.left;
-                return reinterpret_cast<uint32_t *>(line)[i / PARTS * 4 + seat.t];
+                __half *line = blur_buffer[part][16 * patch.top + row] + 16 * patch.left;
+                return reinterpret_cast<uint32_t *>(line)[i / PARTS * 4 + position.t];
             };
-            pair(seat.g) = pack_part(part, four.x, four.y);
-            pair(seat.g + 8) = pack_part(part, four.z, four.w);
+            pair(position.g) = pack_part(part, four.x, four.y);
+            pair(position.g + 8) = pack_part(part, four.z, four.w);
         }
         __syncthreads();
     }
@@ -198,21 +204,21 @@ template <int WIDTH>
 __device__ Patch<WIDTH> contrast(const Stage &stage, const uint8_t *pixels,
                                  ContrastScratch &scratch)
 {
-    Seat seat;
+    TilePosition position;
     Patch<WIDTH> x;
     float first = scratch.tones[pixels[0]];
     x.each_cell([&](float &p, int row, int column) {
         p = row < SIDE && column < SIDE ? scratch.tones[pixels[row * SIDE + column]] - first : 0;
     });
-    Patch<WIDTH> other = Blur<2, 1>{stage.surround, scratch.halfway}(x);
+    Patch<WIDTH> other = Blur<2, 1>{stage.surround, scratch.blur_buffer}(x);
     x.combine(other, [](float p, float blurred) { return p - blurred; });
     other.combine(x, [](float, float e) { return e * e; });
-    Patch<WIDTH> r = Blur<1, BANDS>{stage.spread, scratch.halfway + 2}(other);
+    Patch<WIDTH> r = Blur<1, BANDS>{stage.spread, scratch.blur_buffer + 2}(other);
     float total = 0;
     r.each_cell([&](float &value, int, int) { total += value = quick_root(value); });
     total = sum_lanes(total);
-    if (seat.lane == 0) {
-        scratch.sums[seat.warp] = total;
+    if (position.lane == 0) {
+        scratch.sums[position.warp] = total;
     }
     __syncthreads();
     total = scratch.sums[0];
@@ -225,27 +231,27 @@ __device__ Patch<WIDTH> contrast(const Stage &stage, const uint8_t *pixels,
     return x;
 }
 
-/* By the whole block. The field's pairs must be zeros. */
+/* By the whole block. The input's pairs must be zeros. */
 template <int THREADS>
-__device__ void fill_field(const Stage &stage, const uint8_t *pixels, ContrastScratch &scratch,
-                           Field &field)
+__device__ void fill_filter_input(const Stage &stage, const uint8_t *pixels,
+                                  ContrastScratch &scratch, FilterInput &input)
 {
     auto x = contrast<BANDS * BANDS * WARP / THREADS>(stage, pixels, scratch);
     x.each_cell([&](float &value, int row, int column) {
         if (row < SIDE) {
-            __half2 *pair = field.pairs + (row + MARGIN) * PAIR_PITCH + column + MARGIN;
+            __half2 *pair = input.pairs + (row + MARGIN) * PAIR_PITCH + column + MARGIN;
             pair[0].x = pair[-PAIR_PITCH].y = __float2half_rn(value);
         }
         value *= value;
     });
-    auto squares = Blur<1, 1>{stage.window, scratch.halfway}(x);
+    auto squares = Blur<1, 1>{stage.window, scratch.blur_buffer}(x);
     squares.each_cell([&](float &sum, int row, int column) {
         int slot = column / 8 * 8 + column % 4 * 2 + column % 8 / 4;
         float v = quick_root(sum);
         float share = stage.softness * quick_reciprocal(v + stage.softness);
         if (row < SIDE) {
-            field.inhibition[row][slot] = -stage.inhibition * v;
-            field.weight[row][slot] = __float2half_rn(POOL_HEADROOM * share * share);
+            input.inhibition[row][slot] = -stage.inhibition * v;
+            input.weight[row][slot] = __float2half_rn(POOL_HEADROOM * share * share);
         }
     });
 }

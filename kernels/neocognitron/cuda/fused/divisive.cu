@@ -215,7 +215,7 @@ class DivisiveRoute : public Route
         return 8 * multiprocessors;
     }
 
-    const float *carve(Carver &scratch, int count, int) override
+    const float *lay_out_memory(Arena &scratch, int count, int) override
     {
         c1 = scratch.take<uint4>((size_t)count * C1_WORDS, 0);
         s2 = scratch.take<uint4>((size_t)count * S2_WORDS, 1);

@@ -1,4 +1,14 @@
-/* From a face's pixels to its features in one kernel, and how a face is divided among blocks. */
+/* The subtractive route's main kernel: from a crop's pixels to its features. It calls
+ * contrast.cuh for the contrast layer and the V-cells, row_pass.cuh for the S-cells and C-cells,
+ * and mix.cuh for the last layer. All of those layers stay in registers and shared memory.
+ *
+ * It reads crops as [face][row][column] bytes. It writes the last layer as
+ * [face][plane][row][column]: in fp32 if the caller asked for cells, and else in fp16, less the
+ * read-out's mean, for project.cu.
+ *
+ * In a large batch, a block of four warps takes a whole face. In a small one, a block of 16
+ * warps takes one row of C-cells, and one more block tests whether the crop is featureless. On
+ * Hopper, a cluster of six blocks may share such a row, 16 planes each. */
 #include "kernels/neocognitron/cuda/fused/mix.cuh"
 #include "kernels/neocognitron/cuda/fused/packing.cuh"
 
@@ -6,7 +16,7 @@ namespace ncg::subtractive
 {
 
 struct FeatureShared {
-    Field field;
+    FilterInput input;
     union {
         ContrastScratch scratch;
         Pooled pooled;
@@ -31,20 +41,20 @@ __device__ static void pool_rows(const Stage &stage, const uint8_t *pixels, Feat
                                  int first)
 {
     constexpr int SHARES = Part::SHARES;
-    fill_field<Part::THREADS>(stage, pixels, shared.scratch, shared.field);
-    Sweep<Part::WARP_TILES, Part::OPEN, SHARES> sweep(stage);
+    fill_filter_input<Part::THREADS>(stage, pixels, shared.scratch, shared.input);
+    RowPass<Part::WARP_TILES, Part::OPEN, SHARES> pass(stage);
     __syncthreads();
     Cluster<SHARES>::arrive(); /* the scratch is free for `pooled` */
-    int row = stage.first_row[first] + sweep.skipped_rows;
+    int row = stage.first_row[first] + pass.skipped_rows;
     float scale = 1 / (POOL_HEADROOM * stage.softness * stage.softness);
 #pragma unroll 1
     for (int i = first; i < first + Part::ROWS; i++) {
-        if (sweep.works) {
+        if (pass.works) {
 #pragma unroll(Part::SPREAD_OUT &&SHARES == 1 ? 3 : 1)
             for (; row < stage.end_row[i]; row += SHARES) {
-                sweep.add_row(shared.field, row, stage.down + i * ROW_SLOTS + row);
+                pass.add_row(shared.input, row, stage.down + i * ROW_SLOTS + row);
             }
-            sweep.close_row(shared.pooled.halves[(i - first) % 2]);
+            pass.close_row(shared.pooled.halves[(i - first) % 2]);
         }
         Cluster<SHARES>::await();
         join_parts<Part::THREADS, SHARES>(shared.pooled, i - first, scale);
@@ -74,8 +84,8 @@ __device__ static void find_features(const Stage &stage, const Destination &to,
         prefetch(stage.across, 2 * WARP);
         prefetch(stage.down + first * ROW_SLOTS, ROW_SLOTS);
     }
-    for (int i = threadIdx.x; i < sizeof shared.field.pairs / sizeof(uint4); i += THREADS) {
-        reinterpret_cast<uint4 *>(shared.field.pairs)[i] = {};
+    for (int i = threadIdx.x; i < sizeof shared.input.pairs / sizeof(uint4); i += THREADS) {
+        reinterpret_cast<uint4 *>(shared.input.pairs)[i] = {};
     }
     const uint8_t *pixels = shared.scratch.crop.load(crops + face * AREA);
     await_copies<0>();
@@ -88,7 +98,7 @@ __device__ static void find_features(const Stage &stage, const Destination &to,
     __syncthreads();
 
     using Task = Mixing<Part::ROWS * C_SIDE>;
-    int warp = Seat().warp;
+    int warp = TilePosition().warp;
     float squares = 0;
     if constexpr (Part::SPREAD_OUT) {
         static_assert(TILES * Task::CELL_TILES <= THREADS / WARP);

@@ -1,10 +1,16 @@
-/* The divisive route's stage 1. A block takes a face and a warp 16 planes. S1 never leaves the
- * registers: the warp goes down the plane a band of four rows at a time, and pools each band with
- * the one before.
+/* Stage 1 of the divisive route: from a crop's pixels to V1, S1 and C1, on tensor cores.
  *
- * S1 is placed in a grid of 24×24 slots, after one row and one column of zeros, which is how far
- * the window of the first needed C-cell reaches outside. Pixels stay whole numbers, which fp16
- * holds exactly. */
+ * It reads crops as [face][row][column] bytes, and writes C1 in fp16 as [face][chunk of 16
+ * planes][19×19 cells][plane]. Pixels are not divided by 255 here: they stay whole numbers,
+ * which fp16 holds exactly.
+ *
+ * A block takes one face, and each of its warps one chunk of planes. The warp computes S1 in
+ * bands of four rows, from the top down, and pools each band together with the one before it. So
+ * S1 stays in registers and is never stored. With few faces, a block takes only one band of C1,
+ * so that the GPU is filled.
+ *
+ * S1's 21×21 cells are placed in a grid of 24×24 slots, after one row and one column of zeros.
+ * That is how far the window of the first needed C-cell reaches outside the plane. */
 #include "kernels/neocognitron/cuda/crop.cuh"
 #include "kernels/neocognitron/cuda/fused/divisive.cuh"
 
@@ -70,14 +76,14 @@ struct Chunk {
     Gain gains[2];
     Pool pool;
 
-    __device__ Chunk(const First &stage, Seat seat) : pool(stage.pool)
+    __device__ Chunk(const First &stage, TilePosition position) : pool(stage.pool)
     {
 #pragma unroll
         for (int i = 0; i < 4; i++) {
-            a[i] = stage.a[(seat.warp * 4 + i) * WARP + seat.lane];
+            a[i] = stage.a[(position.warp * 4 + i) * WARP + position.lane];
         }
-        gains[0] = stage.gains[seat.warp * 16 + seat.g];
-        gains[1] = stage.gains[seat.warp * 16 + seat.g + 8];
+        gains[0] = stage.gains[position.warp * 16 + position.g];
+        gains[1] = stage.gains[position.warp * 16 + position.g + 8];
     }
 };
 
@@ -86,13 +92,13 @@ struct RowPair {
     const uint4 *upper, *lower; /* this lane's lines, for the window's rows 0 to 3 and 4 to 6 */
     const float *v;
 
-    __device__ RowPair(const FirstShared &shared, Seat seat, int row)
-        : v(&shared.v[row + seat.t / 2][seat.t % 2 * 2])
+    __device__ RowPair(const FirstShared &shared, TilePosition position, int row)
+        : v(&shared.v[row + position.t / 2][position.t % 2 * 2])
     {
-        int top = shared.start[row + seat.g % 2];
-        int line = seat.lane / 8;
-        upper = &shared.strips[top < 0 ? SIDE : top + line][seat.t];
-        lower = &shared.strips[top < 0 ? SIDE : top + min(line + 4, WINDOW - 1)][seat.t];
+        int top = shared.start[row + position.g % 2];
+        int line = position.lane / 8;
+        upper = &shared.strips[top < 0 ? SIDE : top + line][position.t];
+        lower = &shared.strips[top < 0 ? SIDE : top + min(line + 4, WINDOW - 1)][position.t];
     }
 
     /* The S-cells of the chunk's first (x) and second (y) eight planes. */
@@ -115,12 +121,12 @@ using Band = uint2[2][BLOCKS];
 
 /* Replaces `band` with the one that begins at slot row `row`, pooling the two as it goes. */
 template <bool POOLING>
-__device__ static void advance(const FirstShared &shared, const Chunk &chunk, Seat seat, int row,
-                               Band &band, uint2 *c1)
+__device__ static void advance(const FirstShared &shared, const Chunk &chunk, TilePosition position,
+                               int row, Band &band, uint2 *c1)
 {
-    const RowPair halves[] = {{shared, seat, row}, {shared, seat, row + 2}};
-    int c1_row = row - 4 + seat.g / 4;
-    uint2 *cell = c1 + (c1_row * C1_SIDE + seat.g % 4) * 4 + seat.t;
+    const RowPair halves[] = {{shared, position, row}, {shared, position, row + 2}};
+    int c1_row = row - 4 + position.g / 4;
+    uint2 *cell = c1 + (c1_row * C1_SIDE + position.g % 4) * 4 + position.t;
     Band next;
 #pragma unroll
     for (int block = 0; block < BLOCKS; block++) {
@@ -132,7 +138,7 @@ __device__ static void advance(const FirstShared &shared, const Chunk &chunk, Se
         if (POOLING && left >= 0) {
             uint2 first = chunk.pool(&band[0][left], &next[0][left]);
             uint2 second = chunk.pool(&band[1][left], &next[1][left]);
-            bool needed = 4 * left + seat.g % 4 < C1_SIDE;
+            bool needed = 4 * left + position.g % 4 < C1_SIDE;
             if (needed) {
                 cell[16 * left] = {first.x, second.x};
             }
@@ -154,9 +160,9 @@ __global__ static void __launch_bounds__(THREADS, 3)
 {
     __shared__ FirstShared shared;
     admit_next_kernel();
-    Seat seat;
+    TilePosition position;
     size_t face = blockIdx.x;
-    Chunk chunk(stage, seat);
+    Chunk chunk(stage, position);
     if (threadIdx.x < SLOTS) {
         shared.start[threadIdx.x] = threadIdx.x - 1 < S1_SIDE ? stage.start[threadIdx.x - 1] : -1;
         shared.strips[SIDE][threadIdx.x] = {};
@@ -179,12 +185,12 @@ __global__ static void __launch_bounds__(THREADS, 3)
     }
     __syncthreads();
 
-    uint2 *out = reinterpret_cast<uint2 *>(c1 + face * C1_WORDS + seat.warp * CHUNK_WORDS);
+    uint2 *out = reinterpret_cast<uint2 *>(c1 + face * C1_WORDS + position.warp * CHUNK_WORDS);
     Band band;
-    advance<false>(shared, chunk, seat, first_row, band, out);
+    advance<false>(shared, chunk, position, first_row, band, out);
 #pragma unroll 1
     for (int row = first_row + 4; row < end_row; row += 4) {
-        advance<true>(shared, chunk, seat, row, band, out);
+        advance<true>(shared, chunk, position, row, band, out);
     }
 }
 

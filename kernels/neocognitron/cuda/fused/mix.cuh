@@ -1,8 +1,12 @@
-/* The subtractive route's last layer: the C-cells times the mix, less the read-out's mean. */
+/* The subtractive route's last layer: the linear 1×1 filter over the C-cells, less the
+ * read-out's mean. It also sums the squared length |f|² of the features, which the cosine needs.
+ *
+ * It reads the C-cells from shared memory as [cell][plane], and writes [face][plane][cell]. A
+ * warp's task is one product on tensor cores, for 16 planes at 8 cells. */
 #ifndef NCG_KERNELS_NEOCOGNITRON_CUDA_FUSED_MIX_CUH
 #define NCG_KERNELS_NEOCOGNITRON_CUDA_FUSED_MIX_CUH
 
-#include "kernels/neocognitron/cuda/fused/sweep.cuh"
+#include "kernels/neocognitron/cuda/fused/row_pass.cuh"
 
 namespace ncg::subtractive
 {
@@ -37,7 +41,7 @@ struct Destination {
  * plane. Its weights are fetched as it is made. */
 template <int CELLS> struct Mixing {
     static constexpr int CELL_TILES = divide_up(CELLS, 8);
-    Seat seat;
+    TilePosition position;
     int tile, index;
     bool upper, lower;
     float2 means[2];
@@ -50,8 +54,8 @@ template <int CELLS> struct Mixing {
 
     __device__ Mixing(const Destination &to, int first_cell, int task) : tile(task % CELL_TILES)
     {
-        int plane = task / CELL_TILES * 16 + seat.g;
-        int cell = tile * 8 + 2 * seat.t;
+        int plane = task / CELL_TILES * 16 + position.g;
+        int cell = tile * 8 + 2 * position.t;
         index = plane * C_AREA + first_cell + cell;
         upper = cell < CELLS && plane < to.output.planes;
         lower = cell < CELLS && plane + 8 < to.output.planes;
@@ -59,18 +63,19 @@ template <int CELLS> struct Mixing {
         means[1] = to.mean(lower ? index + 8 * C_AREA : 0);
 #pragma unroll
         for (int step = 0; step < TILES; step++) {
-            m[step] = __ldg(to.output.mix + (task / CELL_TILES * TILES + step) * WARP + seat.lane);
+            m[step] =
+                __ldg(to.output.mix + (task / CELL_TILES * TILES + step) * WARP + position.lane);
         }
     }
 
     /* Returns what this lane's cells add to |f|². */
     __device__ float write(const Pooled &pooled, const Destination &to, size_t face) const
     {
-        const __half *u = pooled.cells[min(tile * 8 + seat.lane % 8, CELLS - 1)];
+        const __half *u = pooled.cells[min(tile * 8 + position.lane % 8, CELLS - 1)];
         float4 sums = {};
 #pragma unroll
         for (int step = 0; step < TILES; step += 2) {
-            uint4 b = load_pieces(u + 16 * step + seat.lane / 8 * 8);
+            uint4 b = load_pieces(u + 16 * step + position.lane / 8 * 8);
             sums = mma(m[step], {b.x, b.y}, sums);
             sums = mma(m[step + 1], {b.z, b.w}, sums);
         }

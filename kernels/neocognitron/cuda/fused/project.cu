@@ -1,4 +1,10 @@
-/* The cosine read-out's products in fp16: every face's features times every row. */
+/* The cosine read-out's dot products: each face's features with each row of the basis and of the
+ * templates. It reads features[face][pitch] and matrix[row][pitch] in fp16, and writes
+ * products[face][row] in fp32.
+ *
+ * For many faces this is a tiled product on tensor cores. A block takes 128 faces by 64 rows,
+ * and copies the next steps of both into shared memory while it multiplies the present one. For
+ * a few faces, a block takes one row and multiplies it with each face in turn. */
 #include "kernels/neocognitron/cuda/fused/subtractive.cuh"
 
 namespace ncg::subtractive
@@ -10,7 +16,7 @@ constexpr int STEP_WORDS = FEATURE_ALIGNMENT / 8; /* of eight halves */
 constexpr int DEPTH = 3;                          /* steps in flight */
 
 /* A step of the faces and then of the rows. A line's words are permuted, for the banks' sake. */
-struct Slab {
+struct SharedTile {
     uint4 words[TILE_FACES + TILE_ROWS][STEP_WORDS];
 
     __device__ uint4 *at(int line, int word)
@@ -23,7 +29,7 @@ struct Operands {
     const uint4 *features, *matrix;
     int faces, rows, words;
 
-    __device__ void fetch(Slab &slab, int step) const
+    __device__ void fetch(SharedTile &staged, int step) const
     {
         int word = threadIdx.x % STEP_WORDS;
 #pragma unroll
@@ -34,7 +40,7 @@ struct Operands {
                                : min(blockIdx.y * TILE_ROWS + line - TILE_FACES, rows - 1);
             const uint4 *from = (first < TILE_FACES ? features : matrix) + index * words;
             if (step * STEP_WORDS < words) {
-                start_copy(slab.at(line, word), from + step * STEP_WORDS + word);
+                start_copy(staged.at(line, word), from + step * STEP_WORDS + word);
             }
         }
         end_copy_group();
@@ -44,17 +50,17 @@ struct Operands {
 /* A warp takes 32 faces by all of the tile's rows. */
 using TileSums = float4[2][TILE_ROWS / 8];
 
-__device__ static void multiply(Slab &slab, Seat seat, TileSums &sums)
+__device__ static void multiply(SharedTile &staged, TilePosition position, TileSums &sums)
 {
 #pragma unroll
     for (int word = 0; word < STEP_WORDS; word += 2) {
-        int face = 32 * seat.warp + seat.lane % 16;
-        const uint4 faces[] = {load_pieces(slab.at(face, word + seat.lane / 16)),
-                               load_pieces(slab.at(face + 16, word + seat.lane / 16))};
+        int face = 32 * position.warp + position.lane % 16;
+        const uint4 faces[] = {load_pieces(staged.at(face, word + position.lane / 16)),
+                               load_pieces(staged.at(face + 16, word + position.lane / 16))};
 #pragma unroll
         for (int tile = 0; tile < TILE_ROWS / 8; tile += 2) {
-            int line = TILE_FACES + 8 * (tile + seat.lane / 16) + seat.lane % 8;
-            uint4 rows = load_pieces(slab.at(line, word + seat.lane / 8 % 2));
+            int line = TILE_FACES + 8 * (tile + position.lane / 16) + position.lane % 8;
+            uint4 rows = load_pieces(staged.at(line, word + position.lane / 8 % 2));
 #pragma unroll
             for (int i = 0; i < 2; i++) {
                 sums[i][tile] = mma(faces[i], {rows.x, rows.y}, sums[i][tile]);
@@ -67,16 +73,16 @@ __device__ static void multiply(Slab &slab, Seat seat, TileSums &sums)
 __global__ static void __launch_bounds__(THREADS, 3)
     project_tiles(const Operands operands, float *products, int pitch)
 {
-    auto &slabs = shared_as<Slab[DEPTH]>();
-    Seat seat;
+    auto &tiles = shared_as<SharedTile[DEPTH]>();
+    TilePosition position;
     TileSums sums = {};
 #pragma unroll 1
     for (int step = 1 - DEPTH; step * STEP_WORDS < operands.words; step++) {
         await_copies<DEPTH - 2>();
         __syncthreads();
-        operands.fetch(slabs[(step + DEPTH - 1) % DEPTH], step + DEPTH - 1);
+        operands.fetch(tiles[(step + DEPTH - 1) % DEPTH], step + DEPTH - 1);
         if (step >= 0) {
-            multiply(slabs[step % DEPTH], seat, sums);
+            multiply(tiles[step % DEPTH], position, sums);
         }
     }
 #pragma unroll
@@ -85,8 +91,9 @@ __global__ static void __launch_bounds__(THREADS, 3)
         const float values[] = {four.x, four.y, four.z, four.w};
 #pragma unroll
         for (int k = 0; k < 4; k++) {
-            int face = blockIdx.x * TILE_FACES + 32 * seat.warp + i % 2 * 16 + k / 2 * 8 + seat.g;
-            int row = blockIdx.y * TILE_ROWS + i / 2 * 8 + 2 * seat.t + k % 2;
+            int face =
+                blockIdx.x * TILE_FACES + 32 * position.warp + i % 2 * 16 + k / 2 * 8 + position.g;
+            int row = blockIdx.y * TILE_ROWS + i / 2 * 8 + 2 * position.t + k % 2;
             if (face < operands.faces && row < operands.rows) {
                 products[(size_t)face * pitch + row] = values[k];
             }
@@ -130,7 +137,7 @@ __global__ static void __launch_bounds__(THREADS)
 
 void set_up_projection(Constants &constants)
 {
-    constants.note(allow_shared(project_tiles, DEPTH * sizeof(Slab)));
+    constants.note(allow_shared(project_tiles, DEPTH * sizeof(SharedTile)));
 }
 
 void launch_projection(const Readout &readout, const Arrays &arrays, const Batch &batch, bool early)
@@ -147,7 +154,7 @@ void launch_projection(const Readout &readout, const Arrays &arrays, const Batch
                early}(project_rows, operands, arrays.products, products_pitch(readout));
     } else {
         dim3 grid(divide_up(batch.count, TILE_FACES), divide_up(readout.rows, TILE_ROWS));
-        Launch{grid, THREADS, DEPTH * sizeof(Slab),
+        Launch{grid, THREADS, DEPTH * sizeof(SharedTile),
                batch.stream}(project_tiles, operands, arrays.products, products_pitch(readout));
     }
 }

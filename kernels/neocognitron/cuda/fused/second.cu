@@ -1,12 +1,18 @@
-/* The divisive route's S2, which is nine tenths of its arithmetic: for each face, 144 cells by 56
- * planes by 96·49 connections.
+/* S2 and V2 of the divisive route, for large batches. This is nine tenths of the route's
+ * arithmetic: for each face, 144 cells times 56 planes times 96·49 connections.
  *
- * The weights are twice the size of shared memory, so they stream past a group of four faces, whose
- * sums fill half of the registers. C1 comes a chunk of 16 planes at a time. A step is one column of
- * the window in one chunk. A lane holds three cells that lie one below the other, so nine rows of
- * C1 serve all of a step's 21 products.
+ * It reads C1 as [face][chunk of 16 planes][19×19 cells][plane] and writes S2 as [face][octet of
+ * 8 planes][12×12 cells][plane], both in fp16.
  *
- * A warp's 16 rows of A are four columns of cells (row / 4) in each of the faces (row % 4). */
+ * The weights are twice the size of shared memory, so they cannot stay on the chip. Instead a
+ * block keeps the sums for a group of four faces in half of its registers, and reads all the
+ * weights once for each group. It goes through C1 one chunk at a time, which is called a turn. A
+ * turn has seven steps, one for each column of the window.
+ *
+ * Each of the 12 warps takes three rows and four columns of cells in all four faces. Row r of
+ * its A operand is column r / 4 in face r % 4. A lane's three cells lie one below the other and
+ * are called a stack. Their windows overlap, so that nine rows of C1 serve all 21 products of a
+ * step. */
 #include "kernels/device/hopper.cuh"
 #include "kernels/neocognitron/cuda/fused/divisive.cuh"
 #include "kernels/neocognitron/cuda/fused/packing.cuh"
@@ -54,9 +60,9 @@ struct Queue {
 
 /* A thread's share of a group. */
 struct Share {
-    Seat seat;
-    int top = seat.warp / 3 * STACK; /* of the warp's cells */
-    int left = seat.warp % 3 * 4;
+    TilePosition position;
+    int top = position.warp / 3 * STACK; /* of the warp's cells */
+    int left = position.warp % 3 * 4;
     float4 sums[STACK][OCTETS] = {};
     float squares[GROUP] = {}; /* of C1's cell threadIdx.x */
 
@@ -64,9 +70,9 @@ struct Share {
     template <int FIRST, int COUNT>
     __device__ void load_rows(Inputs &inputs, int step, uint4 (&rows)[COUNT]) const
     {
-        int row = seat.lane % 16;
+        int row = position.lane % 16;
         int cell = (s2_start(top) + FIRST) * C1_SIDE + s2_start(left + row / 4) + step % WINDOW;
-        const uint4 *first = inputs.chunk(step / WINDOW, row % 4) + 2 * cell + seat.lane / 16;
+        const uint4 *first = inputs.chunk(step / WINDOW, row % 4) + 2 * cell + position.lane / 16;
 #pragma unroll
         for (int i = 0; i < COUNT; i++) {
             rows[i] = load_pieces(first + i * 2 * C1_SIDE);
@@ -88,12 +94,12 @@ struct Share {
                             float (&v)[STACK]) const
     {
         const float *window =
-            inputs.squares[seat.g % 4] + s2_start(top) * C1_SIDE + s2_start(column);
+            inputs.squares[position.g % 4] + s2_start(top) * C1_SIDE + s2_start(column);
         v[0] = v[1] = v[2] = 0;
 #pragma unroll
         for (int pass = 0; pass < 2; pass++) {
-            int j = min(seat.t + 4 * pass, WINDOW - 1);
-            float share = seat.t + 4 * pass < WINDOW;
+            int j = min(position.t + 4 * pass, WINDOW - 1);
+            float share = position.t + 4 * pass < WINDOW;
 #pragma unroll
             for (int i = 0; i < WINDOW; i++) {
                 float c = share * stage.c[i * WINDOW + j];
@@ -120,21 +126,21 @@ struct Share {
             }
         }
         __syncthreads();
-        int column = left + seat.g / 4;
+        int column = left + position.g / 4;
         float v[2][STACK];
         v_cells(stage, inputs, column, v[0]);
         v_cells(stage, inputs, column + 2, v[1]);
-        int face = first_face + seat.g % 4;
+        int face = first_face + position.g % 4;
         uint32_t *out =
             reinterpret_cast<uint32_t *>(s2 + (size_t)face * S2_WORDS + top * S2_SIDE + column);
 #pragma unroll
         for (int octet = 0; octet < OCTETS; octet++) {
-            Gain even = stage.gains[8 * octet + 2 * seat.t];
-            Gain odd = stage.gains[8 * octet + 2 * seat.t + 1];
+            Gain even = stage.gains[8 * octet + 2 * position.t];
+            Gain odd = stage.gains[8 * octet + 2 * position.t + 1];
 #pragma unroll
             for (int k = 0; k < STACK; k++) {
                 float4 sum = sums[k][octet];
-                uint32_t *cell = out + 4 * (octet * S2_AREA + k * S2_SIDE) + seat.t;
+                uint32_t *cell = out + 4 * (octet * S2_AREA + k * S2_SIDE) + position.t;
                 if (face < count) {
                     cell[0] = pack_s(even(sum.x, v[0][k]), odd(sum.y, v[0][k]));
                     cell[2 * 4] = pack_s(even(sum.z, v[1][k]), odd(sum.w, v[1][k]));
@@ -224,13 +230,13 @@ __device__ static void run_groups(const Second &stage, const Queue &queue, uint4
             }
             __syncwarp();
             ring.full[step % WINDOW].await(step / WINDOW);
-            if (step % WINDOW == 1 + share.seat.warp / 4 * 2) {
+            if (step % WINDOW == 1 + share.position.warp / 4 * 2) {
                 share.add_chunk_squares(ring.inputs, step / WINDOW);
             }
             multiply<0, EARLY_ROWS>(ring, share, step);
             await_products<1>();
             __syncwarp();
-            if (share.seat.lane == 0 && step > 0) {
+            if (share.position.lane == 0 && step > 0) {
                 ring.empty[(step - 1) % WINDOW].arrive();
             }
             multiply<EARLY_ROWS, STACK_READS - EARLY_ROWS>(ring, share, step);
@@ -262,7 +268,7 @@ __device__ static void multiply(const Second &stage, Inputs &inputs, Share &shar
     const uint4 *weights = stage.a + step % (CHUNKS * WINDOW) * STEP_WORDS;
 #pragma unroll
     for (int i = 0; i < WINDOW * OCTETS; i++) {
-        auto *octet = reinterpret_cast<const uint32_t *>(weights + 16 * i) + share.seat.lane;
+        auto *octet = reinterpret_cast<const uint32_t *>(weights + 16 * i) + share.position.lane;
         uint2 b = {__ldg(octet), __ldg(octet + WARP)};
 #pragma unroll
         for (int k = 0; k < STACK; k++) {

@@ -1,6 +1,10 @@
-/* S2 for a few faces, each spread over 63 blocks. A block takes a patch of 4×4 cells in 8 planes,
- * and each warp one column of the window in half of the chunks. The weights are in registers before
- * stage 1 has ended. */
+/* S2 and V2 of the divisive route for a few faces, where second.cu would leave most of the GPU
+ * idle. The arrays are laid out as there.
+ *
+ * Each face is spread over 63 blocks. A block takes a patch of 4×4 cells in 8 planes. Each of
+ * its 14 warps sums one column of the window over half of C1's planes, and the block then adds
+ * the warps' sums. A warp loads its weights into registers first, while stage 1 may still be
+ * running. */
 #include "kernels/neocognitron/cuda/fused/divisive.cuh"
 
 namespace ncg::divisive
@@ -55,16 +59,16 @@ __global__ static void __launch_bounds__(THREADS, 1)
 {
     __shared__ SpreadShared shared;
     admit_next_kernel();
-    Seat seat;
+    TilePosition position;
     int octet = blockIdx.y;
-    int column = seat.warp % WINDOW;
-    int first_chunk = seat.warp / WINDOW * WARP_CHUNKS;
+    int column = position.warp % WINDOW;
+    int first_chunk = position.warp / WINDOW * WARP_CHUNKS;
     uint2 weights[WARP_CHUNKS * WINDOW];
 #pragma unroll
     for (int i = 0; i < WARP_CHUNKS * WINDOW; i++) {
         int tap = ((first_chunk + i / WINDOW) * WINDOW + column) * WINDOW + i % WINDOW;
         auto *pieces = reinterpret_cast<const uint32_t *>(stage.a + tap * TAP_WORDS + 16 * octet);
-        weights[i] = {pieces[seat.lane], pieces[WARP + seat.lane]};
+        weights[i] = {pieces[position.lane], pieces[WARP + position.lane]};
     }
     Gain gain = stage.gains[8 * octet + threadIdx.x % 8];
     float c[WINDOW]; /* at the end, eight threads share a V-cell: a row each */
@@ -83,12 +87,12 @@ __global__ static void __launch_bounds__(THREADS, 1)
     float4 sums = {};
 #pragma unroll
     for (int i = 0; i < WARP_CHUNKS * WINDOW; i++) {
-        const uint4 *cell =
-            shared.c1[window_top(seat.lane % 16) + i % WINDOW][window_left(seat.lane) + column];
-        sums = mma(load_pieces(cell + 2 * (first_chunk + i / WINDOW) + seat.lane / 16), weights[i],
-                   sums);
+        const uint4 *cell = shared.c1[window_top(position.lane % 16) + i % WINDOW]
+                                     [window_left(position.lane) + column];
+        sums = mma(load_pieces(cell + 2 * (first_chunk + i / WINDOW) + position.lane / 16),
+                   weights[i], sums);
     }
-    shared.sums[seat.warp][seat.lane] = sums;
+    shared.sums[position.warp][position.lane] = sums;
     __syncthreads();
 
     int cell = threadIdx.x / 8;

@@ -183,7 +183,7 @@ class SubtractiveRoute : public Route
         return 12 * setting.multiprocessors;
     }
 
-    const float *carve(Carver &scratch, int count, int layer) override
+    const float *lay_out_memory(Arena &scratch, int count, int layer) override
     {
         arrays = {};
         if (layer == NCG_TO_SCORES) {

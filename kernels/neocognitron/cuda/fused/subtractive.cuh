@@ -1,7 +1,7 @@
 /* The fused route for a contrast layer and one wide subtractive stage, in the shape of `robust`.
  *
  *   features.cu   pixels → contrast, V, S, C, mix: one kernel, and only its end leaves the chip
- *                 (its steps are in contrast.cuh, sweep.cuh and mix.cuh)
+ *                 (its steps are in contrast.cuh, row_pass.cuh and mix.cuh)
  *   project.cu    the features times the read-out's rows
  *
  * A row of S-cells is cut into a left and a right half of 32, and a half reaches 8 columns of

@@ -1,6 +1,13 @@
-/* The rest of the divisive route: C2, stage 3 and the verdict. A block takes a group of faces,
- * whose S3-cells are the columns of one product, as [cell][face]. A warp takes one row of the
- * window in 16 planes. */
+/* The end of the divisive route: from S2 to C2, V3, S3 and C3, and then each face's scores and
+ * best candidates.
+ *
+ * It reads S2 in fp16 as [face][octet of 8 planes][12×12 cells][plane]. The later layers stay in
+ * shared memory, where C2 lies as [face][cell][plane].
+ *
+ * A block takes a group of eight faces, or one face of a small batch. The group's S3 is one
+ * matrix product, whose rows are the planes and whose columns are the cells of all the faces, as
+ * [cell][face]. Each of the 15 warps sums one row of the 5×5 window for 16 planes, and the five
+ * partial sums are added afterwards. */
 #include "kernels/neocognitron/cuda/fused/divisive.cuh"
 
 namespace ncg::divisive
@@ -24,14 +31,17 @@ template <int GROUP> struct ThirdShared {
 };
 
 /* One octet of one face, by a warp. */
-__device__ static void pool_octet(const Pool &pool, Seat seat, const uint4 *s2, uint4 *c2)
+__device__ static void pool_octet(const Pool &pool, TilePosition position, const uint4 *s2,
+                                  uint4 *c2)
 {
     constexpr int BLOCKS = S2_SIDE / 4;
-    auto *corner = reinterpret_cast<const uint32_t *>(s2 + seat.g / 4 * S2_SIDE + seat.g % 4);
+    auto *corner =
+        reinterpret_cast<const uint32_t *>(s2 + position.g / 4 * S2_SIDE + position.g % 4);
     uint2 s[BLOCKS][BLOCKS];
 #pragma unroll
     for (int i = 0; i < BLOCKS * BLOCKS; i++) {
-        const uint32_t *cell = corner + 4 * (i / BLOCKS * 4 * S2_SIDE + i % BLOCKS * 4) + seat.t;
+        const uint32_t *cell =
+            corner + 4 * (i / BLOCKS * 4 * S2_SIDE + i % BLOCKS * 4) + position.t;
         s[i / BLOCKS][i % BLOCKS] = {cell[0], cell[4 * 2 * S2_SIDE]};
     }
 #pragma unroll
@@ -42,9 +52,9 @@ __device__ static void pool_octet(const Pool &pool, Seat seat, const uint4 *s2, 
 #pragma unroll
     for (int i = 0; i < 4; i++) {
         uint2 u = pool(&s[i / 2][i % 2], &s[i / 2 + 1][i % 2]);
-        int cell = (i / 2 * 4 + seat.g / 4) * C2_SIDE + i % 2 * 4 + seat.g % 4;
-        reinterpret_cast<uint32_t *>(c2 + cell * OCTETS)[seat.t] = u.x;
-        reinterpret_cast<uint32_t *>(c2 + (cell + 2 * C2_SIDE) * OCTETS)[seat.t] = u.y;
+        int cell = (i / 2 * 4 + position.g / 4) * C2_SIDE + i % 2 * 4 + position.g % 4;
+        reinterpret_cast<uint32_t *>(c2 + cell * OCTETS)[position.t] = u.x;
+        reinterpret_cast<uint32_t *>(c2 + (cell + 2 * C2_SIDE) * OCTETS)[position.t] = u.y;
     }
 }
 
@@ -67,8 +77,8 @@ __device__ static float v_cell(const Third &stage, const float *squares, int cel
 
 /* Leaves each window row's sums, and V3, in shared memory. weights(step) is the warp's operand. */
 template <int GROUP, typename Weights>
-__device__ static void filter(const Third &stage, ThirdShared<GROUP> &shared, Seat seat, int faces,
-                              Weights weights)
+__device__ static void filter(const Third &stage, ThirdShared<GROUP> &shared, TilePosition position,
+                              int faces, Weights weights)
 {
     constexpr int TILES = ThirdShared<GROUP>::COLUMN_TILES;
     for (int i = threadIdx.x; i < faces * C2_AREA; i += THREADS) {
@@ -79,12 +89,12 @@ __device__ static void filter(const Third &stage, ThirdShared<GROUP> &shared, Se
         }
         shared.squares[i / C2_AREA][i % C2_AREA] = sum;
     }
-    int row = seat.warp / LAST_TILES;
+    int row = position.warp / LAST_TILES;
     const uint2 *windows[TILES];
     float4 sums[TILES] = {};
 #pragma unroll
     for (int tile = 0; tile < TILES; tile++) {
-        int column = min(8 * tile + seat.g, GROUP * S3_AREA - 1);
+        int column = min(8 * tile + position.g, GROUP * S3_AREA - 1);
         int cell = window_corner(stage, column / GROUP) + row * C2_SIDE;
         int face = min(column % GROUP, faces - 1);
         windows[tile] = reinterpret_cast<uint2 *>(shared.c2[face] + cell * OCTETS);
@@ -94,15 +104,15 @@ __device__ static void filter(const Third &stage, ThirdShared<GROUP> &shared, Se
         uint4 a = weights(step);
 #pragma unroll
         for (int tile = 0; tile < TILES; tile++) {
-            sums[tile] = mma(a, windows[tile][4 * step + seat.t], sums[tile]);
+            sums[tile] = mma(a, windows[tile][4 * step + position.t], sums[tile]);
         }
     }
     __syncthreads();
 #pragma unroll
     for (int tile = 0; tile < TILES; tile++) {
         auto &planes = shared.sums[row];
-        int plane = seat.warp % LAST_TILES * 16 + seat.g;
-        int column = 8 * tile + 2 * seat.t;
+        int plane = position.warp % LAST_TILES * 16 + position.g;
+        int column = 8 * tile + 2 * position.t;
         *reinterpret_cast<float2 *>(&planes[plane][column]) = {sums[tile].x, sums[tile].y};
         *reinterpret_cast<float2 *>(&planes[plane + 8][column]) = {sums[tile].z, sums[tile].w};
     }
@@ -135,11 +145,11 @@ __global__ static void __launch_bounds__(THREADS, GROUP == 1 ? 1 : 2)
                 const Delivery delivery)
 {
     auto &shared = shared_as<ThirdShared<GROUP>>();
-    Seat seat;
+    TilePosition position;
     size_t first_face = (size_t)blockIdx.x * GROUP;
     int faces = min(GROUP, count - (int)first_face);
     Pool pool(stage.pool);
-    const uint4 *a = stage.a + seat.warp * LAST_STEPS * WARP + seat.lane;
+    const uint4 *a = stage.a + position.warp * LAST_STEPS * WARP + position.lane;
     /* One face alone has the registers to fetch its weights while it waits for stage 2. */
     uint4 fetched[LAST_STEPS] = {};
     Gain gain = {};
@@ -154,15 +164,15 @@ __global__ static void __launch_bounds__(THREADS, GROUP == 1 ? 1 : 2)
     } else {
         prefetch(s2 + first_face * S2_WORDS, faces * S2_WORDS);
     }
-    for (int task = seat.warp; task < faces * OCTETS; task += WARPS) {
-        pool_octet(pool, seat, s2 + first_face * S2_WORDS + task * S2_AREA,
+    for (int task = position.warp; task < faces * OCTETS; task += WARPS) {
+        pool_octet(pool, position, s2 + first_face * S2_WORDS + task * S2_AREA,
                    shared.c2[task / OCTETS] + task % OCTETS);
     }
     if (threadIdx.x < GROUP) {
         shared.c2[threadIdx.x][C2_AREA * OCTETS] = {};
     }
     __syncthreads();
-    filter(stage, shared, seat, faces,
+    filter(stage, shared, position, faces,
            [&](int step) { return GROUP == 1 ? fetched[step] : a[step * WARP]; });
     __syncthreads();
     int face = threadIdx.x % GROUP;
@@ -172,9 +182,9 @@ __global__ static void __launch_bounds__(THREADS, GROUP == 1 ? 1 : 2)
             c_cell(stage, shared, GROUP == 1 ? gain : stage.gains[plane], face, plane);
     }
     __syncthreads();
-    if (seat.warp < faces) {
-        deliver({seat.lane, WARP}, stage.ownership, shared.answers[seat.warp], 1, delivery,
-                first_face + seat.warp);
+    if (position.warp < faces) {
+        deliver({position.lane, WARP}, stage.ownership, shared.answers[position.warp], 1, delivery,
+                first_face + position.warp);
     }
 }
 

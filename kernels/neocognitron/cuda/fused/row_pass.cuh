@@ -1,12 +1,19 @@
-/* The subtractive route's C-cells, without storing an S-cell.
+/* The subtractive route's S-cells and C-cells, in one pass down the rows, so that no S-cell is
+ * stored. With n = φ(Σ a·x − inhibition·v) for each S-cell, a C-cell is
  *
- * With n = φ(Σ a·x − inhibition·v), a C-cell is u² = Σ d·n² / (v + softness)². A warp goes down one
- * half of the rows in some of the planes. One product gives n, starting from −inhibition·v.
- * Squared, it is the A operand of a second product, whose B holds the pool's taps across the row,
- * each divided by its (v + softness)². The taps down the column are applied in fp32, to the rows of
- * C-cells that are open. */
-#ifndef NCG_KERNELS_NEOCOGNITRON_CUDA_FUSED_SWEEP_CUH
-#define NCG_KERNELS_NEOCOGNITRON_CUDA_FUSED_SWEEP_CUH
+ *   u² = Σ d·n² / (v + softness)²
+ *
+ * It reads the FilterInput that contrast.cuh left in shared memory, and leaves u there in fp16
+ * as [cell][plane].
+ *
+ * A warp takes the left or the right half of every row, in some of the planes. For each row it
+ * does two products on tensor cores. The first gives n, with sums that start from −inhibition·v.
+ * The second pools across the row: its A operand is n², and its B operand holds the pool's taps,
+ * each divided by its cell's (v + softness)². The result is then multiplied by the pool's taps
+ * down the column, in fp32, and added to each row of C-cells whose window holds this row. Those
+ * rows are called open. */
+#ifndef NCG_KERNELS_NEOCOGNITRON_CUDA_FUSED_ROW_PASS_CUH
+#define NCG_KERNELS_NEOCOGNITRON_CUDA_FUSED_ROW_PASS_CUH
 
 #include "kernels/device/cluster.cuh"
 #include "kernels/neocognitron/cuda/fused/contrast.cuh"
@@ -19,23 +26,25 @@ struct Pooled {
     __half cells[round_up(C_AREA, 8)][PLANES + 8]; /* u */
 };
 
-template <int WARP_TILES, int OPEN, int SHARES> struct Sweep {
+template <int WARP_TILES, int OPEN, int SHARES> struct RowPass {
     static constexpr int BLOCK_TILES = TILES / SHARES;
-    Seat seat;
-    int half = seat.warp % 2;
-    bool works = seat.warp < 2 * TILES / WARP_TILES;
-    int place = works ? seat.warp / 2 * WARP_TILES : 0; /* of its first tile, in Pooled::halves */
+    TilePosition position;
+    int half = position.warp % 2;
+    bool works = position.warp < 2 * TILES / WARP_TILES;
+    int place =
+        works ? position.warp / 2 * WARP_TILES : 0; /* of its first tile, in Pooled::halves */
     int first_tile = SHARES == 1 ? place : blockIdx.z * BLOCK_TILES + place % BLOCK_TILES;
     int skipped_rows = SHARES == 1 ? 0 : place / BLOCK_TILES;
     uint4 a[WARP_TILES][4];
     uint4 across;
     float4 open[OPEN][WARP_TILES] = {};
 
-    __device__ explicit Sweep(const Stage &stage) : across(stage.across[half * WARP + seat.lane])
+    __device__ explicit RowPass(const Stage &stage)
+        : across(stage.across[half * WARP + position.lane])
     {
 #pragma unroll
         for (int i = 0; i < 4 * WARP_TILES; i++) {
-            a[i / 4][i % 4] = stage.a[(4 * first_tile + i) * WARP + seat.lane];
+            a[i / 4][i % 4] = stage.a[(4 * first_tile + i) * WARP + position.lane];
         }
     }
 
@@ -54,17 +63,17 @@ template <int WARP_TILES, int OPEN, int SHARES> struct Sweep {
     }
 
     /* `down` points at this row's tap for the first open row of C-cells. */
-    __device__ void add_row(const Field &field, int row, const float *down)
+    __device__ void add_row(const FilterInput &input, int row, const float *down)
     {
-        auto *pairs = reinterpret_cast<const uint4 *>(field.pairs + half * HALF + 4 * seat.g +
-                                                      (row + 2 * seat.t) * PAIR_PITCH);
+        auto *pairs = reinterpret_cast<const uint4 *>(input.pairs + half * HALF + 4 * position.g +
+                                                      (row + 2 * position.t) * PAIR_PITCH);
         uint4 left = pairs[0];
         uint4 middle = pairs[1];
         uint2 right = *reinterpret_cast<const uint2 *>(pairs + 2);
         const uint32_t x[] = {left.x,   left.y,   left.z,   left.w,  middle.x,
                               middle.y, middle.z, middle.w, right.x, right.y};
-        int slot = half * HALF + 8 * seat.t;
-        uint4 weight = *reinterpret_cast<const uint4 *>(&field.weight[row][slot]);
+        int slot = half * HALF + 8 * position.t;
+        uint4 weight = *reinterpret_cast<const uint4 *>(&input.weight[row][slot]);
         const uint2 taps[] = {
             {multiply_halves(across.x, weight.x), multiply_halves(across.y, weight.y)},
             {multiply_halves(across.z, weight.z), multiply_halves(across.w, weight.w)}};
@@ -72,7 +81,7 @@ template <int WARP_TILES, int OPEN, int SHARES> struct Sweep {
 #pragma unroll
         for (int step = 0; step < 2; step++) {
             float4 inhibition =
-                reinterpret_cast<const float4 *>(&field.inhibition[row][slot])[step];
+                reinterpret_cast<const float4 *>(&input.inhibition[row][slot])[step];
 #pragma unroll
             for (int tile = 0; tile < WARP_TILES; tile++) {
                 uint2 even = answer(a[tile], x + 2 * step, make_float2(inhibition.x, inhibition.y));
@@ -98,12 +107,12 @@ template <int WARP_TILES, int OPEN, int SHARES> struct Sweep {
     {
 #pragma unroll
         for (int tile = 0; tile < WARP_TILES; tile++) {
-            int plane = 16 * (place + tile) + seat.g;
+            int plane = 16 * (place + tile) + position.g;
             float4 sums = open[0][tile];
-            halves[half][2 * seat.t][plane] = sums.x;
-            halves[half][2 * seat.t + 1][plane] = sums.y;
-            halves[half][2 * seat.t][plane + 8] = sums.z;
-            halves[half][2 * seat.t + 1][plane + 8] = sums.w;
+            halves[half][2 * position.t][plane] = sums.x;
+            halves[half][2 * position.t + 1][plane] = sums.y;
+            halves[half][2 * position.t][plane + 8] = sums.z;
+            halves[half][2 * position.t + 1][plane + 8] = sums.w;
 #pragma unroll
             for (int k = 0; k < OPEN; k++) {
                 open[k][tile] = k + 1 < OPEN ? open[(k + 1) % OPEN][tile] : float4{};
