@@ -63,6 +63,8 @@ neocog_status ncg_finish_output(neocog_context *context, ncg_output *output);
 
 enum { NCG_BACKENDS = 4 };
 extern const ncg_backend *const ncg_backends[NCG_BACKENDS];
+/* The back ends and the devices, for neocog_list_parts(). */
+void ncg_list_backend_parts(const char *kind, neocog_part_fn callback, void *user);
 
 /* Whether to try the GPU for a batch of `count` items, of `each` operations. */
 bool ncg_wants_gpu(neocog_context *context, double each, size_t count, neocog_memory memory);

@@ -1,8 +1,6 @@
 #include "programs/cli/command.h"
 
 #include <limits.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "programs/cli/console.h"
@@ -77,16 +75,4 @@ bool cli_ok(const cli_session *session, neocog_status status)
 bool cli_load_model(cli_session *session, const char *path)
 {
     return cli_ok(session, neocog_model_load(session->context, path, &session->model));
-}
-
-int cli_misuse(const cli_session *session, const char *format, ...)
-{
-    char text[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    const cli_command *command = session->command;
-    return cli_error("%s (see 'neocog %s%s--help')", text, command ? command->name : "",
-                     command ? " " : "");
 }

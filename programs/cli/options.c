@@ -3,10 +3,13 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+
+#include "programs/cli/console.h"
 
 enum { MAX_WORD = 64 };
 
@@ -266,4 +269,16 @@ double cli_number(const cli_session *session, const char *name, double otherwise
     const char *text = cli_text(session, name);
     double value;
     return text && read_number(text, &value) ? value : otherwise;
+}
+
+int cli_misuse(const cli_session *session, const char *format, ...)
+{
+    char text[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    const cli_command *command = session->command;
+    return cli_error("%s (see 'neocog %s%s--help')", text, command ? command->name : "",
+                     command ? " " : "");
 }

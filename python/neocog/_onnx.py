@@ -14,9 +14,8 @@ except ImportError as error:
 
 from neocog._checks import StrPath
 from neocog._library import SIDE, lib
-from neocog._model import Model
 from neocog._pictures import Floats
-from neocog._plan import CONTRAST_EPSILON, LEAST_LENGTH, LENGTH_FLOOR, Plan, Step
+from neocog._plan import CONTRAST_EPSILON, LEAST_LENGTH, LENGTH_FLOOR, Plan, Step, Trained
 
 # Old enough for any runtime in use.
 _OPSET, _IR_VERSION = 13, 7
@@ -162,7 +161,7 @@ def build(plan: Plan) -> onnx.ModelProto:
     )
 
 
-def export(model: Model, path: StrPath | None) -> onnx.ModelProto:
+def export(model: Trained, path: StrPath | None) -> onnx.ModelProto:
     graph = build(Plan.of(model))
     about = {"people": model.people, "threshold": model.threshold, "network": model.network}
     helper.set_model_props(graph, {key: json.dumps(value) for key, value in about.items()})

@@ -4,15 +4,15 @@ Like the library's fast paths, a plan holds only the cells that reach the scores
 planes are cut down to its `needed` rows and columns.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from neocog._errors import DataError
 from neocog._layers import Layer
-from neocog._model import Model
 from neocog._pictures import Floats
 
 CONTRAST_EPSILON = 1e-6
@@ -116,6 +116,20 @@ def _grown(array: Floats, *sizes: int, fill: float = 0) -> Floats:
     return grown
 
 
+class Trained(Protocol):
+    """What exporting needs of a Model."""
+
+    @property
+    def network(self) -> str: ...
+    @property
+    def people(self) -> list[str]: ...
+    @property
+    def threshold(self) -> float: ...
+    @property
+    def layers(self) -> Sequence[Layer]: ...
+    def weights(self, layer: int | Literal["readout"], /) -> dict[str, Floats]: ...
+
+
 @dataclass(frozen=True)
 class Plan:
     steps: list[Step]
@@ -123,7 +137,7 @@ class Plan:
     people: list[str]
 
     @staticmethod
-    def of(model: Model) -> "Plan":
+    def of(model: Trained) -> "Plan":
         if not model.people:
             raise DataError("the model knows nobody; train on from it first")
         layers = model.layers
