@@ -17,20 +17,22 @@ from recognition import ROOT
 from recognition.sets import orl
 
 PICTURES = 5
+SIDE = 57
+HEADER = b"P5 %d %d 255\n" % (SIDE, SIDE)
 
 
 def write_people(folder: Path, first: int, end: int) -> None:
-    faces = orl().crops.reshape(40, 10, 57, 57)
-    bands = np.exp(-(((np.arange(57) - np.array([[9], [28], [47]])) / 8) ** 2))
+    faces = orl().crops.reshape(40, 10, SIDE, SIDE)
+    bands = np.exp(-(((np.arange(SIDE) - np.array([[9], [28], [47]])) / 8) ** 2))
     bands /= bands.sum(axis=0)
-    patches = np.einsum("ay,bx->abyx", bands, bands).reshape(9, 57, 57)
+    patches = np.einsum("ay,bx->abyx", bands, bands).reshape(9, SIDE, SIDE)
     for person in range(first, end):
         random = np.random.default_rng(person)
         sources = random.choice(40, 9)
         (folder / f"p{person}").mkdir(parents=True)
         for picture in range(PICTURES):
             crop = (faces[sources, random.choice(10, 9)] * patches).sum(axis=0).astype(np.uint8)
-            (folder / f"p{person}/{picture}.pgm").write_bytes(b"P5 57 57 255\n" + crop.tobytes())
+            (folder / f"p{person}/{picture}.pgm").write_bytes(HEADER + crop.tobytes())
 
 
 def measure(*arguments: object) -> tuple[float, float]:
