@@ -173,7 +173,8 @@ typedef enum neocog_face_mode {
 typedef enum neocog_label_mode {
     NEOCOG_LABELS_AUTO = 0, /* needed by neocog_faces_read(), and optional in a scan */
     NEOCOG_LABELS_NEEDED = 1,
-    NEOCOG_LABELS_OPTIONAL = 2 /* as for strangers: the best guess will do */
+    NEOCOG_LABELS_OPTIONAL = 2, /* as for strangers: the best guess will do */
+    NEOCOG_LABELS_UNUSED = 3    /* the same, and no note tells of the guess */
 } neocog_label_mode;
 
 /* How files are found, labelled and cropped. */

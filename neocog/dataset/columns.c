@@ -246,7 +246,8 @@ neocog_status ncg_choose_columns(const ncg_list_top *top, ncg_labelling *labelli
         columns->name[0] = person.column;
         columns->name_count = 1;
     }
-    if (doubtful || (labelling->needed && (top->header->count > 0 || columns->count > 2))) {
+    if ((doubtful && !labelling->unused) ||
+        (labelling->needed && (top->header->count > 0 || columns->count > 2))) {
         tell_choice(top, columns, doubtful, labelling);
     }
     return NEOCOG_OK;

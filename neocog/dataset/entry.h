@@ -12,6 +12,7 @@ typedef struct {
     const regex_t *pattern; /* these two are NULL unless the user gave them */
     const char *column;
     bool needed;        /* doubt about who is meant is a failure */
+    bool unused;        /* nobody reads them, so a guess needs no note */
     bool each_face;     /* a list's rows for the faces of one picture are an entry each */
     ncg_buffer notices; /* each is its kind as a digit, its text and a NUL */
 } ncg_labelling;

@@ -28,7 +28,7 @@ neocog_status ncg_walk_new(const char *const *inputs, size_t count,
                            ncg_walk **walk, ncg_error *error)
 {
     *walk = NULL;
-    if ((unsigned)options->labels > NEOCOG_LABELS_OPTIONAL) {
+    if ((unsigned)options->labels > NEOCOG_LABELS_UNUSED) {
         return ncg_fail(error, NEOCOG_ERROR_ARGUMENT,
                         "`labels` is not a mode; zero gives the default");
     }
@@ -45,6 +45,7 @@ neocog_status ncg_walk_new(const char *const *inputs, size_t count,
         .column = options->column && *options->column ? options->column : NULL,
         .needed = options->labels == NEOCOG_LABELS_AUTO ? for_set
                                                         : options->labels == NEOCOG_LABELS_NEEDED,
+        .unused = options->labels == NEOCOG_LABELS_UNUSED,
         .each_face = for_set};
     neocog_status status = made->labelling.pattern
                                ? ncg_compile_label_pattern(pattern, &made->pattern, error)

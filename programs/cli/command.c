@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "programs/cli/console.h"
+#include "programs/cli/options.h"
 
 const cli_option cli_backend_options[] = {
     {"backend", CLI_CHOICE, "auto|reference|cpu|cuda|cuda-chapter",
@@ -37,6 +38,17 @@ const cli_option cli_threshold_options[] = {{"threshold", CLI_NUMBER, "T",
                                              .least = -1e9, .most = 1e9},
                                             {0}};
 
+static bool takes_option(const cli_command *command, const char *name)
+{
+    const cli_option *option;
+    for (int i = 0; (option = cli_option_at(command, i)); i++) {
+        if (strcmp(option->name, name) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 neocog_read_options cli_read_options(const cli_session *session)
 {
     neocog_read_options options = NEOCOG_INIT(neocog_read_options);
@@ -48,6 +60,9 @@ neocog_read_options cli_read_options(const cli_session *session)
     options.detector = cli_text(session, "detector");
     options.label_pattern = cli_text(session, "label");
     options.column = cli_text(session, "column");
+    if (!takes_option(session->command, "column")) {
+        options.labels = NEOCOG_LABELS_UNUSED;
+    }
     options.like = session->model;
     return options;
 }

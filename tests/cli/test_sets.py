@@ -81,6 +81,8 @@ def test_a_doubtful_column_is_asked_for(neocog, train, orl, tmp_path):
     assert "--column" in neocog("evaluate", path, data, code=2).stderr
     assert neocog.json("evaluate", path, data, "--column", "2+3")["rank1"] == 1
     assert len(neocog.records("recognize", path, data)) == 2
+    assert "--column" in neocog("recognize", path, data).stderr
+    assert "column" not in neocog("enroll", path, "Ana D", data).stderr
 
 
 def test_people_who_are_left_out_are_named(train, copy_people, tmp_path):
