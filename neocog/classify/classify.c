@@ -1,6 +1,7 @@
 /* Classifying pictures, a batch at a time: all threads read it, the graph runs it, and the calling
  * thread reports it. */
 #include <math.h>
+#include <string.h>
 
 #include "neocog/classify/input.h"
 #include "neocog/classify/labels.h"
@@ -15,6 +16,7 @@ enum { PROCESSOR_BYTES = 2500000, MAX_BATCH_BYTES = 40000000, MAX_BATCH = 256 };
 typedef struct {
     ncg_input input; /* its entry takes the picture's own failure too */
     ncg_error error;
+    char damage[NCG_DAMAGE_BYTES]; /* empty unless the picture deserves a warning */
 } picture;
 
 typedef struct {
@@ -151,6 +153,7 @@ static void read_picture(void *shared, size_t index, int worker)
     if (status != NEOCOG_OK) {
         fail_picture(one, status, one->error.text);
     }
+    memcpy(one->damage, self->readers[worker].loader.sink.damage, sizeof one->damage);
 }
 
 /* A picture that failed keeps its place, with whatever numbers were there before. */
@@ -205,6 +208,11 @@ static neocog_status report(classifier *self, size_t index)
     const ncg_entry *entry = &one->input.entry;
     float *scores = self->scores + index * (size_t)self->classes;
     if (entry->status == NEOCOG_OK) {
+        if (one->damage[0]) {
+            char name[NCG_INPUT_NAME_BYTES];
+            ncg_warn(self->context, NCG_DAMAGE_WARNING, ncg_input_name(&one->input, name),
+                     one->damage);
+        }
         rank_classes(self, one, scores);
     }
     bool good = entry->status == NEOCOG_OK;

@@ -46,4 +46,8 @@ neocog_status ncg_load_again(ncg_loader *loader, const ncg_source *source, ncg_e
 void ncg_loader_rest(ncg_loader *loader);
 void ncg_loader_release(ncg_loader *loader);
 
+/* The warning for a picture with such `damage`, as a format for its name and that text. */
+#define NCG_DAMAGE_WARNING                                                                         \
+    "%s: the picture is damaged (%s), so its result may be wrong; look at it, and copy it again"
+
 #endif

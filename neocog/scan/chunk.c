@@ -67,10 +67,7 @@ static void keep_warning(ncg_chunk *chunk, size_t index, const char *damage)
     ncg_item *item = &chunk->items[index];
     char name[NCG_INPUT_NAME_BYTES];
     ncg_error warning;
-    ncg_set_error(&warning,
-                  "%s: the picture is damaged (%s), so its result may be wrong; look at it, and "
-                  "copy it again",
-                  ncg_input_name(&item->input, name), damage);
+    ncg_set_error(&warning, NCG_DAMAGE_WARNING, ncg_input_name(&item->input, name), damage);
     item->warning = ncg_arena_string(&chunk->messages, warning.text);
     if (!item->warning) {
         chunk->status = NEOCOG_ERROR_MEMORY;

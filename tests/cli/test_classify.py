@@ -220,3 +220,14 @@ def test_bench_prints_the_papers_tables(neocog):
     assert rows[2]["speed_up"] == pytest.approx(rows[1]["seconds"] / rows[2]["seconds"], rel=1e-5)
     assert rows[1]["estimated"] is False
     assert (rows[-1]["seconds"] is None) == any("missing" in x["note"] for x in result["notes"])
+
+
+def test_a_damaged_jpeg_is_classified_with_a_warning(neocog, network, flat, tmp_path):
+    bad = tmp_path / "bad.jpg"
+    Image.fromarray(np.random.default_rng(0).integers(256, size=(64, 64), dtype=np.uint8)).save(bad)
+    whole = bad.read_bytes()
+    bad.write_bytes(whole[:-600] + whole[-2:])
+    done = neocog("classify", network, flat, bad, flat, *RAW, "--format", "json")
+    assert done.stderr.count("is damaged") == 1
+    assert f"{bad}: the picture is damaged (Corrupt" in done.stderr
+    assert all("candidates" in json.loads(line) for line in done.stdout.splitlines())
