@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from pictures import damaged_jpeg, face
+
 onnx = pytest.importorskip("onnx")
 helper = onnx.helper
 
@@ -224,9 +226,7 @@ def test_bench_prints_the_papers_tables(neocog):
 
 def test_a_damaged_jpeg_is_classified_with_a_warning(neocog, network, flat, tmp_path):
     bad = tmp_path / "bad.jpg"
-    Image.fromarray(np.random.default_rng(0).integers(256, size=(64, 64), dtype=np.uint8)).save(bad)
-    whole = bad.read_bytes()
-    bad.write_bytes(whole[:-600] + whole[-2:])
+    bad.write_bytes(damaged_jpeg(face(2, 6)))
     done = neocog("classify", network, flat, bad, flat, *RAW, "--format", "json")
     assert done.stderr.count("is damaged") == 1
     assert f"{bad}: the picture is damaged (Corrupt" in done.stderr
