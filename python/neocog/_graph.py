@@ -119,6 +119,19 @@ def make_call(inputs: Sequence[c.Array], outputs: Sequence[str]) -> c.GraphCall:
     )
 
 
+class _Call(NamedTuple):
+    """A call of the library for arrays of known shapes. Only their addresses are left to set."""
+
+    pointer: Any
+    inputs: list[c.Array]
+    outputs: list[tuple[str, c.Array, tuple[int, ...]]]
+
+
+def _row_major(values: ArrayLike) -> Floats:
+    array = np.asarray(values, np.float32, order="C")
+    return array if array.flags.aligned else array.copy()
+
+
 def _classify_options(top: int, layers: bool, settings: Preprocessing) -> c.ClassifyOptions:
     if unknown := settings.keys() - Preprocessing.__optional_keys__:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
@@ -162,6 +175,7 @@ class Graph:
     def __init__(self, handle: Handle, contexts: Contexts) -> None:
         self._handle = handle
         self._contexts = contexts
+        self._last_call: dict[tuple[object, ...], _Call] = {}
 
     def __repr__(self) -> str:
         inputs, outputs = (", ".join(x.name for x in side) for side in (self.inputs, self.outputs))
@@ -201,14 +215,30 @@ class Graph:
         self, context: Context, function: Any, inputs: Inputs, outputs: Sequence[str]
     ) -> dict[str, Floats]:
         named: Any = inputs.items() if isinstance(inputs, Mapping) else [(None, inputs)]
-        arrays = {name: np.require(array, np.float32, ["C", "A"]) for name, array in named}
+        arrays = {name: _row_major(array) for name, array in named}
+        key = (*outputs, *[(name, array.shape) for name, array in arrays.items()])
+        # Describing a call takes longer than a small network does, so the last one is used again.
+        # It is taken out meanwhile, since another thread may want the same.
+        call = self._last_call.pop(key, None) or self._describe_call(context, arrays, outputs)
+        for described, array in zip(call.inputs, arrays.values(), strict=True):
+            described.values = array.ctypes.data
+        results = {}
+        for name, described, shape in call.outputs:
+            results[name] = np.empty(shape, np.float32)
+            described.values = results[name].ctypes.data
+        context.call(function, self._handle, call.pointer)
+        self._last_call = {key: call}
+        return results
+
+    def _describe_call(
+        self, context: Context, arrays: Mapping[str | None, Floats], outputs: Sequence[str]
+    ) -> _Call:
         call = make_call([describe_array(*item) for item in arrays.items()], outputs)
         context.call(lib.neocog_graph_shapes, self._handle, byref(call))
-        results = [np.empty(_dims(x.shape), np.float32) for x in call.outputs[: len(outputs)]]
-        for index, result in enumerate(results):
-            call.outputs[index].values = result.ctypes.data
-        context.call(function, self._handle, byref(call))
-        return dict(zip(outputs, results, strict=True))
+        results = zip(outputs, call.outputs[: len(outputs)], strict=True)
+        return _Call(
+            byref(call), call.inputs[: len(arrays)], [(n, x, _dims(x.shape)) for n, x in results]
+        )
 
     def run(self, inputs: Inputs, outputs: str | Sequence[str] | None = None) -> dict[str, Floats]:
         """The graph's outputs by name, or those of its values that `outputs` names."""
