@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from neocog import _graph_library as c
-from neocog._checks import encoded, encoded_path, in_range
+from neocog._checks import StrPath, encoded, encoded_path, in_range
 from neocog._context import Context, Contexts, Handle, Settings, warn
 from neocog._errors import ArgumentError, Error, error_for
 from neocog._library import decoded, lib
@@ -22,8 +22,6 @@ from neocog._pictures import Files, Floats, Pictures, gather
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
-
-    from neocog._context import StrPath
 
 Inputs: TypeAlias = "ArrayLike | Mapping[str, ArrayLike]"
 
