@@ -76,7 +76,7 @@ def python_names(package: Any) -> dict[str, list[str]]:
             continue
         found[name] = list(_members(value))
         for member in found[name]:
-            if inspect.isroutine(method := getattr(value, member, None)):
+            if inspect.isroutine(method := getattr(value, member, None)) and callable(method):
                 found[f"{name}.{member}()"] = _parameters(method)
     found["NeocogClassifier()"] = _parameters(package.NeocogClassifier)
     return found

@@ -160,7 +160,8 @@ static neocog_status find_weights(ncg_onnx_reader *reader, ncg_bytes location, n
 
 static ncg_bytes entry_value(ncg_bytes tensor, const char *key)
 {
-    NCG_PB_EACH (entry, tensor, ONNX_TENSOR_EXTERNAL_ENTRY) {
+    NCG_PB_EACH(entry, tensor, ONNX_TENSOR_EXTERNAL_ENTRY)
+    {
         if (ncg_bytes_are(ncg_pb_bytes(entry, ONNX_ENTRY_KEY), key)) {
             return ncg_pb_bytes(entry, ONNX_ENTRY_VALUE);
         }

@@ -80,7 +80,8 @@ static neocog_status look_up(const graph_builder *builder, ncg_bytes name, int *
 static neocog_status read_constants(graph_builder *builder)
 {
     ncg_onnx_reader *reader = builder->reader;
-    NCG_PB_EACH (tensor, builder->message, ONNX_GRAPH_INITIALIZER) {
+    NCG_PB_EACH(tensor, builder->message, ONNX_GRAPH_INITIALIZER)
+    {
         ncg_bytes name = ncg_pb_bytes(tensor, ONNX_TENSOR_NAME);
         neocog_status status =
             ncg_onnx_read_tensor(reader, tensor, &builder->values[builder->graph->value_count]);
@@ -107,7 +108,8 @@ static neocog_status read_input(graph_builder *builder, ncg_bytes port, int *inp
 /* Old files list their constants among the inputs, too. */
 static neocog_status read_inputs(graph_builder *builder, int *inputs)
 {
-    NCG_PB_EACH (port, builder->message, ONNX_GRAPH_INPUT) {
+    NCG_PB_EACH(port, builder->message, ONNX_GRAPH_INPUT)
+    {
         ncg_bytes name = ncg_pb_bytes(port, ONNX_PORT_NAME);
         if (!find(builder, name)) {
             neocog_status status = read_input(builder, port, inputs);
@@ -126,7 +128,8 @@ static neocog_status define_outputs(graph_builder *builder, ncg_bytes message, n
     if (!ncg_pb_next(&rest, ONNX_NODE_OUTPUT, &first) || first.size == 0) {
         return ncg_onnx_damaged(builder->reader, "it has no output");
     }
-    NCG_PB_EACH (name, rest, ONNX_NODE_OUTPUT) {
+    NCG_PB_EACH(name, rest, ONNX_NODE_OUTPUT)
+    {
         if (name.size > 0) {
             builder->definitions[builder->definition_count++] =
                 (definition){name, NOT_COMPUTED, message};
@@ -147,7 +150,8 @@ static neocog_status read_node(graph_builder *builder, ncg_bytes message, ncg_no
     }
     node->inputs = inputs;
     int index = 0;
-    NCG_PB_EACH (name, message, ONNX_NODE_INPUT) {
+    NCG_PB_EACH(name, message, ONNX_NODE_INPUT)
+    {
         inputs[index++] = NCG_ABSENT;
         if (name.size > 0) {
             NCG_TRY(look_up(builder, name, &inputs[index - 1]));
@@ -160,7 +164,8 @@ static neocog_status read_node(graph_builder *builder, ncg_bytes message, ncg_no
 static neocog_status each_node(graph_builder *builder, ncg_node *nodes,
                                neocog_status (*read)(graph_builder *, ncg_bytes, ncg_node *))
 {
-    NCG_PB_EACH (message, builder->message, ONNX_GRAPH_NODE) {
+    NCG_PB_EACH(message, builder->message, ONNX_GRAPH_NODE)
+    {
         NCG_TRY(ncg_onnx_within_node(builder->reader, read(builder, message, nodes++), message));
     }
     return NEOCOG_OK;
@@ -169,7 +174,8 @@ static neocog_status each_node(graph_builder *builder, ncg_node *nodes,
 static neocog_status read_outputs(graph_builder *builder, int *outputs)
 {
     ncg_graph *graph = builder->graph;
-    NCG_PB_EACH (port, builder->message, ONNX_GRAPH_OUTPUT) {
+    NCG_PB_EACH(port, builder->message, ONNX_GRAPH_OUTPUT)
+    {
         ncg_bytes name = ncg_pb_bytes(port, ONNX_PORT_NAME);
         neocog_status status = look_up(builder, name, &outputs[graph->output_count++]);
         NCG_TRY(ncg_onnx_within(builder->reader, status, "output", name));

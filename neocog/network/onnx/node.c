@@ -42,7 +42,8 @@ static bool list_unknown(ncg_buffer *list, ncg_bytes graph, bool with_nodes)
 {
     list->size = 0;
     ncg_buffer_printf(list, "%s", "");
-    NCG_PB_EACH (node, graph, ONNX_GRAPH_NODE) {
+    NCG_PB_EACH(node, graph, ONNX_GRAPH_NODE)
+    {
         if (list->size > NCG_MESSAGE_BYTES / 2) {
             return false;
         }
@@ -151,7 +152,8 @@ neocog_status ncg_onnx_read_node(ncg_onnx_reader *reader, ncg_bytes message, ncg
     }
     node->op = find_operator(message);
     node->attributes = attributes;
-    NCG_PB_EACH (each, message, ONNX_NODE_ATTRIBUTE) {
+    NCG_PB_EACH(each, message, ONNX_NODE_ATTRIBUTE)
+    {
         neocog_status status = read_attribute(reader, each, &attributes[node->attribute_count++]);
         NCG_TRY(
             ncg_onnx_within(reader, status, "attribute", ncg_pb_bytes(each, ONNX_ATTRIBUTE_NAME)));

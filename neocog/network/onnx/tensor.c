@@ -195,7 +195,8 @@ neocog_status ncg_onnx_read_input(ncg_onnx_reader *reader, ncg_bytes port, ncg_v
     }
     int64_t dims[NCG_MAX_RANK + 1];
     size_t rank = 0;
-    NCG_PB_EACH (dimension, shape, ONNX_SHAPE_DIMENSION) {
+    NCG_PB_EACH(dimension, shape, ONNX_SHAPE_DIMENSION)
+    {
         dims[NCG_MIN(rank, NCG_MAX_RANK)] = ncg_pb_integer(dimension, ONNX_DIMENSION_VALUE, -1);
         rank++;
     }
