@@ -10,8 +10,8 @@
 #include "neocog/face/method.h"
 #include "neocog/fetch/pretrained.h"
 
-/* YuNet's newer files miss one face in five at 24 pixels, and half at 20. */
-enum { YUNET_LEAST_FACE = 28, YUNET_2022_LEAST_FACE = 16 };
+/* The newer files lose faces quickly below this: at 20 pixels, a third or more. */
+enum { YUNET_LEAST_FACE = 24, YUNET_2022_LEAST_FACE = 16 };
 
 neocog_status ncg_opencv_load(const ncg_opencv **opencv, ncg_error *error)
 {

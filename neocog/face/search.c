@@ -12,6 +12,10 @@
 
 enum { MAX_SWEEP_BYTES = 512 << 20, NARROWEST_SWEEP = 8, TILTED_DEGREES = 15 };
 
+/* A sweep for tilted heads costs more than the first, unless that is so small that looking closely
+ * at a face costs as much. */
+enum { SMALL_SWEEP_PIXELS = 30000 };
+
 /* Confidences. Upright faces seldom have less than SURE, and ones that are upside down never more.
  * A turn must give LIKELY at least, and be clearly better than the others. */
 static const double SURE = 0.88, LIKELY = 0.8, CLEARLY = 0.02;
@@ -148,7 +152,9 @@ static neocog_status search_upright(ncg_detector *detector, const ncg_picture *p
 {
     tiling.attempt = NCG_FIRST_SWEEP;
     NCG_TRY(search_tiles(detector, picture, tiling, error));
-    if (detector->method->misses_tilted && is_tilted_group(detector)) {
+    bool is_small = pow(tiling.scale, 2) * picture->width * picture->height <= SMALL_SWEEP_PIXELS;
+    if (detector->method->misses_tilted &&
+        (is_tilted_group(detector) || (detector->confirmed == 0 && is_small))) {
         tiling.attempt = NCG_TILTED_SWEEP;
         NCG_TRY(search_tiles(detector, picture, tiling, error));
     }

@@ -7,9 +7,12 @@
 
 #include "neocog/picture/shrink.h"
 
-/* A detector finds a face that has lost a quarter of its width, so the overlap, in least faces, may
- * be less than the ratio between levels. */
-enum { LEVEL_RATIO = 4, OVERLAP = 3 };
+/* A detector finds a face that has lost a quarter of its width, so the overlap, in least faces,
+ * need be only half the ratio between levels. */
+enum { LEVEL_RATIO = 4, OVERLAP = 2 };
+
+/* How much larger than asked a level may be made, where its tiles have room to spare. */
+static const double MOST_ENLARGEMENT = 1.2;
 
 int ncg_largest_tile(const ncg_method *method)
 {
@@ -84,6 +87,10 @@ static neocog_status sweep_level(ncg_detector *detector, const ncg_picture *pict
                            picture->width),
         .height = (int)fmin(ceil((height + (rows - 1) * overlap) / rows / tiling.scale),
                             picture->height)};
+    if (detector->method->pads_tiles) {
+        tiling.scale =
+            fmin(tiling.scale * MOST_ENLARGEMENT, (double)side / NCG_MAX(box.width, box.height));
+    }
     *whole = columns == 1 && rows == 1;
     for (int row = 0; row < rows; row++) {
         for (int column = 0; column < columns; column++) {

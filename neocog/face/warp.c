@@ -11,6 +11,10 @@ static const double MOST_STEP = 1.3;
  * side by side in 64 bits. */
 enum { PLACE_BITS = 16, WEIGHT_BITS = 6, LANE_BITS = 21 };
 
+/* Detectors find a face that the edge cuts far more often against grey than against streaks of the
+ * edge's own pixels. */
+enum { OUTSIDE = 120 };
+
 /* For x and for y: where the target's first pixel lies in the source, and the steps from it. */
 typedef struct {
     double first[2], across[2], down[2];
@@ -19,6 +23,11 @@ typedef struct {
 static int64_t fixed(double place)
 {
     return llround(place * (1 << PLACE_BITS));
+}
+
+static inline bool is_inside(int64_t place, int length)
+{
+    return (uint64_t)(place + (1 << (PLACE_BITS - 1))) <= (uint64_t)length << PLACE_BITS;
 }
 
 static inline uint64_t lanes_of(const uint8_t *pixel, int channels)
@@ -61,8 +70,10 @@ static inline void sample_all(ncg_picture source, int channels, const affine *ma
         int64_t x = fixed(map->first[0] + row * map->down[0] + rounding);
         int64_t y = fixed(map->first[1] + row * map->down[1] + rounding);
         for (int column = 0; column < target.width; column++, x += step[0], y += step[1]) {
-            uint8_t colours[3];
-            sample(&source, channels, x, y, colours);
+            uint8_t colours[3] = {OUTSIDE, OUTSIDE, OUTSIDE};
+            if (is_inside(x, source.width) && is_inside(y, source.height)) {
+                sample(&source, channels, x, y, colours);
+            }
             if (target.channels == 1) {
                 *to++ = channels == 1 ? colours[0] : ncg_grey(colours[0], colours[1], colours[2]);
                 continue;

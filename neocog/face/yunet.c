@@ -128,5 +128,8 @@ static neocog_status confirm(ncg_detector *detector, const ncg_picture *picture,
     return NEOCOG_OK;
 }
 
-const ncg_method ncg_yunet_method = {
-    .sweep = sweep, .confirm = confirm, .tile_sides = TILE_SIDES, .most_face = 256};
+const ncg_method ncg_yunet_method = {.sweep = sweep,
+                                     .confirm = confirm,
+                                     .tile_sides = TILE_SIDES,
+                                     .pads_tiles = true,
+                                     .most_face = 256};

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { WHOLE = 256, LANES = 4 };
+enum { WHOLE = 256, LANES = 4, CACHE_LINE = 64 };
 
 typedef uint16_t pixel __attribute__((vector_size(LANES * sizeof(uint16_t))));
 
@@ -50,6 +50,14 @@ static void average_down(const ncg_picture *source, neocog_box box, axis down, i
 {
     size_t samples = (size_t)box.width * source->channels;
     int first = first_tap(down, y);
+    /* A box's rows are too short for the processor to foresee the next. */
+    for (int row = first_tap(down, y + 2); row < NCG_MIN(first_tap(down, y + 3), box.height);
+         row++) {
+        const uint8_t *ahead = ncg_picture_at(source, box.x, box.y + row);
+        for (size_t i = 0; i < samples; i += CACHE_LINE) {
+            __builtin_prefetch(ahead + i);
+        }
+    }
     memset(sums, 0, samples * sizeof *sums);
     for (int row = first; row < first + most_taps(down); row++) {
         uint16_t weight = weight_of(down, y, row);
