@@ -120,7 +120,7 @@ static neocog_status confirm(ncg_detector *detector, const ncg_picture *picture,
 
 const ncg_method ncg_cascade_method = {.sweep = sweep,
                                        .confirm = confirm,
-                                       .tile_sides = (const int[]){1152, 0},
+                                       .tiles = (const ncg_size[]){{1152, 1152}, {0, 0}},
                                        .misses_tilted = true,
                                        .half_sure = 5.5,
                                        .pixel_bytes = 80};

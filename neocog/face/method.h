@@ -19,8 +19,8 @@ typedef struct ncg_method {
     /* Looks closely at a sighting, and gives it its pose and its weight. */
     neocog_status (*confirm)(ncg_detector *detector, const ncg_picture *picture,
                              ncg_sighting *sighting, ncg_error *error);
-    const int *tile_sides; /* rising, and ended by 0 */
-    bool pads_tiles;       /* to one of those squares, so a smaller tile saves no time */
+    const ncg_size *tiles; /* the smallest first, each also on its side, and ended by zeros */
+    bool pads_tiles;       /* to one of those sizes, so a smaller tile saves no time */
     int most_face;         /* that a sweep finds; 0 for any */
     bool misses_tilted;    /* NCG_TILTED_SWEEP finds more */
     double half_sure; /* the weight of a face that is as likely as not; 0 if weights run to 1 */

@@ -249,5 +249,5 @@ size_t ncg_search_bytes(const ncg_detector *detector, const ncg_picture *picture
         return (size_t)(pow(plain_scale(detector, picture, min_face), 2) * pixels * pixel_bytes);
     }
     pixels *= pow(thorough_scale(detector, min_face), 2);
-    return (size_t)(fmin(pixels, pow(ncg_largest_tile(detector->method), 2)) * pixel_bytes);
+    return (size_t)(fmin(pixels, ncg_largest_tile(detector->method)) * pixel_bytes);
 }

@@ -16,11 +16,11 @@ static const double MOST_ENLARGEMENT = 1.2;
 
 int ncg_largest_tile(const ncg_method *method)
 {
-    const int *side = method->tile_sides;
-    while (side[1] > 0) {
-        side++;
+    const ncg_size *size = method->tiles;
+    while (size[1].width > 0) {
+        size++;
     }
-    return *side;
+    return size->width * size->height;
 }
 
 /* Along one side of a level. */
@@ -29,17 +29,18 @@ static int count_tiles(double length, int side, double overlap)
     return length <= side ? 1 : (int)ceil((length - overlap) / (side - overlap));
 }
 
-/* That with which the tiles have the fewest pixels in all. */
-static int choose_side(const ncg_method *method, double width, double height, double overlap)
+/* That with which the tiles have the fewest pixels in all. More than one bring another level. */
+static ncg_size choose_size(const ncg_method *method, double width, double height, double overlap)
 {
-    int best = 0;
+    ncg_size best = method->tiles[0];
     double least = INFINITY;
-    for (const int *side = method->tile_sides; *side > 0; side++) {
-        double pixels = pow(*side, 2) * count_tiles(width, *side, overlap) *
-                        count_tiles(height, *side, overlap);
+    for (const ncg_size *size = method->tiles; size->width > 0; size++) {
+        double count = (double)count_tiles(width, size->width, overlap) *
+                       count_tiles(height, size->height, overlap);
+        double pixels = (count > 1 ? count + 0.5 : 1) * size->width * size->height;
         if (pixels <= least) {
             least = pixels;
-            best = *side;
+            best = *size;
         }
     }
     return best;
@@ -52,13 +53,13 @@ static int tile_start(int length, int tile_length, int index, int count)
 }
 
 static neocog_status sweep_tile(ncg_detector *detector, const ncg_picture *picture, neocog_box box,
-                                int side, ncg_tiling tiling, ncg_error *error)
+                                ncg_size size, ncg_tiling tiling, ncg_error *error)
 {
     /* EXIF's names for the turns that set such a picture upright. */
     static const int orientations[] = {1, 8, 3, 6};
     ncg_picture *tile = &detector->tile;
-    int width = (int)fmax(fmin(round(box.width * tiling.scale), side), 1);
-    int height = (int)fmax(fmin(round(box.height * tiling.scale), side), 1);
+    int width = (int)fmax(fmin(round(box.width * tiling.scale), size.width), 1);
+    int height = (int)fmax(fmin(round(box.height * tiling.scale), size.height), 1);
     if (!ncg_picture_shape(tile, width, height, picture->channels) ||
         !ncg_shrink(&detector->warper.scratch, picture, box, tile) ||
         !ncg_turn_upright(tile, orientations[tiling.turn])) {
@@ -78,9 +79,9 @@ static neocog_status sweep_level(ncg_detector *detector, const ncg_picture *pict
     double overlap = OVERLAP * detector->least_face;
     double width = picture->width * tiling.scale;
     double height = picture->height * tiling.scale;
-    int side = choose_side(detector->method, width, height, overlap);
-    int columns = count_tiles(width, side, overlap);
-    int rows = count_tiles(height, side, overlap);
+    ncg_size size = choose_size(detector->method, width, height, overlap);
+    int columns = count_tiles(width, size.width, overlap);
+    int rows = count_tiles(height, size.height, overlap);
     /* No longer than they need be: a method that takes any size then saves the rest. */
     neocog_box box = {
         .width = (int)fmin(ceil((width + (columns - 1) * overlap) / columns / tiling.scale),
@@ -88,15 +89,15 @@ static neocog_status sweep_level(ncg_detector *detector, const ncg_picture *pict
         .height = (int)fmin(ceil((height + (rows - 1) * overlap) / rows / tiling.scale),
                             picture->height)};
     if (detector->method->pads_tiles) {
-        tiling.scale =
-            fmin(tiling.scale * MOST_ENLARGEMENT, (double)side / NCG_MAX(box.width, box.height));
+        tiling.scale = fmin(tiling.scale * MOST_ENLARGEMENT,
+                            fmin((double)size.width / box.width, (double)size.height / box.height));
     }
     *whole = columns == 1 && rows == 1;
     for (int row = 0; row < rows; row++) {
         for (int column = 0; column < columns; column++) {
             box.x = tile_start(picture->width, box.width, column, columns);
             box.y = tile_start(picture->height, box.height, row, rows);
-            NCG_TRY(sweep_tile(detector, picture, box, side, tiling, error));
+            NCG_TRY(sweep_tile(detector, picture, box, size, tiling, error));
         }
     }
     return NEOCOG_OK;

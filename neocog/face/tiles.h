@@ -14,6 +14,7 @@ typedef struct {
 neocog_status ncg_sweep_tiles(ncg_detector *detector, const ncg_picture *picture, ncg_tiling tiling,
                               ncg_error *error);
 
+/* Its pixels. */
 int ncg_largest_tile(const ncg_method *method);
 
 #endif

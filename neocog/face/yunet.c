@@ -6,14 +6,16 @@
 #include "neocog/face/method.h"
 
 enum { CLOSE_SIDE = 128, MAX_LOOKS = 5 };
-static const double SETTLED_ANGLE = 2 * M_PI / 180, SETTLED_SIZE = 0.1, SEEN_TILT = 0.4;
+static const double SETTLED_ANGLE = 3 * M_PI / 180, SETTLED_SIZE = 0.1, SEEN_TILT = 0.4;
 static const double CLOSE_SPAN = 1.8; /* in faces */
 static const float SWEEP_SCORE = 0.2F, LOOK_SCORE = 0.3F, FACE_SCORE = 0.7F;
 /* Cells that score within this of a face's best have a say in its points. */
 static const float SCORE_LEEWAY = 0.1F;
 
-/* With the face network, these are as many as a context keeps prepared. */
-static const int TILE_SIDES[] = {CLOSE_SIDE, 192, 256, 384, 512, 0};
+/* With the face network, these are as many as a context keeps prepared. The largest have the shape
+ * of a camera's photos. */
+static const ncg_size TILES[] = {
+    {CLOSE_SIDE, CLOSE_SIDE}, {192, 192}, {384, 384}, {608, 480}, {480, 608}, {0, 0}};
 
 /* Of hits[0], which is the best of its face; those that overlap it lose their scores. */
 static ncg_sighting take_face(ncg_hit *hits, size_t count)
@@ -58,11 +60,11 @@ static neocog_status sweep(ncg_detector *detector, const ncg_picture *tile, doub
                            ncg_attempt attempt, ncg_error *error)
 {
     (void)scale, (void)attempt;
-    const int *side = TILE_SIDES;
-    while (*side < NCG_MAX(tile->width, tile->height)) {
-        side++;
+    const ncg_size *size = TILES;
+    while (size->width < tile->width || size->height < tile->height) {
+        size++;
     }
-    NCG_TRY(ncg_yunet_run(&detector->yunet, tile, *side, SWEEP_SCORE, &detector->hits, error));
+    NCG_TRY(ncg_yunet_run(&detector->yunet, tile, *size, SWEEP_SCORE, &detector->hits, error));
     ncg_sighting face;
     for (size_t next = 0; next_face(detector, &next, &face);) {
         ncg_add_sighting(detector, face.region, face.weight);
@@ -80,7 +82,7 @@ static neocog_status look_closely(ncg_detector *detector, const ncg_picture *pic
         !ncg_warp_region(&detector->warper, picture, around, view)) {
         return ncg_fail_memory(error);
     }
-    NCG_TRY(ncg_yunet_run(&detector->yunet, view, CLOSE_SIDE, LOOK_SCORE, &detector->hits, error));
+    NCG_TRY(ncg_yunet_run(&detector->yunet, view, TILES[0], LOOK_SCORE, &detector->hits, error));
     ncg_region placement = ncg_placement(around, view);
     ncg_region guess = sighting->region;
     sighting->weight = 0;
@@ -128,8 +130,5 @@ static neocog_status confirm(ncg_detector *detector, const ncg_picture *picture,
     return NEOCOG_OK;
 }
 
-const ncg_method ncg_yunet_method = {.sweep = sweep,
-                                     .confirm = confirm,
-                                     .tile_sides = TILE_SIDES,
-                                     .pads_tiles = true,
-                                     .most_face = 256};
+const ncg_method ncg_yunet_method = {
+    .sweep = sweep, .confirm = confirm, .tiles = TILES, .pads_tiles = true, .most_face = 256};

@@ -45,19 +45,20 @@ bool ncg_is_yunet(const neocog_graph *graph)
     return graph->onnx.graph.input_count == 1 && find_outputs(graph, outputs);
 }
 
-static size_t output_floats(int side, int output)
+static size_t output_floats(ncg_size size, int output)
 {
-    size_t cells = (size_t)side / (FINEST_STRIDE << output / HEADS);
-    return cells * cells * HEAD_FLOATS[output % HEADS];
+    int stride = FINEST_STRIDE << output / HEADS;
+    return (size_t)(size.width / stride) * (size.height / stride) * HEAD_FLOATS[output % HEADS];
 }
 
-static neocog_status prepare(ncg_yunet *yunet, int side, ncg_prepared **prepared)
+static neocog_status prepare(ncg_yunet *yunet, ncg_size size, ncg_prepared **prepared)
 {
-    ncg_request request = {.shapes = {{4, {1, 3, side, side}}}, .output_count = OUTPUTS};
+    ncg_request request = {.shapes = {{4, {1, 3, size.height, size.width}}},
+                           .output_count = OUTPUTS};
     find_outputs(yunet->graph, request.outputs);
     NCG_TRY(ncg_prepare(yunet->context, yunet->graph, &request, prepared));
     for (int i = 0; i < OUTPUTS; i++) {
-        if ((size_t)ncg_tensor_size((*prepared)->schedule->outputs[i]) != output_floats(side, i)) {
+        if ((size_t)ncg_tensor_size((*prepared)->schedule->outputs[i]) != output_floats(size, i)) {
             return ncg_fail(&yunet->context->error, NEOCOG_ERROR_FORMAT,
                             "%s: its output %s is not of YuNet's size; use --detector yunet",
                             yunet->graph->name, NAMES[i]);
@@ -76,13 +77,13 @@ static inline void fill_row(const uint8_t *restrict from, int channels, int widt
     }
 }
 
-static void fill_input(const ncg_picture *picture, int side, float *input)
+static void fill_input(const ncg_picture *picture, ncg_size size, float *input)
 {
-    size_t plane = (size_t)side * side;
-    if (picture->width < side || picture->height < side) {
+    size_t plane = (size_t)size.width * size.height;
+    if (picture->width < size.width || picture->height < size.height) {
         memset(input, 0, 3 * plane * sizeof *input);
     }
-    for (int y = 0; y < picture->height; y++, input += side) {
+    for (int y = 0; y < picture->height; y++, input += size.width) {
         if (picture->channels == 1) {
             fill_row(ncg_picture_at(picture, 0, y), 1, picture->width, plane, input);
         } else {
@@ -91,10 +92,13 @@ static void fill_input(const ncg_picture *picture, int side, float *input)
     }
 }
 
-static void read_grid(float *const heads[HEADS], int columns, float stride, float least,
+static void read_grid(float *const heads[HEADS], ncg_size size, int whole_stride, float least,
                       ncg_buffer *hits)
 {
-    for (int cell = 0; cell < columns * columns; cell++) {
+    int columns = size.width / whole_stride;
+    int rows = size.height / whole_stride;
+    float stride = (float)whole_stride;
+    for (int cell = 0; cell < rows * columns; cell++) {
         float squared_score = heads[CLS][cell] * heads[OBJ][cell];
         if (!(squared_score > least * least)) {
             continue;
@@ -124,20 +128,20 @@ static int by_falling_score(const void *first, const void *second)
     return (more > 0) - (more < 0);
 }
 
-static neocog_status run(ncg_yunet *yunet, int side, const float *input, float *const *outputs)
+static neocog_status run(ncg_yunet *yunet, ncg_size size, const float *input, float *const *outputs)
 {
     ncg_prepared *prepared;
-    NCG_TRY(prepare(yunet, side, &prepared));
+    NCG_TRY(prepare(yunet, size, &prepared));
     return ncg_prepared_run(yunet->context, prepared,
                             &(ncg_graph_job){.count = 1, .inputs = &input, .outputs = outputs});
 }
 
-neocog_status ncg_yunet_run(ncg_yunet *yunet, const ncg_picture *picture, int side, float least,
-                            ncg_buffer *hits, ncg_error *error)
+neocog_status ncg_yunet_run(ncg_yunet *yunet, const ncg_picture *picture, ncg_size size,
+                            float least, ncg_buffer *hits, ncg_error *error)
 {
-    size_t starts[OUTPUTS + 1] = {(size_t)3 * side * side};
+    size_t starts[OUTPUTS + 1] = {(size_t)3 * size.width * size.height};
     for (int i = 0; i < OUTPUTS; i++) {
-        starts[i + 1] = starts[i] + output_floats(side, i);
+        starts[i + 1] = starts[i] + output_floats(size, i);
     }
     yunet->floats.failed = hits->failed = false;
     hits->size = 0;
@@ -149,14 +153,13 @@ neocog_status ncg_yunet_run(ncg_yunet *yunet, const ncg_picture *picture, int si
     for (int i = 0; i < OUTPUTS; i++) {
         outputs[i] = input + starts[i];
     }
-    fill_input(picture, side, input);
-    neocog_status status = run(yunet, side, input, outputs);
+    fill_input(picture, size, input);
+    neocog_status status = run(yunet, size, input, outputs);
     if (status != NEOCOG_OK) {
         return ncg_fail(error, status, "%s", yunet->context->error.text);
     }
     for (size_t grid = 0; grid < GRIDS; grid++) {
-        int stride = FINEST_STRIDE << grid;
-        read_grid(outputs + grid * HEADS, side / stride, (float)stride, least, hits);
+        read_grid(outputs + grid * HEADS, size, FINEST_STRIDE << grid, least, hits);
     }
     if (hits->size > 0) {
         qsort(hits->data, hits->size / sizeof(ncg_hit), sizeof(ncg_hit), by_falling_score);

@@ -69,5 +69,7 @@ static neocog_status confirm(ncg_detector *detector, const ncg_picture *picture,
     return NEOCOG_OK;
 }
 
-const ncg_method ncg_yunet_2022_method = {
-    .sweep = sweep, .confirm = confirm, .tile_sides = (const int[]){768, 0}, .pixel_bytes = 160};
+const ncg_method ncg_yunet_2022_method = {.sweep = sweep,
+                                          .confirm = confirm,
+                                          .tiles = (const ncg_size[]){{768, 768}, {0, 0}},
+                                          .pixel_bytes = 160};

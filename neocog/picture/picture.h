@@ -7,6 +7,10 @@
 
 enum { NCG_MAX_PIXELS = 250000000, NCG_MAX_PICTURE_SIDE = 1000000 };
 
+typedef struct {
+    int width, height;
+} ncg_size;
+
 /* Packed rows of grey (1 channel) or RGB (3). Start from all zeros; the memory is used again. */
 typedef struct {
     uint8_t *pixels;

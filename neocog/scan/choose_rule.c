@@ -12,16 +12,12 @@
 enum { SAMPLES = 9 };
 
 typedef struct {
-    int width, height;
-} dimensions;
-
-typedef struct {
     ncg_cropper tools;
     bool judging;
     int crops, photos, unseen; /* the votes; `unseen` are those that had no detector */
     size_t count;              /* of the examples, which are the samples that may be crops */
     uint8_t *examples;
-    dimensions sizes[SAMPLES];
+    ncg_size sizes[SAMPLES];
 } sampling;
 
 static int reduce_for_sample(const void *user, int width, int height)
@@ -85,14 +81,14 @@ static bool take_sample(sampling *self, const ncg_input *input, int device)
                            NEOCOG_SIDE, .channels = 1};
     neocog_box all = {0, 0, loader->picture.width, loader->picture.height};
     if (self->photos == photos && ncg_resize(&loader->resizer, &loader->picture, all, &example)) {
-        self->sizes[self->count++] = (dimensions){loader->width, loader->height};
+        self->sizes[self->count++] = (ncg_size){loader->width, loader->height};
     }
     return true;
 }
 
 static int by_width(const void *first, const void *second)
 {
-    return ((const dimensions *)first)->width - ((const dimensions *)second)->width;
+    return ((const ncg_size *)first)->width - ((const ncg_size *)second)->width;
 }
 
 /* One sample from each of a few stretches of the preview: its first picture that can be read. */
