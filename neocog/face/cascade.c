@@ -121,6 +121,7 @@ static neocog_status confirm(ncg_detector *detector, const ncg_picture *picture,
 const ncg_method ncg_cascade_method = {.sweep = sweep,
                                        .confirm = confirm,
                                        .tiles = (const ncg_size[]){{1152, 1152}, {0, 0}},
+                                       .least_distance = 0.55,
                                        .misses_tilted = true,
                                        .half_sure = 5.5,
                                        .pixel_bytes = 80};

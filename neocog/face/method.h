@@ -21,6 +21,7 @@ typedef struct ncg_method {
                              ncg_sighting *sighting, ncg_error *error);
     const ncg_size *tiles; /* the smallest first, each also on its side, and ended by zeros */
     bool pads_tiles;       /* to one of those sizes, so a smaller tile saves no time */
+    double least_distance; /* between two faces' centres, in sides of the larger */
     int most_face;         /* that a sweep finds; 0 for any */
     bool misses_tilted;    /* NCG_TILTED_SWEEP finds more */
     double half_sure; /* the weight of a face that is as likely as not; 0 if weights run to 1 */

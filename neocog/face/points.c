@@ -47,6 +47,12 @@ ncg_region ncg_square_of(const ncg_points *points)
     return fit(&USUAL, points);
 }
 
+double ncg_yaw_of(const ncg_points *points)
+{
+    ncg_points own = ncg_points_within(ncg_square_of(points), points);
+    return fabs(own.at[2][0] - (own.at[0][0] + own.at[1][0] + own.at[3][0] + own.at[4][0]) / 4);
+}
+
 ncg_region ncg_frame_region(const ncg_frame *frame, const ncg_points *points)
 {
     ncg_points model;

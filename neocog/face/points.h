@@ -14,6 +14,9 @@ typedef struct {
 ncg_points ncg_usual_points(ncg_region face);
 /* The square whose usual points lie nearest to these. */
 ncg_region ncg_square_of(const ncg_points *points);
+/* How far the head is turned aside: the nose's distance from the middle, in sides of that square.
+ */
+double ncg_yaw_of(const ncg_points *points);
 /* The region of the picture that brings the points nearest to those of the frame. */
 ncg_region ncg_frame_region(const ncg_frame *frame, const ncg_points *points);
 

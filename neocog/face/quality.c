@@ -10,13 +10,6 @@ static double ramp(double value, double worst, double good)
     return fmax(fmin((value - worst) / (good - worst), 1), 0);
 }
 
-/* How far the nose lies to one side of the eyes and mouth, in sides of the face. */
-static double turn_of(const ncg_points *points, ncg_region square)
-{
-    ncg_points own = ncg_points_within(square, points);
-    return fabs(own.at[2][0] - (own.at[0][0] + own.at[1][0] + own.at[3][0] + own.at[4][0]) / 4);
-}
-
 static int level_at(const ncg_picture *picture, int x, int y)
 {
     return ncg_picture_at(picture, NCG_MIN(NCG_MAX(x, 0), picture->width - 1),
@@ -52,5 +45,5 @@ double ncg_quality(const ncg_picture *picture, const ncg_points *points, double 
 {
     ncg_region square = ncg_square_of(points);
     return ramp(square.width, 8, 56) * ramp(sharpness_of(picture, square), 0.2, 0.42) *
-           ramp(turn_of(points, square), 0.5, 0.03) * ramp(confidence, 0.55, 0.93);
+           ramp(ncg_yaw_of(points), 0.5, 0.03) * ramp(confidence, 0.55, 0.93);
 }

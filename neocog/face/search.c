@@ -36,10 +36,10 @@ static int by_falling_size(const void *first, const void *second)
     return (more > 0) - (more < 0);
 }
 
-/* No face has its centre inside another. */
-static bool overlap(ncg_region first, ncg_region second)
+static bool overlap(const ncg_method *method, ncg_region first, ncg_region second)
 {
-    return hypot(first.x - second.x, first.y - second.y) < 0.55 * fmax(first.width, second.width);
+    return hypot(first.x - second.x, first.y - second.y) <
+           method->least_distance * fmax(first.width, second.width);
 }
 
 neocog_status ncg_look_closely(ncg_detector *detector, const ncg_picture *picture,
@@ -66,7 +66,8 @@ static neocog_status keep_faces(ncg_detector *detector, const ncg_picture *pictu
                 NCG_TRY(ncg_look_closely(detector, picture, &next, error));
             }
             for (size_t j = 0; j < kept; j++) {
-                next.weight = overlap(sightings[j].region, next.region) ? 0 : next.weight;
+                next.weight =
+                    overlap(detector->method, sightings[j].region, next.region) ? 0 : next.weight;
             }
         }
         if (next.weight > 0) {
@@ -216,6 +217,30 @@ static double thorough_scale(const ncg_detector *detector, double min_face)
     return fmin(detector->least_face / min_face, detector->opencv ? 1 : most);
 }
 
+static double visible_area(ncg_region face, const ncg_picture *picture)
+{
+    double half = face.width / 2;
+    return (fmin(face.x + half, picture->width) - fmax(face.x - half, 0)) *
+           (fmin(face.y + half, picture->height) - fmax(face.y - half, 0));
+}
+
+/* A bystander whom the edge cuts may have the larger square. They are nearly in order already. */
+static void sort_by_visible_area(ncg_detector *detector, const ncg_picture *picture)
+{
+    size_t count;
+    ncg_sighting *faces = ncg_sightings(detector, &count);
+    for (size_t i = 1; i < count; i++) {
+        ncg_sighting next = faces[i];
+        size_t at = i;
+        for (; at > 0 &&
+               visible_area(faces[at - 1].region, picture) < visible_area(next.region, picture);
+             at--) {
+            faces[at] = faces[at - 1];
+        }
+        faces[at] = next;
+    }
+}
+
 static neocog_status search_thoroughly(ncg_detector *detector, const ncg_picture *picture,
                                        double scale, ncg_error *error)
 {
@@ -223,7 +248,9 @@ static neocog_status search_thoroughly(ncg_detector *detector, const ncg_picture
     if (best_confidence(detector) < SURE) {
         NCG_TRY(search_close_up(detector, picture, error));
     }
-    return search_turned(detector, picture, scale, error);
+    NCG_TRY(search_turned(detector, picture, scale, error));
+    sort_by_visible_area(detector, picture);
+    return NEOCOG_OK;
 }
 
 neocog_status ncg_find_faces(ncg_detector *detector, const ncg_picture *picture, double min_face,

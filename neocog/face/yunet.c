@@ -7,6 +7,8 @@
 
 enum { CLOSE_SIDE = 128, MAX_LOOKS = 5 };
 static const double SETTLED_ANGLE = 3 * M_PI / 180, SETTLED_SIZE = 0.1, SEEN_TILT = 0.4;
+static const double HALF_PROFILE = 0.2; /* a yaw */
+static const double BOX_SHARE = 0.85; /* of its height, which is less than a frontal face's side */
 static const double CLOSE_SPAN = 1.8; /* in faces */
 static const float SWEEP_SCORE = 0.2F, LOOK_SCORE = 0.3F, FACE_SCORE = 0.7F;
 /* Cells that score within this of a face's best have a say in its points. */
@@ -37,6 +39,9 @@ static ncg_sighting take_face(ncg_hit *hits, size_t count)
         hits[i].score = 0;
     }
     face.region = ncg_square_of(&face.points);
+    /* In profile the points lie close together, and the box tells the size better. */
+    double box_side = fmin(BOX_SHARE * best.height, 2 * face.region.width);
+    face.region.width = face.region.height = fmax(face.region.width, box_side);
     return face;
 }
 
@@ -89,7 +94,7 @@ static neocog_status look_closely(ncg_detector *detector, const ncg_picture *pic
     ncg_sighting face;
     for (size_t next = 0; next_face(detector, &next, &face);) {
         face.points = ncg_points_from(placement, &face.points);
-        face.region = ncg_square_of(&face.points);
+        face.region = ncg_region_from(placement, face.region);
         if (hypot(face.region.x - guess.x, face.region.y - guess.y) < 0.3 * guess.width &&
             face.region.width > guess.width / 2) {
             *sighting = face;
@@ -106,7 +111,8 @@ static void tilt(ncg_sighting *face, double angle)
     face->points = ncg_points_from(face->region, &own);
 }
 
-/* The network sees only part of a head's tilt. So the rest is added, and looks follow until they
+/* The network sees only part of a head's tilt. So the rest is added, unless the head is
+ * turned aside, which skews the points too; and looks follow until they
  * agree. */
 static neocog_status confirm(ncg_detector *detector, const ncg_picture *picture,
                              ncg_sighting *sighting, ncg_error *error)
@@ -120,7 +126,8 @@ static neocog_status confirm(ncg_detector *detector, const ncg_picture *picture,
             break;
         }
         double seen = remainder(next.region.angle - before.angle, 2 * M_PI);
-        tilt(&next, seen * (1 / SEEN_TILT - 1));
+        tilt(&next,
+             seen * (1 / SEEN_TILT - 1) * fmax(1 - ncg_yaw_of(&next.points) / HALF_PROFILE, 0));
         *sighting = next.weight >= FACE_SCORE ? next : *sighting;
         if (fabs(seen) < SETTLED_ANGLE &&
             fabs(next.region.width / before.width - 1) < SETTLED_SIZE) {
@@ -130,5 +137,9 @@ static neocog_status confirm(ncg_detector *detector, const ncg_picture *picture,
     return NEOCOG_OK;
 }
 
-const ncg_method ncg_yunet_method = {
-    .sweep = sweep, .confirm = confirm, .tiles = TILES, .pads_tiles = true, .most_face = 256};
+const ncg_method ncg_yunet_method = {.sweep = sweep,
+                                     .confirm = confirm,
+                                     .tiles = TILES,
+                                     .pads_tiles = true,
+                                     .least_distance = 0.35,
+                                     .most_face = 256};

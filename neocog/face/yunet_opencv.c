@@ -72,4 +72,5 @@ static neocog_status confirm(ncg_detector *detector, const ncg_picture *picture,
 const ncg_method ncg_yunet_2022_method = {.sweep = sweep,
                                           .confirm = confirm,
                                           .tiles = (const ncg_size[]){{768, 768}, {0, 0}},
+                                          .least_distance = 0.55,
                                           .pixel_bytes = 160};

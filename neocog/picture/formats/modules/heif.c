@@ -10,6 +10,9 @@
 
 #define HAS_INIT (LIBHEIF_NUMERIC_VERSION >= 0x010d0000)
 
+/* libheif holds a picture twice over, at three bytes a pixel. */
+enum { MAX_PIXELS = 100000000 };
+
 typedef struct {
     const uint8_t *bytes;
     size_t size;
@@ -141,6 +144,12 @@ static neocog_status read_picture(const reader *self, const struct heif_image_ha
     ncg_header header = {heif_image_handle_get_width(handle), heif_image_handle_get_height(handle),
                          8, false};
     NCG_TRY(sink->start(sink, header));
+    if (header.width * header.height > MAX_PIXELS) {
+        return ncg_fail(sink->error, NEOCOG_ERROR_LIMIT,
+                        "%d by %d pixels is past the limit of %d megapixels for this format, which "
+                        "is decoded whole; save it as JPEG, or make it smaller",
+                        (int)header.width, (int)header.height, MAX_PIXELS / 1000000);
+    }
     sink->orientation = orientation_of(self, handle);
     struct heif_image *image = NULL;
     NCG_TRY(report(self, heif_decode_image(handle, &image, heif_colorspace_RGB,
