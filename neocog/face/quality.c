@@ -1,13 +1,14 @@
 /* Quality is a product of four factors, each 1 for a good face and falling towards 0: for its size,
- * its sharpness, its pose and the detector's confidence. */
+ * its sharpness, its pose and the detector's confidence. Each follows the share of such faces
+ * that resnet29 names, on the first split of `news` and on blurred and shrunken copies of it. */
 #include "neocog/face/quality.h"
 
 #include <math.h>
 
-/* 0 at `worst` and 1 from `good` on. */
+/* Nearly 0 at `worst`, so that the other factors still order such faces, and 1 from `good` on. */
 static double ramp(double value, double worst, double good)
 {
-    return fmax(fmin((value - worst) / (good - worst), 1), 0);
+    return fmax(fmin((value - worst) / (good - worst), 1), 0.05);
 }
 
 static int level_at(const ncg_picture *picture, int x, int y)
@@ -44,6 +45,6 @@ static double sharpness_of(const ncg_picture *picture, ncg_region square)
 double ncg_quality(const ncg_picture *picture, const ncg_points *points, double confidence)
 {
     ncg_region square = ncg_square_of(points);
-    return ramp(square.width, 8, 56) * ramp(sharpness_of(picture, square), 0.2, 0.42) *
-           ramp(ncg_yaw_of(points), 0.5, 0.03) * ramp(confidence, 0.55, 0.93);
+    return ramp(square.width, 16, 40) * ramp(sharpness_of(picture, square), 0.27, 0.4) *
+           ramp(ncg_yaw_of(points), 0.3, 0.06) * ramp(confidence, 0.74, 0.92);
 }

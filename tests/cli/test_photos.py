@@ -72,12 +72,12 @@ def test_boxes_are_in_the_upright_picture(neocog, family, tmp_path):
 
 
 def test_a_tilted_head_is_found_and_set_upright(neocog, family, detector, tmp_path):
-    scene = portrait(2, 1)
+    scene = portrait(3, 1)
     files = {f"{a}.png": encode(scene.rotate(a, fillcolor=120), "PNG") for a in (-20, 20)}
     own = tmp_path / "own.ncg"
     neocog("train", family[0].parent / "photos", "-o", own, *detector, code=1)
     records = neocog.records("recognize", own, *write(tmp_path, files))
-    assert [record["person"] for record in records] == ["Zoë"] * 2
+    assert [record["person"] for record in records] == ["Ana"] * 2
     assert all(holds_centre(record["box"], 110, 60, face()) for record in records)
 
 
