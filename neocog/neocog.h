@@ -1,4 +1,4 @@
-/* neocog: a Neocognitron face recogniser.
+/* neocog: face recognition, with a Neocognitron or a pretrained face network.
  *
  * Errors     A function that can fail returns a neocog_status and leaves a message (the file, the
  *            cause, the remedy) in its context; read it with neocog_error(). After a failure,
@@ -29,9 +29,12 @@ extern "C" {
 
 #define NEOCOG_VERSION "1.0.0"
 
-/* A crop is what the network sees: 57 rows of 57 grey bytes, top row first. */
+/* A crop is what a Neocognitron sees: 57 rows of 57 grey bytes, top row first. */
 #define NEOCOG_SIDE 57
 #define NEOCOG_CROP_BYTES 3249
+
+/* A face's points: the eyes, the nose and the mouth's corners, each pair from the left. */
+#define NEOCOG_POINTS 5
 
 /* In place of a person's index: an unknown face, or no candidate. */
 #define NEOCOG_NOBODY (-1)
@@ -182,17 +185,26 @@ typedef struct neocog_read_options {
     size_t size;
     neocog_face_mode faces;
     int min_face;              /* the smallest face to look for, in pixels */
-    const char *detector;      /* a cascade's XML or YuNet's ONNX */
+    const char *detector;      /* "yunet", or the path of a cascade's XML or YuNet's ONNX */
     const char *label_pattern; /* in a flat folder: a POSIX regex whose group captures the person */
     const neocog_model *like;  /* crop as this model's faces were, where the above are zero */
     neocog_label_mode labels;
     const char *column; /* in a list: the person's column, by its heading or its number from 1 */
+    /* Without `like`: the network that the faces are for, as neocog_train() names it. A face
+     * network needs this, for it takes aligned pictures in place of crops. */
+    const char *network;
 } neocog_read_options;
 
 /* In the pixels of the upright picture. */
 typedef struct neocog_box {
     int32_t x, y, width, height;
 } neocog_box;
+
+/* Packed rows of grey (1 channel) or RGB (3) bytes, top row first. */
+typedef struct neocog_picture {
+    const uint8_t *pixels;
+    int width, height, channels;
+} neocog_picture;
 
 typedef enum neocog_pixel_format {
     NEOCOG_GREY = 0,
@@ -225,8 +237,9 @@ neocog_status neocog_faces_add(neocog_context *context, neocog_faces *faces, con
                                const char *person, const char *source);
 
 /* Reads a folder of people's folders, a flat folder or a list, and takes the largest face of each
- * picture. A picture that fails costs only itself: it is warned of and counted. A person who is
- * left with none is warned of too. */
+ * picture; for a face network, the one that agrees with the person's other pictures. A picture that
+ * fails costs only itself: it is warned of and counted. A person who is left with none is warned of
+ * too. */
 neocog_status neocog_faces_read(neocog_context *context, const char *data,
                                 const neocog_read_options *options, neocog_faces **faces);
 
@@ -239,8 +252,11 @@ neocog_status neocog_faces_from_images(neocog_context *context, const neocog_ima
                                        const neocog_read_options *options, neocog_faces **faces);
 
 size_t neocog_faces_count(const neocog_faces *faces);
-size_t neocog_faces_failures(const neocog_faces *faces); /* pictures that gave no crop */
-neocog_crops neocog_faces_crops(const neocog_faces *faces);
+size_t neocog_faces_failures(const neocog_faces *faces);    /* pictures that gave no crop */
+neocog_crops neocog_faces_crops(const neocog_faces *faces); /* none in a set for a face network */
+/* A face's crop; for a face network, its small portrait, of no pixels if none is kept. */
+neocog_picture neocog_faces_picture(const neocog_faces *faces, size_t index);
+const float *neocog_faces_vector(const neocog_faces *faces, size_t index); /* NULL for a crop */
 int32_t neocog_faces_person(const neocog_faces *faces, size_t index);
 const char *neocog_faces_source(const neocog_faces *faces, size_t index);
 int32_t neocog_faces_people(const neocog_faces *faces); /* numbered as they first appear */
@@ -262,7 +278,9 @@ neocog_status neocog_faces_split(neocog_context *context, const neocog_faces *fa
 
 typedef struct neocog_train_options {
     size_t size;
-    const char *network;      /* "robust" (the default), "chapter", or a description's path */
+    /* "robust", "chapter", "resnet29", "sface", or a description's path. The default is the face
+     * network that the faces were read for, or else "robust". */
+    const char *network;
     const neocog_model *from; /* keep this model's stages and redo the rest */
     uint64_t seed;
     /* The share of strangers that may get a name. The default is 0.01, but for `chapter` no
@@ -335,7 +353,11 @@ int32_t neocog_model_find(const neocog_model *model, const char *name);
 /* A face is named when its best score is above this, and above zero. */
 float neocog_model_threshold(const neocog_model *model);
 const char *neocog_model_threshold_method(const neocog_model *model); /* how it was set */
-size_t neocog_model_features(const neocog_model *model);              /* cells in the last layer */
+size_t neocog_model_features(const neocog_model *model); /* last cells, or a vector's length */
+/* The SHA-256 of a face network's weights, which the model names and does not hold. NULL for a
+ * Neocognitron. */
+const char *neocog_model_weights(const neocog_model *model);
+neocog_picture neocog_model_input(const neocog_model *model); /* its size alone: no pixels */
 neocog_face_mode neocog_model_face_mode(const neocog_model *model);
 const char *neocog_model_detector(const neocog_model *model); /* "" for the default */
 /* The enrolled crops, which the model owns; none if it came from a Delphi repository. */
@@ -355,7 +377,7 @@ typedef struct neocog_layer {
     int needed_first, needed_count; /* the rows and columns that reach the scores */
 } neocog_layer;
 
-int neocog_model_layers(const neocog_model *model);
+int neocog_model_layers(const neocog_model *model); /* 0 for a face network */
 const neocog_layer *neocog_model_layer(const neocog_model *model,
                                        int layer); /* NULL past the end */
 
@@ -367,6 +389,8 @@ size_t neocog_model_array(const neocog_model *model, int layer, const char *name
                           size_t capacity);
 
 /* ---- Recognising crops ------------------------------------------------------------------- */
+
+/* A face network refuses crops: scan pictures, or give it the vectors of their faces. */
 
 typedef struct neocog_match_options {
     size_t size;
@@ -400,6 +424,21 @@ neocog_status neocog_verify(neocog_context *context, const neocog_model *model,
                             const uint8_t *first, const uint8_t *second,
                             const neocog_match_options *options, neocog_verdict *verdict);
 
+/* `count` rows of neocog_model_features() numbers, in host memory, as neocog_face has them. */
+typedef struct neocog_vectors {
+    const float *values;
+    size_t count;
+    const float *qualities; /* one for each; NULL if all are good */
+} neocog_vectors;
+
+/* neocog_recognize() and neocog_verify() for a face network. They need no weights. */
+neocog_status neocog_recognize_vectors(neocog_context *context, const neocog_model *model,
+                                       neocog_vectors faces, const neocog_match_options *options,
+                                       int32_t *people, neocog_candidate *candidates);
+neocog_status neocog_verify_vectors(neocog_context *context, const neocog_model *model,
+                                    const float *first, const float *second,
+                                    const neocog_match_options *options, neocog_verdict *verdict);
+
 /* Tells `auto` that about this many faces will follow, in batches, so that it can judge whether
  * starting a GPU pays. Without it, `auto` goes by what it has seen so far. */
 void neocog_expect(neocog_context *context, size_t faces);
@@ -408,11 +447,24 @@ void neocog_expect(neocog_context *context, size_t faces);
 
 typedef struct neocog_face {
     neocog_box box;
-    const uint8_t *crop;
+    const uint8_t *crop; /* for a face network, `aligned` made small and grey */
     int32_t person;
     int candidate_count;
     const neocog_candidate *candidates;
+    float points[NEOCOG_POINTS][2]; /* x and y; estimated if the detector gives none */
+    float confidence;               /* the detector's, from 0 to 1; 1 if none ran */
+    float quality;                  /* from 0 to 1: low for a small, blurred or turned face */
+    neocog_picture aligned;         /* what the network sees */
+    /* Of length 1, or all zeros for a blank. NULL without a model, and for a Neocognitron unless
+     * the scan's options ask for it. */
+    const float *vector;
+    size_t vector_length;
 } neocog_face;
+
+/* Adds a face from a scan to a set, for `model`'s network. It may be called from the callback. */
+neocog_status neocog_faces_add_face(neocog_context *context, neocog_faces *faces,
+                                    const neocog_model *model, const neocog_face *face,
+                                    const char *person, const char *source);
 
 /* One picture's outcome. It lives until the callback returns. */
 typedef struct neocog_result {
@@ -439,6 +491,7 @@ typedef struct neocog_scan_options {
     const neocog_match_options *match;
     size_t share, shares; /* take only share `share` of `shares` (for one process of many) */
     int live;             /* in a stream: drop frames that a newer one has overtaken */
+    size_t vectors;       /* nonzero: give a Neocognitron's faces their neocog_features() too */
 } neocog_scan_options;
 
 /* Finds and names every face in pictures, folders and lists, on all threads and in constant
@@ -469,6 +522,8 @@ neocog_status neocog_scan_stream(neocog_context *context, const neocog_model *mo
 neocog_status neocog_crop_encode(neocog_context *context, const uint8_t *crop, uint8_t *png,
                                  size_t *size);
 neocog_status neocog_crop_save(neocog_context *context, const uint8_t *crop, const char *path);
+neocog_status neocog_picture_save(neocog_context *context, neocog_picture picture,
+                                  const char *path);
 
 /* Writes a result's picture, upright and in colour, with a box and a name on each face. Call it
  * from the callback that was given the result. With no model, the boxes have no names. */

@@ -152,7 +152,7 @@ START_TEST(damage_is_refused_with_its_cause)
     memcpy(text + strlen(text) + 1, &(float){NAN}, sizeof(float));
     header->checksum = ncg_crc32(0, text, body);
     assert_refused(file.data, file.size, "NaN");
-    header->version++;
+    header->version = NCG_LATEST_VERSION + 1;
     assert_refused(file.data, file.size, "later neocog");
     ncg_buffer_release(&file);
 }

@@ -136,6 +136,9 @@ neocog_status neocog_inspect(neocog_context *context, const neocog_model *model,
         return ncg_fail(&context->error, NEOCOG_ERROR_ARGUMENT,
                         "neocog_inspect needs a model and a path");
     }
+    NCG_TRY(ncg_need_neocognitron(
+        model, "be drawn layer by layer; `crop --model` shows what it sees of a face",
+        &context->error));
     inspection self = {.context = context, .model = model, .plan = &model->network.plan};
     self.panels = NCG_TAKE(&self.arena, ncg_panel, self.plan->layer_count);
     ncg_buffer heading = {0};

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "neocog/context/context.h"
 #include "neocog/draw/page.h"
+#include "neocog/face/faces.h"
 
 static const char head[] =
     "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
@@ -115,16 +116,17 @@ static neocog_status add_portrait(neocog_context *context, ncg_buffer *page,
 {
     const neocog_faces *enrolled = neocog_model_pictures(model);
     const char *name = neocog_model_name(model, person);
-    neocog_crops crops = neocog_faces_crops(enrolled);
     size_t index = 0;
-    while (index < crops.count && neocog_faces_person(enrolled, index) != person) {
+    while (index < enrolled->count && neocog_faces_person(enrolled, index) != person) {
         index++;
     }
     ncg_buffer_printf(page, "<figure class=\"right\" title=\"");
     ncg_page_text(page, name);
     ncg_buffer_printf(page, "\">");
-    if (index < crops.count) {
-        NCG_TRY(ncg_page_crop(context, page, crops.pixels + index * NEOCOG_CROP_BYTES, name));
+    if (neocog_faces_picture(enrolled, index).pixels) {
+        uint8_t crop[NEOCOG_CROP_BYTES];
+        NCG_TRY(ncg_faces_as_crop(enrolled, index, crop) ? ncg_page_crop(context, page, crop, name)
+                                                         : ncg_fail_memory(&context->error));
     } else {
         ncg_buffer_printf(page, "<span class=\"absent\">the model holds no picture</span>");
     }

@@ -16,6 +16,10 @@ void neocog_faces_free(neocog_faces *faces)
 {
     if (faces) {
         ncg_buffer_release(&faces->pixels);
+        ncg_buffer_release(&faces->vectors);
+        ncg_buffer_release(&faces->ids);
+        ncg_buffer_release(&faces->qualities);
+        ncg_face_network_free(faces->network);
         ncg_buffer_release(&faces->persons);
         ncg_buffer_release(&faces->sources);
         ncg_buffer_release(&faces->names);
@@ -92,11 +96,6 @@ const size_t *ncg_faces_counts(const neocog_faces *faces, ncg_arena *arena)
     return counts;
 }
 
-uint32_t ncg_faces_id(const neocog_faces *faces, size_t index)
-{
-    return index < faces->count ? ncg_crc32(0, ncg_faces_crop(faces, index), NEOCOG_CROP_BYTES) : 0;
-}
-
 int32_t ncg_faces_find_exact(const neocog_faces *faces, const char *name)
 {
     return faces->people > 0 ? *slot_of(faces, name, true) - 1 : NEOCOG_NOBODY;
@@ -138,22 +137,68 @@ neocog_status ncg_faces_enter(neocog_faces *faces, const char *name, int32_t *pe
     return NEOCOG_OK;
 }
 
-neocog_status ncg_faces_append(neocog_faces *faces, const uint8_t *crop, int32_t person,
-                               const char *source, ncg_error *error)
+static size_t vector_bytes(const neocog_faces *faces)
+{
+    return faces->network ? faces->network->features * sizeof(float) : 0;
+}
+
+static bool has_room_for_sample(neocog_faces *faces)
+{
+    return has_room(&faces->pixels, ncg_faces_picture_bytes(faces)) &&
+           has_room(&faces->persons, sizeof(int32_t)) &&
+           (!faces->network || (has_room(&faces->vectors, vector_bytes(faces)) &&
+                                has_room(&faces->ids, sizeof(uint32_t)) &&
+                                has_room(&faces->qualities, sizeof(float))));
+}
+
+neocog_status ncg_faces_append_sample(neocog_faces *faces, const ncg_sample *sample, int32_t person,
+                                      const char *source, ncg_error *error)
 {
     if (faces->count == NCG_MAX_PICTURES) {
         return ncg_fail(error, NEOCOG_ERROR_LIMIT,
                         "more pictures than the limit of %d in one set; use fewer of each person",
                         NCG_MAX_PICTURES);
     }
-    if (!has_room(&faces->pixels, NEOCOG_CROP_BYTES) || !has_room(&faces->persons, sizeof person) ||
-        !add_text(faces, &faces->sources, source ? source : "")) {
+    if (!has_room_for_sample(faces) || !add_text(faces, &faces->sources, source ? source : "")) {
         return ncg_fail_memory(error);
     }
-    ncg_buffer_add(&faces->pixels, crop, NEOCOG_CROP_BYTES);
+    ncg_buffer_add(&faces->pixels, sample->pixels, ncg_faces_picture_bytes(faces));
     ncg_buffer_add(&faces->persons, &person, sizeof person);
+    if (faces->network) {
+        ncg_buffer_add(&faces->vectors, sample->vector, vector_bytes(faces));
+        ncg_buffer_add(&faces->ids, &sample->id, sizeof sample->id);
+        ncg_buffer_add(&faces->qualities, &sample->quality, sizeof sample->quality);
+    }
     faces->count++;
     return NEOCOG_OK;
+}
+
+neocog_status ncg_faces_append(neocog_faces *faces, const uint8_t *crop, int32_t person,
+                               const char *source, ncg_error *error)
+{
+    return ncg_faces_append_sample(faces, &(ncg_sample){.pixels = crop}, person, source, error);
+}
+
+static void filter_buffer(ncg_buffer *buffer, size_t count, const bool *kept)
+{
+    size_t each = buffer->size / count;
+    buffer->size = 0;
+    for (size_t i = 0; each > 0 && i < count; i++) {
+        if (kept[i]) {
+            memmove(buffer->data + buffer->size, buffer->data + i * each, each);
+            buffer->size += each;
+        }
+    }
+}
+
+void ncg_faces_filter(neocog_faces *faces, const bool *kept)
+{
+    ncg_buffer *const buffers[] = {&faces->pixels,    &faces->vectors, &faces->ids,
+                                   &faces->qualities, &faces->persons, &faces->sources};
+    for (size_t i = 0; faces->count > 0 && i < NCG_COUNT(buffers); i++) {
+        filter_buffer(buffers[i], faces->count, kept);
+    }
+    faces->count = faces->persons.size / sizeof(int32_t);
 }
 
 neocog_status ncg_faces_keep(neocog_faces *faces, const neocog_faces *other, size_t index,
@@ -166,8 +211,14 @@ neocog_status ncg_faces_keep(neocog_faces *faces, const neocog_faces *other, siz
     }
     const char *source = text_at(other, &other->sources, index);
     const char *slash = strrchr(source, '/');
-    return ncg_faces_append(faces, ncg_faces_crop(other, index), person, slash ? slash + 1 : source,
-                            error);
+    ncg_sample sample = {.pixels = other->pixels.data + index * ncg_faces_picture_bytes(other)};
+    if (other->network) {
+        faces->network = faces->network ? faces->network : ncg_face_network_hold(other->network);
+        sample.vector = neocog_faces_vector(other, index);
+        sample.id = ncg_faces_id(other, index);
+        sample.quality = ncg_faces_vectors(other).qualities[index];
+    }
+    return ncg_faces_append_sample(faces, &sample, person, slash ? slash + 1 : source, error);
 }
 
 /* A name stays as it was typed, unless it comes in two spellings: then it takes the normal one. */
@@ -187,13 +238,9 @@ static neocog_status respell(neocog_faces *faces, int32_t person, ncg_error *err
     return NEOCOG_OK;
 }
 
-neocog_status neocog_faces_add(neocog_context *context, neocog_faces *faces, const uint8_t *crop,
-                               const char *person, const char *source)
+neocog_status ncg_faces_add_sample(neocog_context *context, neocog_faces *faces,
+                                   const ncg_sample *sample, const char *person, const char *source)
 {
-    if (!faces || !crop || !person) {
-        return ncg_fail(&context->error, NEOCOG_ERROR_ARGUMENT,
-                        "neocog_faces_add needs a set, a crop and a name");
-    }
     int32_t index = ncg_faces_find(faces, person);
     if (index == NEOCOG_NOBODY) {
         NCG_TRY(ncg_faces_enter(faces, person, &index, &context->error));
@@ -201,7 +248,7 @@ neocog_status neocog_faces_add(neocog_context *context, neocog_faces *faces, con
     } else if (strcmp(neocog_faces_name(faces, index), person) != 0) {
         NCG_TRY(respell(faces, index, &context->error));
     }
-    return ncg_faces_append(faces, crop, index, source, &context->error);
+    return ncg_faces_append_sample(faces, sample, index, source, &context->error);
 }
 
 size_t neocog_faces_count(const neocog_faces *faces)
@@ -212,11 +259,6 @@ size_t neocog_faces_count(const neocog_faces *faces)
 size_t neocog_faces_failures(const neocog_faces *faces)
 {
     return faces->failures;
-}
-
-neocog_crops neocog_faces_crops(const neocog_faces *faces)
-{
-    return (neocog_crops){.pixels = faces->pixels.data, .count = faces->count};
 }
 
 int32_t neocog_faces_person(const neocog_faces *faces, size_t index)

@@ -1,23 +1,27 @@
-/* Crops in memory, each with a person's name. */
+/* Faces in memory, each with a person's name: a Neocognitron's crops, or a face network's vectors
+ * and a small portrait of each. */
 #ifndef NCG_FACE_FACES_H
 #define NCG_FACE_FACES_H
 
 #include "base/memory.h"
 #include "neocog/dataset/name.h"
 #include "neocog/face/cropping.h"
+#include "neocog/face/face_network.h"
 
 enum { NCG_MAX_PEOPLE = 20000, NCG_MAX_PICTURES = 500000 };
 
 struct neocog_faces {
     ncg_cropping cropping;
     size_t failures;
+    ncg_face_network *network; /* held; NULL for crops */
 
     size_t count;
     int32_t people;
     ncg_buffer pixels;
-    ncg_buffer persons; /* int32_t for each crop */
-    ncg_buffer sources; /* for each crop, a size_t offset into `text` */
-    ncg_buffer names;   /* for each person, the same */
+    ncg_buffer vectors, ids, qualities; /* float[features], uint32_t and float; empty for crops */
+    ncg_buffer persons;                 /* int32_t for each crop */
+    ncg_buffer sources;                 /* for each crop, a size_t offset into `text` */
+    ncg_buffer names;                   /* for each person, the same */
     ncg_buffer text;
     int32_t *slots; /* a hash table of people, from 1 */
     size_t slot_count;
@@ -27,6 +31,27 @@ static inline const uint8_t *ncg_faces_crop(const neocog_faces *faces, size_t in
 {
     return faces->pixels.data + index * NEOCOG_CROP_BYTES;
 }
+
+/* One face of a set. A crop has only pixels. */
+typedef struct {
+    const uint8_t *pixels;
+    const float *vector;
+    uint32_t id; /* the checksum of its aligned picture */
+    float quality;
+} ncg_sample;
+
+/* The size of the set's pictures, without their pixels. */
+neocog_picture ncg_faces_shape(const neocog_faces *faces);
+size_t ncg_faces_picture_bytes(const neocog_faces *faces);
+
+neocog_vectors ncg_faces_vectors(const neocog_faces *faces);
+
+/* Any face's picture as a crop, to show it; black if none is kept. False without memory. */
+bool ncg_faces_as_crop(const neocog_faces *faces, size_t index, uint8_t crop[NEOCOG_CROP_BYTES]);
+
+/* Whether two faces, of sets for one network, are the very same picture. */
+bool ncg_faces_same(const neocog_faces *faces, size_t index, const neocog_faces *other,
+                    size_t other_index);
 
 /* Whose a crop is. */
 static inline const char *ncg_faces_name_at(const neocog_faces *faces, size_t index)
@@ -56,6 +81,20 @@ neocog_status ncg_faces_enter(neocog_faces *faces, const char *name, int32_t *pe
                               ncg_error *error);
 neocog_status ncg_faces_append(neocog_faces *faces, const uint8_t *crop, int32_t person,
                                const char *source, ncg_error *error);
+
+neocog_status ncg_faces_append_sample(neocog_faces *faces, const ncg_sample *sample, int32_t person,
+                                      const char *source, ncg_error *error);
+/* Under a name as a user gave it. */
+neocog_status ncg_faces_add_sample(neocog_context *context, neocog_faces *faces,
+                                   const ncg_sample *sample, const char *person,
+                                   const char *source);
+/* The same from an aligned picture and its vector, to a set that has its face network. */
+neocog_status ncg_faces_add_aligned(neocog_context *context, neocog_faces *faces,
+                                    neocog_picture aligned, const float *vector, float quality,
+                                    const char *person, const char *source);
+
+/* Leaves only the faces marked in `kept`, in their order. Everyone must keep one. */
+void ncg_faces_filter(neocog_faces *faces, const bool *kept);
 
 /* Adds one of another set's crops under the same name. Of its source only the file's name is kept:
  * a model is not to depend on, or tell, where its pictures lay. */

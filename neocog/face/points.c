@@ -60,7 +60,9 @@ ncg_region ncg_frame_region(const ncg_frame *frame, const ncg_points *points)
         model.at[i][0] = (frame->points[i][0] - (frame->width - 1) / 2.0) / frame->width;
         model.at[i][1] = (frame->points[i][1] - (frame->height - 1) / 2.0) / frame->width;
     }
-    ncg_region region = fit(&model, points);
+    /* Face networks are trained with the error measured in the frame, not in the picture. For a
+     * turned head that gives a wider region, so this fits the other way round, and inverts. */
+    ncg_region region = ncg_region_within(fit(points, &model), (ncg_region){0, 0, 1, 1, 0});
     region.height *= (double)frame->height / frame->width;
     return region;
 }

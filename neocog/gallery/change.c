@@ -1,5 +1,7 @@
 #include "neocog/gallery/change.h"
 
+#include "neocog/gallery/nearest_mean.h"
+
 /* Up to these many pictures, a change fits the read-out afresh. Past them it keeps the whitening
  * and the thresholds, until the gallery has grown or shrunk by a quarter. */
 enum { REFIT_ON_ENROLLING = 200, REFIT_ON_REMOVING = 1000 };
@@ -12,7 +14,7 @@ static bool is_omitted(const neocog_faces *faces, size_t index, ncg_omission omi
 neocog_status ncg_copy_people(neocog_model *model, const neocog_model *before, ncg_omission omitted,
                               ncg_error *error)
 {
-    NCG_TRY(ncg_network_copy(&model->network, &before->network, error));
+    NCG_TRY(ncg_model_copy_network(model, before, error));
     model->seed = before->seed;
     model->thresholds.false_accept = before->thresholds.false_accept;
     const neocog_faces *pictures = before->pictures;
@@ -80,12 +82,15 @@ static bool has_outgrown(const neocog_model *model, const neocog_model *before)
     return 4 * count > 5 * fitted || 4 * model->pictures->people > 5 * fitted_people;
 }
 
-neocog_status ncg_update_cosine(neocog_context *context, neocog_model *model,
-                                const neocog_model *before)
+neocog_status ncg_update_readout(neocog_context *context, neocog_model *model,
+                                 const neocog_model *before)
 {
     size_t count = model->pictures->count;
     size_t fitted = before->gallery.fitted;
     bool removing = count < before->pictures->count;
+    if (ncg_model_face_network(model)) {
+        return ncg_fit_nearest_mean(context, model, before->pictures->count);
+    }
     if (count <= (removing ? REFIT_ON_REMOVING : REFIT_ON_ENROLLING) ||
         NCG_MIN(model->pictures->people, before->pictures->people) < NCG_FEW_PEOPLE ||
         has_outgrown(model, before) || 4 * count < 3 * fitted) {

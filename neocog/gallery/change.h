@@ -21,7 +21,7 @@ neocog_status ncg_copy_background(neocog_model *model, const neocog_faces *backg
                                   ncg_omission omitted, ncg_error *error);
 
 /* Fits the read-out afresh, or extends that of `before` where the change is a small share of it. */
-neocog_status ncg_update_cosine(neocog_context *context, neocog_model *model,
-                                const neocog_model *before);
+neocog_status ncg_update_readout(neocog_context *context, neocog_model *model,
+                                 const neocog_model *before);
 
 #endif

@@ -1,15 +1,12 @@
 /* Adding people and pictures to a model. */
-#include <string.h>
-
 #include "neocog/gallery/change.h"
+#include "neocog/model/vectors.h"
 
 static bool holds(const neocog_faces *faces, const neocog_faces *other, size_t index)
 {
     int32_t person = ncg_faces_find(faces, ncg_faces_name_at(other, index));
     for (size_t i = 0; person != NEOCOG_NOBODY && i < faces->count; i++) {
-        if (neocog_faces_person(faces, i) == person &&
-            memcmp(ncg_faces_crop(faces, i), ncg_faces_crop(other, index), NEOCOG_CROP_BYTES) ==
-                0) {
+        if (neocog_faces_person(faces, i) == person && ncg_faces_same(faces, i, other, index)) {
             return true;
         }
     }
@@ -40,12 +37,13 @@ neocog_status neocog_enroll(neocog_context *context, const neocog_model *model,
         return ncg_fail(&context->error, NEOCOG_ERROR_ARGUMENT,
                         "enrolling needs a model and at least one face");
     }
-    if (model->network.readout != NCG_READOUT_COSINE) {
+    if (model->network.readout == NCG_READOUT_STRONGEST) {
         return ncg_fail(&context->error, NEOCOG_ERROR_UNSUPPORTED,
                         "the %s network learns its people in its last stage, so it cannot enroll; "
                         "train again with everyone's pictures, or use --network robust",
                         model->network.name);
     }
+    NCG_TRY(ncg_check_faces_suit(model, faces, &context->error));
     neocog_model *made;
     NCG_TRY(ncg_model_new(&made, &context->error));
     neocog_status status = add_pictures(context, made, model, faces);
@@ -55,7 +53,7 @@ neocog_status neocog_enroll(neocog_context *context, const neocog_model *model,
         return NEOCOG_OK;
     }
     if (status == NEOCOG_OK) {
-        status = ncg_update_cosine(context, made, model);
+        status = ncg_update_readout(context, made, model);
     }
     status = ncg_memory_was_for(&context->error, status, "fitting a gallery of %zu pictures",
                                 model->pictures->count + faces->count);

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "neocog/context/context.h"
-#include "neocog/face/faces.h"
+#include "neocog/model/vectors.h"
 
 neocog_status neocog_evaluation_new(neocog_context *context, const neocog_model *model,
                                     const neocog_evaluation_options *options,
@@ -159,26 +159,37 @@ neocog_status neocog_evaluation_add(neocog_context *context, neocog_evaluation *
     return NEOCOG_OK;
 }
 
+static neocog_status recognise(neocog_context *context, const neocog_evaluation *evaluation,
+                               const neocog_faces *faces, int32_t *people, neocog_candidate *best)
+{
+    const neocog_model *model = evaluation->model;
+    NCG_TRY(ncg_check_faces_suit(model, faces, &context->error));
+    return ncg_model_face_network(model)
+               ? neocog_recognize_vectors(context, model, ncg_faces_vectors(faces),
+                                          &evaluation->match, people, best)
+               : neocog_recognize(context, model, neocog_faces_crops(faces), &evaluation->match,
+                                  people, best);
+}
+
 neocog_status neocog_evaluation_add_faces(neocog_context *context, neocog_evaluation *evaluation,
                                           const neocog_faces *faces)
 {
-    neocog_crops crops = neocog_faces_crops(faces);
     ncg_arena arena = {0};
-    int32_t *people = NCG_TAKE(&arena, int32_t, crops.count);
-    neocog_candidate *best = NCG_TAKE(&arena, neocog_candidate, crops.count);
+    int32_t *people = NCG_TAKE(&arena, int32_t, faces->count);
+    neocog_candidate *best = NCG_TAKE(&arena, neocog_candidate, faces->count);
     neocog_status status = arena.failed ? ncg_fail_memory(&context->error)
-                                        : neocog_recognize(context, evaluation->model, crops,
-                                                           &evaluation->match, people, best);
-    for (size_t i = 0; i < crops.count && status == NEOCOG_OK; i++) {
-        const neocog_face *face = &(neocog_face){.crop = crops.pixels + i * NEOCOG_CROP_BYTES,
-                                                 .person = people[i],
-                                                 .candidate_count = 1,
-                                                 .candidates = &best[i]};
+                                        : recognise(context, evaluation, faces, people, best);
+    for (size_t i = 0; i < faces->count && status == NEOCOG_OK; i++) {
+        uint8_t crop[NEOCOG_CROP_BYTES];
+        const neocog_face *face = &(neocog_face){
+            .crop = crop, .person = people[i], .candidate_count = 1, .candidates = &best[i]};
         neocog_result result = {.file = neocog_faces_source(faces, i),
                                 .label = ncg_faces_name_at(faces, i),
                                 .face_count = 1,
                                 .faces = &face};
-        status = neocog_evaluation_add(context, evaluation, &result);
+        status = ncg_faces_as_crop(faces, i, crop)
+                     ? neocog_evaluation_add(context, evaluation, &result)
+                     : ncg_fail_memory(&context->error);
     }
     ncg_arena_release(&arena);
     return status;

@@ -24,8 +24,8 @@ static float least_score(size_t pictures)
     return fmaxf(0.15F + 0.42F / (float)pictures, 0.22F);
 }
 
-static void warn_of_picture(neocog_context *context, const neocog_model *model, size_t picture,
-                            neocog_candidate other)
+void ncg_warn_of_picture(neocog_context *context, const neocog_model *model, size_t picture,
+                         neocog_candidate other)
 {
     bool enrolled = picture < model->pictures->count;
     const neocog_faces *faces = enrolled ? model->pictures : model->background;
@@ -56,8 +56,20 @@ static int32_t find_double(const ncg_resemblance *pictures, size_t count, float 
     return NEOCOG_NOBODY;
 }
 
-static void doubt_person(neocog_context *context, const neocog_model *model, int32_t person,
-                         int32_t other, bool *doubtful)
+void ncg_warn_of_double(neocog_context *context, const neocog_model *model, int32_t person,
+                        int32_t other)
+{
+    int32_t people = model->pictures->people;
+    ncg_warn(
+        context,
+        "most pictures under %s%s look like %s; if they are one person, keep them under one name",
+        person < people ? "" : "the stranger ",
+        person < people ? neocog_model_name(model, person)
+                        : neocog_faces_name(model->background, person - people),
+        neocog_model_name(model, other));
+}
+
+static void doubt_person(const neocog_model *model, int32_t person, bool *doubtful)
 {
     bool enrolled = person < model->pictures->people;
     const neocog_faces *faces = enrolled ? model->pictures : model->background;
@@ -66,11 +78,6 @@ static void doubt_person(neocog_context *context, const neocog_model *model, int
     for (size_t i = 0; i < faces->count; i++) {
         doubtful[i] |= neocog_faces_person(faces, i) == person;
     }
-    ncg_warn(
-        context,
-        "most pictures under %s%s look like %s; if they are one person, keep them under one name",
-        enrolled ? "" : "the stranger ", neocog_faces_name(faces, person),
-        neocog_model_name(model, other));
 }
 
 /* A weak network scores everyone high, which only a gallery of some size can show. */
@@ -91,7 +98,7 @@ bool ncg_find_misfiled(neocog_context *context, const neocog_model *model,
         float least = fmaxf(least_score(statistics->subjects[portrait.person].sampled), common);
         if (scores.other.score > least && scores.own < MISFILED * scores.other.score &&
             scores.own <= fmaxf(AT_HOME * usual_own, 0)) {
-            warn_of_picture(context, model, portrait.picture, scores.other);
+            ncg_warn_of_picture(context, model, portrait.picture, scores.other);
             doubtful[portrait.picture] = found = true;
         }
     }
@@ -109,7 +116,8 @@ bool ncg_find_doubles(neocog_context *context, const neocog_model *model,
         int32_t other =
             find_double(holdout->resemblances + first, count, fmaxf(least_score(count), common));
         if (other != NEOCOG_NOBODY && !statistics->subjects[other].doubtful) {
-            doubt_person(context, model, person, other, doubtful);
+            ncg_warn_of_double(context, model, person, other);
+            doubt_person(model, person, doubtful);
             found = true;
         }
     }
@@ -124,7 +132,7 @@ static void judge(neocog_context *context, const neocog_model *model, size_t pic
     bool own_first = best[0].person == person;
     neocog_candidate other = best[own_first];
     if (other.score > least_score(own_first ? 1 : counts[person])) {
-        warn_of_picture(context, model, picture, other);
+        ncg_warn_of_picture(context, model, picture, other);
     }
 }
 

@@ -36,6 +36,13 @@ neocog_status ncg_guard_outliers(neocog_context *context, neocog_model *model,
                                  const ncg_whitening *whitening, const ncg_holdout *holdout,
                                  const int32_t *was);
 
+/* The warnings themselves. `picture` counts through the model's pictures and then its background,
+ * and `person` through their people likewise. */
+void ncg_warn_of_picture(neocog_context *context, const neocog_model *model, size_t picture,
+                         neocog_candidate other);
+void ncg_warn_of_double(neocog_context *context, const neocog_model *model, int32_t person,
+                        int32_t other);
+
 /* Warns of each held-out picture that looks like someone else, and marks it in `doubtful`, which
  * is indexed as ncg_portrait's `picture`. Returns whether there were any. */
 bool ncg_find_misfiled(neocog_context *context, const neocog_model *model,

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "neocog/gallery/change.h"
+#include "neocog/gallery/nearest_mean.h"
 
 /* A last plane's weights are a picture of its person, so those that stood for them alone go too. */
 static neocog_status update_strongest(neocog_model *model, const neocog_model *before,
@@ -31,8 +32,8 @@ static neocog_status omit(neocog_context *context, neocog_model *model, const ne
 {
     NCG_TRY(ncg_copy_people(model, before, omitted, &context->error));
     NCG_TRY(ncg_copy_background(model, before->background, NCG_NOTHING, &context->error));
-    return model->network.readout == NCG_READOUT_COSINE
-               ? ncg_update_cosine(context, model, before)
+    return model->network.readout != NCG_READOUT_STRONGEST
+               ? ncg_update_readout(context, model, before)
                : update_strongest(model, before, omitted.person, &context->error);
 }
 
@@ -44,6 +45,9 @@ static neocog_status omit_strangers(neocog_context *context, neocog_model *model
     NCG_TRY(ncg_copy_people(model, before, NCG_NOTHING, &context->error));
     if (omitted) {
         NCG_TRY(ncg_copy_background(model, before->background, *omitted, &context->error));
+    }
+    if (ncg_model_face_network(model)) {
+        return ncg_fit_nearest_mean(context, model, model->pictures->count);
     }
     return model->network.readout == NCG_READOUT_COSINE
                ? ncg_fit_cosine(context, model)

@@ -1,8 +1,6 @@
 /* What a user should hear about a set before it is enrolled. */
 #include <stdlib.h>
-#include <string.h>
 
-#include "base/checksum.h"
 #include "kernels/neocognitron/verdict.h"
 #include "neocog/gallery/readout.h"
 
@@ -26,8 +24,7 @@ static void warn_of_shared_pictures(neocog_context *context, const neocog_faces 
                                     fingerprint *prints)
 {
     for (size_t i = 0; i < faces->count; i++) {
-        prints[i] =
-            (fingerprint){ncg_crc32(0, ncg_faces_crop(faces, i), NEOCOG_CROP_BYTES), (uint32_t)i};
+        prints[i] = (fingerprint){ncg_faces_id(faces, i), (uint32_t)i};
     }
     qsort(prints, faces->count, sizeof *prints, compare_fingerprints);
     size_t shared = 0;
@@ -35,9 +32,7 @@ static void warn_of_shared_pictures(neocog_context *context, const neocog_faces 
         size_t one = prints[i - 1].index;
         size_t other = prints[i].index;
         if (other >= from && neocog_faces_person(faces, one) != neocog_faces_person(faces, other) &&
-            memcmp(ncg_faces_crop(faces, one), ncg_faces_crop(faces, other), NEOCOG_CROP_BYTES) ==
-                0 &&
-            ++shared <= WARNINGS_SHOWN) {
+            ncg_faces_same(faces, one, faces, other) && ++shared <= WARNINGS_SHOWN) {
             ncg_warn(context,
                      "the same picture is under %s (%s) and %s (%s), so they will be confused; "
                      "remove the wrong one",
@@ -50,12 +45,19 @@ static void warn_of_shared_pictures(neocog_context *context, const neocog_faces 
     }
 }
 
+static bool is_featureless(const neocog_faces *faces, size_t index)
+{
+    const float *vector = neocog_faces_vector(faces, index);
+    return vector ? ncg_dot(vector, vector, faces->network->features) == 0
+                  : ncg_featureless(ncg_faces_crop(faces, index));
+}
+
 static void warn_of_featureless(neocog_context *context, const neocog_faces *faces, size_t from)
 {
     size_t count = 0;
     size_t first = 0;
     for (size_t i = from; i < faces->count; i++) {
-        if (ncg_featureless(ncg_faces_crop(faces, i)) && count++ == 0) {
+        if (is_featureless(faces, i) && count++ == 0) {
             first = i;
         }
     }
@@ -75,7 +77,7 @@ static void note_counts(neocog_context *context, const neocog_faces *faces, cons
         fewest = counts[person] < counts[fewest] ? person : fewest;
         most = counts[person] > counts[most] ? person : most;
     }
-    if (faces->people == 1) {
+    if (faces->people == 1 && !faces->network) {
         ncg_warn(context,
                  "there is only one person, so nothing shows what other people look like and "
                  "strangers are told apart less surely; add people, or give --strangers");

@@ -108,6 +108,15 @@ static void explain(ncg_thresholds *thresholds, const ncg_holdout *holdout, floa
                                      : "real strangers may pass up to three times as often");
 }
 
+static float share_above(ncg_scores sample, float threshold)
+{
+    size_t above = 0;
+    for (size_t i = 0; i < sample.count; i++) {
+        above += sample.scores[i] > threshold;
+    }
+    return sample.count > 0 ? (float)above / (float)sample.count : NAN;
+}
+
 void ncg_set_thresholds(ncg_thresholds *thresholds, const ncg_statistics *statistics,
                         const ncg_holdout *holdout)
 {
@@ -120,5 +129,6 @@ void ncg_set_thresholds(ncg_thresholds *thresholds, const ncg_statistics *statis
     thresholds->naming = fmaxf(measured, scale * naming_floor(statistics, holdout));
     thresholds->pairs = fmaxf(ncg_threshold_for(holdout->pairs.scores, holdout->pairs.count, rate),
                               scale * pair_floor(statistics->real));
+    thresholds->named = share_above(holdout->own, thresholds->naming);
     explain(thresholds, holdout, measured);
 }

@@ -86,6 +86,9 @@ neocog_status neocog_verify(neocog_context *context, const neocog_model *model,
         return ncg_fail(&context->error, NEOCOG_ERROR_ARGUMENT,
                         "neocog_verify needs a model, two crops and a verdict to fill");
     }
+    NCG_TRY(ncg_need_neocognitron(
+        model, "compare 57x57 crops; give two faces' vectors to neocog_verify_vectors()",
+        &context->error));
     if (model->network.readout != NCG_READOUT_COSINE) {
         return ncg_fail(
             &context->error, NEOCOG_ERROR_UNSUPPORTED,

@@ -24,10 +24,14 @@ static array find(const array *arrays, size_t count, const char *name)
 #define FIND(name, ...)                                                                            \
     find((const array[]){__VA_ARGS__}, NCG_COUNT(((const array[]){__VA_ARGS__})), (name))
 
-static array in_readout(const ncg_plan *plan, const char *name)
+static array in_readout(const neocog_model *model, const char *name)
 {
-    const ncg_readout *readout = &plan->readout;
-    size_t features = ncg_layer_cells(ncg_plan_last(plan));
+    const ncg_readout *readout = &model->network.plan.readout;
+    size_t features = neocog_model_features(model);
+    if (ncg_model_face_network(model)) {
+        return FIND(name, {"templates", model->gallery.directions,
+                           (size_t)model->pictures->people * features, FLOATS});
+    }
     return FIND(name, {"owner", readout->owner, (size_t)readout->answers, INTEGERS},
                 {"mean", readout->mean, features, FLOATS},
                 {"basis", readout->basis, (size_t)readout->rank * features, HALVES},
@@ -84,7 +88,7 @@ size_t neocog_model_array(const neocog_model *model, int layer, const char *name
     if (!name || layer < NEOCOG_READOUT || layer >= plan->layer_count) {
         return 0;
     }
-    array found = layer == NEOCOG_READOUT ? in_readout(plan, name)
+    array found = layer == NEOCOG_READOUT ? in_readout(model, name)
                                           : in_layer(plan, &plan->layers[layer], name);
     for (size_t i = 0; values && i < NCG_MIN(capacity, found.count); i++) {
         values[i] = found.type == FLOATS ? ((const float *)found.values)[i]

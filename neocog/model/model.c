@@ -39,12 +39,44 @@ void neocog_model_free(neocog_model *model)
     }
 }
 
+void ncg_model_use_face_network(neocog_model *model, const ncg_face_network *network)
+{
+    model->pictures->network = ncg_face_network_hold(network);
+    model->background->network = ncg_face_network_hold(network);
+    model->network.name = network->name;
+    model->network.text = network->text;
+}
+
+neocog_status ncg_model_copy_network(neocog_model *model, const neocog_model *other,
+                                     ncg_error *error)
+{
+    if (!ncg_model_face_network(other)) {
+        return ncg_network_copy(&model->network, &other->network, error);
+    }
+    ncg_model_use_face_network(model, ncg_model_face_network(other));
+    return NEOCOG_OK;
+}
+
+neocog_status ncg_need_neocognitron(const neocog_model *model, const char *task, ncg_error *error)
+{
+    if (ncg_model_face_network(model)) {
+        return ncg_fail(error, NEOCOG_ERROR_UNSUPPORTED,
+                        "%s is a pretrained face network, not a Neocognitron, so it cannot %s",
+                        model->network.name, task);
+    }
+    return NEOCOG_OK;
+}
+
 neocog_status ncg_model_allocate_gallery(neocog_model *model, int rank, ncg_error *error)
 {
     ncg_arena *arena = &model->network.arena;
     ncg_gallery *gallery = &model->gallery;
     size_t features = neocog_model_features(model);
     int people = model->pictures->people;
+    if (ncg_model_face_network(model)) {
+        gallery->directions = NCG_TAKE(arena, float, (size_t)people *features);
+        return arena->failed ? ncg_fail_memory(error) : NEOCOG_OK;
+    }
     bool cosine = model->network.readout == NCG_READOUT_COSINE;
     int answers = cosine ? people : (int)features;
     gallery->owner = NCG_TAKE(arena, int32_t, answers);
@@ -163,7 +195,22 @@ const char *neocog_model_threshold_method(const neocog_model *model)
 
 size_t neocog_model_features(const neocog_model *model)
 {
-    return ncg_layer_cells(ncg_plan_last(&model->network.plan));
+    const ncg_face_network *network = ncg_model_face_network(model);
+    return network ? network->features : ncg_layer_cells(ncg_plan_last(&model->network.plan));
+}
+
+const char *neocog_model_weights(const neocog_model *model)
+{
+    const ncg_face_network *network = ncg_model_face_network(model);
+    return network ? network->hash.text : NULL;
+}
+
+neocog_picture neocog_model_input(const neocog_model *model)
+{
+    const ncg_face_network *network = ncg_model_face_network(model);
+    return network ? (neocog_picture){NULL, network->frame.width, network->frame.height,
+                                      network->frame.channels}
+                   : (neocog_picture){NULL, NEOCOG_SIDE, NEOCOG_SIDE, 1};
 }
 
 const ncg_cropping *ncg_model_cropping(const neocog_model *model)

@@ -11,6 +11,7 @@
 /* The arrays behind the plan's read-out, writable, and what it takes to enrol without refitting. */
 typedef struct {
     int32_t *owner;
+    float *directions; /* a face network's templates, [people][features]; it has nothing else */
     /* The rest is the cosine read-out's. */
     int rank;
     float *mean;
@@ -27,11 +28,16 @@ typedef struct {
     float false_accept; /* what was asked for */
     float naming, pairs;
     char method[NCG_METHOD_BYTES];
+    /* Not stored: the share of held-out pictures that pass for their own person. It is set only by
+     * a fresh fit of the whitened cosine, and is NaN if nobody has two pictures. */
+    float named;
 } ncg_thresholds;
 
 struct neocog_model {
     atomic_int holders;
-    ncg_network network; /* its arena holds the gallery's arrays too */
+    /* Its arena holds the gallery's arrays too. For a face network it has only a name and a text.
+     */
+    ncg_network network;
     uint64_t seed;
     neocog_faces *pictures;   /* the people, their crops, and how those were made */
     neocog_faces *background; /* people who are not enrolled */
@@ -43,6 +49,24 @@ struct neocog_model {
 
 /* A model with no network and nobody in it. */
 neocog_status ncg_model_new(neocog_model **model, ncg_error *error);
+
+/* NULL for a Neocognitron. */
+static inline const ncg_face_network *ncg_model_face_network(const neocog_model *model)
+{
+    return model->pictures->network;
+}
+
+/* Gives a new model a face network; or that of another model, of either kind, with its weights. */
+void ncg_model_use_face_network(neocog_model *model, const ncg_face_network *network);
+neocog_status ncg_model_copy_network(neocog_model *model, const neocog_model *other,
+                                     ncg_error *error);
+
+/* Refuses a face network. `task` completes "so it cannot". */
+neocog_status ncg_need_neocognitron(const neocog_model *model, const char *task, ncg_error *error);
+
+/* A caller's options for naming, checked, with `top` and `threshold` as they are to be applied. */
+neocog_status ncg_read_match(const neocog_model *model, const neocog_match_options *options,
+                             neocog_match_options *match, ncg_error *error);
 
 /* Once the network and the people are there: makes the gallery's arrays, with room for `rank`
  * directions, and points the plan at them. */

@@ -14,6 +14,18 @@ neocog_status ncg_check_batch(neocog_context *context, const neocog_model *model
         return ncg_fail(&context->error, NEOCOG_ERROR_ARGUMENT,
                         "a model, the crops or the array for the results is NULL");
     }
+    return ncg_need_neocognitron(model,
+                                 "take 57x57 crops; scan the pictures, or give their faces' "
+                                 "vectors to neocog_recognize_vectors()",
+                                 &context->error);
+}
+
+static neocog_status check_people(const neocog_model *model, ncg_error *error)
+{
+    if (model->pictures->people == 0) {
+        return ncg_fail(error, NEOCOG_ERROR_DATA,
+                        "the model knows nobody; give it people with `train DATA --from MODEL`");
+    }
     return NEOCOG_OK;
 }
 
@@ -21,10 +33,21 @@ static neocog_status check_scoring(neocog_context *context, const neocog_model *
                                    neocog_crops crops, const void *output)
 {
     NCG_TRY(ncg_check_batch(context, model, crops, output));
-    if (model->pictures->people == 0) {
-        return ncg_fail(&context->error, NEOCOG_ERROR_DATA,
-                        "the model knows nobody; give it people with `train DATA --from MODEL`");
+    return check_people(model, &context->error);
+}
+
+neocog_status ncg_read_match(const neocog_model *model, const neocog_match_options *options,
+                             neocog_match_options *match, ncg_error *error)
+{
+    NCG_TRY(check_people(model, error));
+    ncg_read_options(match, sizeof *match, options);
+    float threshold = match->has_threshold ? match->threshold : model->thresholds.naming;
+    if (match->top < 0 || isnan(threshold)) {
+        return ncg_fail(error, NEOCOG_ERROR_ARGUMENT,
+                        "`top` must be positive and the threshold a number");
     }
+    match->top = NCG_MAX(match->top, 1);
+    match->threshold = fmaxf(threshold, 0);
     return NEOCOG_OK;
 }
 
@@ -33,27 +56,21 @@ neocog_status neocog_recognize(neocog_context *context, const neocog_model *mode
                                int32_t *people, neocog_candidate *candidates)
 {
     neocog_match_options match;
-    ncg_read_options(&match, sizeof match, options);
-    NCG_TRY(check_scoring(context, model, crops, people));
-    float threshold = match.has_threshold ? match.threshold : model->thresholds.naming;
-    if (match.top < 0 || isnan(threshold)) {
-        return ncg_fail(&context->error, NEOCOG_ERROR_ARGUMENT,
-                        "`top` must be positive and the threshold a number");
-    }
+    NCG_TRY(ncg_check_batch(context, model, crops, people));
+    NCG_TRY(ncg_read_match(model, options, &match, &context->error));
     ncg_arena arena = {0};
     ncg_job job = {.crops = crops,
                    .layer = NCG_TO_SCORES,
-                   .top = candidates ? NCG_MAX(match.top, 1) : 1,
+                   .top = candidates ? match.top : 1,
                    .best =
                        candidates ? candidates : NCG_TAKE(&arena, neocog_candidate, crops.count),
                    .featureless = NCG_TAKE(&arena, uint8_t, crops.count),
                    .batch_invariant = context->batch_invariant};
     neocog_status status =
         arena.failed ? ncg_fail_memory(&context->error) : ncg_run(context, model, &job);
-    threshold = fmaxf(threshold, 0);
     for (size_t face = 0; status == NEOCOG_OK && face < crops.count; face++) {
         neocog_candidate best = job.best[face * (size_t)job.top];
-        bool named = best.score > threshold && !job.featureless[face];
+        bool named = best.score > match.threshold && !job.featureless[face];
         people[face] = named ? best.person : NEOCOG_NOBODY;
     }
     ncg_arena_release(&arena);

@@ -5,7 +5,7 @@
 #include "neocog/network/description.h"
 #include "neocog/network/network.h"
 
-enum { MAX_NAME_BYTES = 64, MAX_WHITENED_CONNECTIONS = 5000, MAX_WHITENED_VALUES = 1 << 27 };
+enum { MAX_WHITENED_CONNECTIONS = 5000, MAX_WHITENED_VALUES = 1 << 27 };
 
 typedef struct {
     ncg_description description;
@@ -337,16 +337,6 @@ static void compile_section(compiler *self, const char *name)
                           "[%.40s] cannot stand here; what comes next must be %s", name, allowed);
 }
 
-static void compile_name(compiler *self)
-{
-    const char *name = ncg_description_text(&self->description, "name");
-    if (name[0] == '\0' || strlen(name) > MAX_NAME_BYTES) {
-        ncg_description_fault(&self->description, NEOCOG_ERROR_FORMAT, "name",
-                              "`name` takes from 1 to %d bytes", MAX_NAME_BYTES);
-    }
-    self->network->name = ncg_arena_string(&self->network->arena, name);
-}
-
 neocog_status ncg_network_compile(ncg_network *network, const char *text, const char *origin,
                                   ncg_error *error)
 {
@@ -358,7 +348,7 @@ neocog_status ncg_network_compile(ncg_network *network, const char *text, const 
 
     compiler self = {.network = network};
     ncg_description_open(&self.description, text, origin, error);
-    compile_name(&self);
+    network->name = ncg_arena_string(&network->arena, ncg_description_name(&self.description));
     for (const char *name; is_sound(&self) && (name = ncg_description_next(&self.description));) {
         compile_section(&self, name);
     }

@@ -7,6 +7,8 @@
 
 #include "base/text.h"
 
+enum { MAX_NAME_BYTES = 64 };
+
 static void fault_at(ncg_description *description, neocog_status status, int line,
                      const char *cause)
 {
@@ -134,6 +136,21 @@ const char *ncg_description_next(ncg_description *description)
     }
     description->section = next;
     return entry->key;
+}
+
+bool ncg_description_has(ncg_description *description, const char *key)
+{
+    return find(description, description->section, key) != NULL;
+}
+
+const char *ncg_description_name(ncg_description *description)
+{
+    const char *name = ncg_description_text(description, "name");
+    if (name[0] == '\0' || strlen(name) > MAX_NAME_BYTES) {
+        ncg_description_fault(description, NEOCOG_ERROR_FORMAT, "name",
+                              "`name` takes from 1 to %d bytes", MAX_NAME_BYTES);
+    }
+    return name;
 }
 
 const char *ncg_description_text(ncg_description *description, const char *key)

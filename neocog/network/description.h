@@ -39,6 +39,11 @@ const char *ncg_description_next(ncg_description *description);
 void ncg_description_fault(ncg_description *description, neocog_status status, const char *key,
                            const char *format, ...) NCG_PRINTF(4, 5);
 
+bool ncg_description_has(ncg_description *description, const char *key);
+
+/* The `name` that precedes the first section. */
+const char *ncg_description_name(ncg_description *description);
+
 /* Each of these faults if the key is missing. */
 const char *ncg_description_text(ncg_description *description, const char *key);
 double ncg_description_number(ncg_description *description, const char *key, double least,

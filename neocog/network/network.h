@@ -64,6 +64,9 @@ typedef struct {
     ncg_enrolment enrolment; /* for the cosine read-out; else zeros */
 } ncg_network;
 
+/* Adds the text of a built-in description, or of a file, to an empty buffer. */
+neocog_status ncg_read_description(const char *name, ncg_buffer *text, ncg_error *error);
+
 /* Compiles a description. The weights start at zero, each θ at ½, and the plan has no read-out.
  * `origin` names the text in messages. After a failure there is nothing to release. */
 neocog_status ncg_network_compile(ncg_network *network, const char *text, const char *origin,

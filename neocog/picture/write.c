@@ -129,3 +129,16 @@ neocog_status neocog_crop_save(neocog_context *context, const uint8_t *crop, con
     ncg_picture picture = {(uint8_t *)crop, NEOCOG_SIDE, NEOCOG_SIDE, .channels = 1};
     return ncg_write_picture(context, &picture, path);
 }
+
+neocog_status neocog_picture_save(neocog_context *context, neocog_picture picture, const char *path)
+{
+    if (!picture.pixels || !path || picture.width < 1 || picture.height < 1 ||
+        (size_t)picture.width * (size_t)picture.height > NCG_MAX_PIXELS ||
+        (picture.channels != 1 && picture.channels != 3)) {
+        return ncg_fail(&context->error, NEOCOG_ERROR_ARGUMENT,
+                        "neocog_picture_save needs a picture of 1 or 3 channels, and a path");
+    }
+    ncg_picture same = {(uint8_t *)picture.pixels, picture.width, picture.height,
+                        .channels = picture.channels};
+    return ncg_write_picture(context, &same, path);
+}

@@ -2,12 +2,15 @@
 #include <math.h>
 
 #include "neocog/context/context.h"
+#include "neocog/gallery/nearest_mean.h"
+#include "neocog/model/embed.h"
 #include "neocog/scan/pipeline.h"
 
 typedef struct {
     neocog_context *context;
     neocog_faces *faces;
-    neocog_faces *failed; /* no crops: only the people of whom a picture gave none */
+    neocog_faces *failed;  /* no crops: only the people of whom a picture gave none */
+    ncg_buffer contenders; /* for a face network: an ncg_contender for each face */
 } collector;
 
 static double overlap(int32_t start, int32_t length, int32_t other_start, int32_t other_length)
@@ -62,6 +65,38 @@ static void warn_of_lost_people(const collector *self)
     }
 }
 
+static neocog_status add_crop(collector *self, const ncg_chunk *chunk, const ncg_item *item,
+                              size_t face, const char *name)
+{
+    const ncg_entry *entry = &item->input.entry;
+    if (item->face_count > 1 && entry->box.width <= 0) {
+        ncg_warn(self->context,
+                 "%s: %zu faces, of which the largest is taken; crop the picture if that is not %s",
+                 name, item->face_count, entry->label);
+    }
+    return neocog_faces_add(self->context, self->faces, ncg_chunk_crop_at(chunk, face),
+                            entry->label, name);
+}
+
+/* Unless the list says which, every face is added: one is chosen once all the photos are read. */
+static neocog_status add_contenders(collector *self, const ncg_chunk *chunk, const ncg_item *item,
+                                    size_t first, const char *name)
+{
+    const ncg_entry *entry = &item->input.entry;
+    size_t count = entry->box.width > 0 && entry->box.height > 0 ? 1 : item->face_count;
+    for (size_t face = first; face < first + count; face++) {
+        const ncg_found *found = ncg_chunk_face(chunk, face);
+        ncg_contender contender = {(uint32_t)(face - first),
+                                   (float)found->box.width * (float)found->box.height,
+                                   found->confidence};
+        ncg_buffer_add(&self->contenders, &contender, sizeof contender);
+        NCG_TRY(ncg_faces_add_aligned(
+            self->context, self->faces, ncg_aligned_at(self->faces->network, chunk->crops, face),
+            ncg_chunk_vector(chunk, face), found->quality, entry->label, name));
+    }
+    return self->contenders.failed ? ncg_fail_memory(&self->context->error) : NEOCOG_OK;
+}
+
 static neocog_status collect_item(collector *self, const ncg_chunk *chunk, const ncg_item *item)
 {
     neocog_context *context = self->context;
@@ -87,14 +122,8 @@ static neocog_status collect_item(collector *self, const ncg_chunk *chunk, const
                  "--detector and --min-face with which the list was made",
                  name, entry->label);
     } else {
-        if (item->face_count > 1 && entry->box.width <= 0) {
-            ncg_warn(context,
-                     "%s: %zu faces, of which the largest is taken; crop the picture if "
-                     "that is not %s",
-                     name, item->face_count, entry->label);
-        }
-        const uint8_t *crop = chunk->crops + face * NEOCOG_CROP_BYTES;
-        neocog_status status = neocog_faces_add(context, self->faces, crop, entry->label, name);
+        neocog_status status =
+            (self->faces->network ? add_contenders : add_crop)(self, chunk, item, face, name);
         return status == NEOCOG_OK
                    ? status
                    : ncg_fail(&context->error, status, "%s: %s", name, context->error.text);
@@ -114,22 +143,43 @@ static neocog_status collect(void *user, const ncg_chunk *chunks, size_t count, 
     return NEOCOG_OK;
 }
 
-static neocog_status read_feed(neocog_context *context, ncg_feed *feed,
-                               const neocog_read_options *options, neocog_faces **faces)
+static neocog_status embed_both_ways(neocog_context *context, const void *network,
+                                     const uint8_t *pictures, size_t count, float *vectors)
 {
-    collector self = {context, neocog_faces_new(), neocog_faces_new()};
-    if (!self.faces || !self.failed) {
-        neocog_faces_free(self.faces);
-        neocog_faces_free(self.failed);
-        return ncg_fail_memory(&context->error);
-    }
+    NCG_TRY(ncg_embed(context, network, pictures, count, vectors));
+    return ncg_add_mirrored(context, network, pictures, count, vectors);
+}
+
+static neocog_status collect_all(collector *self, ncg_feed *feed,
+                                 const neocog_read_options *options)
+{
+    neocog_context *context = self->context;
+    neocog_faces *faces = self->faces;
     ncg_pipeline_job job = {.feed = feed,
                             .task = "reading",
                             .consume = collect,
-                            .user = &self,
-                            .cropping = &self.faces->cropping};
+                            .user = self,
+                            .cropping = &faces->cropping};
     ncg_read_options(&job.read, sizeof job.read, options);
-    neocog_status status = ncg_run_pipeline(context, &job);
+    ncg_cropping wanted;
+    NCG_TRY(ncg_face_network_for(context, &job.read, &faces->network, &wanted));
+    if (!faces->network) {
+        return ncg_run_pipeline(context, &job);
+    }
+    NCG_TRY(ncg_face_network_load(context, faces->network));
+    job.wanted = &wanted;
+    job.embedder = (ncg_embedder){embed_both_ways, faces->network, faces->network->features};
+    NCG_TRY(ncg_run_pipeline(context, &job));
+    return ncg_choose_faces(context, faces, (const ncg_contender *)self->contenders.data);
+}
+
+static neocog_status read_feed(neocog_context *context, ncg_feed *feed,
+                               const neocog_read_options *options, neocog_faces **faces)
+{
+    collector self = {context, .faces = neocog_faces_new(), .failed = neocog_faces_new()};
+    neocog_status status = self.faces && self.failed ? collect_all(&self, feed, options)
+                                                     : ncg_fail_memory(&context->error);
+    ncg_buffer_release(&self.contenders);
     if (status == NEOCOG_OK) {
         warn_of_lost_people(&self);
         *faces = self.faces;

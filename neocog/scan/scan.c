@@ -1,8 +1,9 @@
 /* Naming every face in files, images and streams. */
-#include <string.h>
-
 #include "neocog/context/context.h"
 #include "neocog/context/memory.h"
+#include "neocog/model/embed.h"
+#include "neocog/model/model.h"
+#include "neocog/scan/naming.h"
 #include "neocog/scan/pipeline.h"
 #include "neocog/scan/stream.h"
 
@@ -10,18 +11,12 @@ enum { READY_BATCH = 4096 };
 
 typedef struct {
     neocog_context *context;
-    const neocog_model *model;
     neocog_read_options read;
-    neocog_match_options match;
     ncg_share share;
     bool live;
     neocog_result_fn callback;
     void *user;
-    bool streaming; /* each frame's answer is wanted at once */
-
-    /* For the batch at hand. */
-    ncg_buffer crops, people, candidates, faces, pointers;
-    size_t reported; /* of its faces */
+    ncg_namer namer;
 } scanner;
 
 static neocog_status start_scan(scanner *self, neocog_context *context, const neocog_model *model,
@@ -31,89 +26,31 @@ static neocog_status start_scan(scanner *self, neocog_context *context, const ne
     neocog_scan_options options;
     ncg_read_options(&options, sizeof options, given);
     *self = (scanner){.context = context,
-                      .model = model,
                       .share = {options.share, options.shares},
                       .live = options.live != 0,
                       .callback = callback,
-                      .user = user};
+                      .user = user,
+                      .namer = {context, model, .with_features = options.vectors != 0}};
+    neocog_match_options *match = &self->namer.match;
     ncg_read_options(&self->read, sizeof self->read, options.read);
-    ncg_read_options(&self->match, sizeof self->match, options.match);
+    ncg_read_options(match, sizeof *match, options.match);
     self->read.like = self->read.like ? self->read.like : model;
-    if (!callback || options.share >= NCG_MAX(options.shares, 1) || self->match.top < 0) {
+    if (!callback || options.share >= NCG_MAX(options.shares, 1) || match->top < 0) {
         return ncg_fail(&context->error, NEOCOG_ERROR_ARGUMENT,
                         "a scan needs a callback, `share` below `shares`, and `top` from 0 up");
     }
+    if (model && !ncg_same_face_network(ncg_model_face_network(model),
+                                        ncg_model_face_network(self->read.like))) {
+        return ncg_fail(&context->error, NEOCOG_ERROR_ARGUMENT,
+                        "`like` frames faces for another network than the model's; leave it out");
+    }
     int people = model ? neocog_model_people(model) : 0;
-    self->match.top = NCG_MAX(NCG_MIN(self->match.top, people), 1);
+    match->top = NCG_MAX(NCG_MIN(match->top, people), 1);
     return NEOCOG_OK;
 }
 
-static void end_scan(scanner *self)
+static neocog_status report(scanner *self, const ncg_item *item, ncg_cut_faces cut)
 {
-    ncg_buffer_release(&self->crops);
-    ncg_buffer_release(&self->people);
-    ncg_buffer_release(&self->candidates);
-    ncg_buffer_release(&self->faces);
-    ncg_buffer_release(&self->pointers);
-}
-
-/* `remaining` counts these too. */
-static neocog_status name_faces(scanner *self, neocog_crops crops, size_t remaining)
-{
-    size_t top = (size_t)self->match.top;
-    void *people = ncg_buffer_reserve(&self->people, crops.count * sizeof(int32_t));
-    void *candidates =
-        ncg_buffer_reserve(&self->candidates, crops.count * top * sizeof(neocog_candidate));
-    self->reported = 0;
-    if (!people || !candidates ||
-        !ncg_buffer_reserve(&self->faces, crops.count * sizeof(neocog_face)) ||
-        !ncg_buffer_reserve(&self->pointers, crops.count * sizeof(void *))) {
-        return ncg_fail_memory(&self->context->error);
-    }
-    if (!self->model || crops.count == 0) {
-        return NEOCOG_OK;
-    }
-    neocog_expect(self->context, remaining);
-    self->context->batch_invariant = !self->streaming;
-    neocog_status status =
-        neocog_recognize(self->context, self->model, crops, &self->match, people, candidates);
-    self->context->batch_invariant = false;
-    return status;
-}
-
-/* The next of the batch. */
-static neocog_face next_face(scanner *self, neocog_box box, const uint8_t *crop)
-{
-    neocog_face face = {box, crop, .person = NEOCOG_NOBODY};
-    size_t index = self->reported++;
-    if (self->model) {
-        face.person = ((const int32_t *)self->people.data)[index];
-        face.candidates = (const neocog_candidate *)self->candidates.data + index * self->match.top;
-        while (face.candidate_count < self->match.top &&
-               face.candidates[face.candidate_count].person != NEOCOG_NOBODY) {
-            face.candidate_count++;
-        }
-    }
-    return face;
-}
-
-static neocog_status report(scanner *self, const ncg_item *item, const ncg_found *found,
-                            const uint8_t *crops)
-{
-    neocog_face *faces = (neocog_face *)self->faces.data;
-    const neocog_face **pointers = (const neocog_face **)self->pointers.data;
-    size_t count = 0;
-    for (size_t i = item->first_face; i < item->first_face + item->face_count; i++) {
-        neocog_face face = next_face(self, found[i].box, crops + i * NEOCOG_CROP_BYTES);
-        if (face.box.width > 0) {
-            pointers[count] = &faces[count];
-            faces[count++] = face;
-        } else if (face.candidate_count > 0 &&
-                   face.candidates->score > faces[count - 1].candidates->score) {
-            face.box = faces[count - 1].box;
-            faces[count - 1] = face;
-        }
-    }
     const ncg_entry *entry = &item->input.entry;
     neocog_image image;
     ncg_source source = ncg_source_of(&item->input, self->context->settings.device, &image);
@@ -124,47 +61,27 @@ static neocog_status report(scanner *self, const ncg_item *item, const ncg_found
                             .error = entry->error,
                             .width = item->width,
                             .height = item->height,
-                            .face_count = count,
-                            .faces = pointers,
                             .source = &source};
+    NCG_TRY(ncg_named_faces(&self->namer, cut, &result));
     if (self->callback(self->user, &result) != 0) {
         return ncg_fail(&self->context->error, NEOCOG_CANCELLED, "stopped by the caller");
     }
     return NEOCOG_OK;
 }
 
-/* They are copied only if they do not lie one after another already. */
-static neocog_status gather_crops(scanner *self, const ncg_chunk *chunks, size_t count,
-                                  neocog_crops *crops)
-{
-    *crops = (neocog_crops){.pixels = chunks->crops};
-    bool adjoining = true;
-    for (size_t i = 0; i < count; i++) {
-        adjoining &= (uintptr_t)chunks[i].crops ==
-                     (uintptr_t)crops->pixels + crops->count * NEOCOG_CROP_BYTES;
-        crops->count += ncg_cuttings_count(&chunks[i].cuttings);
-    }
-    if (adjoining || !self->model) {
-        return NEOCOG_OK;
-    }
-    self->crops.size = 0;
-    for (size_t i = 0; i < count; i++) {
-        ncg_buffer_add(&self->crops, chunks[i].crops,
-                       ncg_cuttings_count(&chunks[i].cuttings) * NEOCOG_CROP_BYTES);
-    }
-    crops->pixels = self->crops.data;
-    return self->crops.failed ? ncg_fail_memory(&self->context->error) : NEOCOG_OK;
-}
-
 static neocog_status name_batch(void *user, const ncg_chunk *chunks, size_t count, size_t remaining)
 {
     scanner *self = user;
-    neocog_crops crops;
-    NCG_TRY(gather_crops(self, chunks, count, &crops));
-    NCG_TRY(name_faces(self, crops, remaining));
+    NCG_TRY(ncg_name_chunks(&self->namer, chunks, count, remaining));
     for (const ncg_chunk *chunk = chunks; chunk < chunks + count; chunk++) {
-        for (size_t i = 0; i < chunk->count; i++) {
-            NCG_TRY(report(self, &chunk->items[i], ncg_chunk_face(chunk, 0), chunk->crops));
+        for (const ncg_item *item = chunk->items; item < chunk->items + chunk->count; item++) {
+            ncg_cut_faces cut = {0};
+            if (item->face_count > 0) {
+                cut = (ncg_cut_faces){item->face_count, ncg_chunk_face(chunk, item->first_face),
+                                      ncg_chunk_crop_at(chunk, item->first_face),
+                                      ncg_chunk_vector(chunk, item->first_face)};
+            }
+            NCG_TRY(report(self, item, cut));
         }
     }
     return NEOCOG_OK;
@@ -172,21 +89,40 @@ static neocog_status name_batch(void *user, const ncg_chunk *chunks, size_t coun
 
 static const char *task_of(const scanner *self)
 {
-    return self->model ? "recognising" : "cropping";
+    return self->namer.model ? "recognising" : "cropping";
 }
 
 static neocog_status scan_feed(scanner *self, ncg_feed *feed)
 {
+    const neocog_model *model = self->namer.model;
+    ncg_face_network *network;
+    ncg_cropping wanted;
+    NCG_TRY(ncg_face_network_for(self->context, &self->read, &network, &wanted));
+    self->namer.network = network;
     ncg_pipeline_job job = {.feed = feed,
                             .read = self->read,
                             .share = self->share,
-                            .alternatives = self->model != NULL,
+                            .alternatives = model != NULL,
                             .task = task_of(self),
                             .consume = name_batch,
-                            .user = self};
-    neocog_status status = ncg_run_pipeline(self->context, &job);
-    end_scan(self);
+                            .user = self,
+                            .wanted = network ? &wanted : NULL,
+                            .embedder = ncg_naming_embedder(&self->namer)};
+    /* Missing weights are told of before any picture is read. */
+    neocog_status status = model && network
+                               ? ncg_face_network_load(self->context, ncg_model_face_network(model))
+                               : NEOCOG_OK;
+    if (status == NEOCOG_OK) {
+        status = ncg_run_pipeline(self->context, &job);
+    }
+    ncg_namer_release(&self->namer);
+    ncg_face_network_free(network);
     return status;
+}
+
+static bool takes_crops(const scanner *self)
+{
+    return self->read.like ? !ncg_model_face_network(self->read.like) : !self->read.network;
 }
 
 /* Whether the images are crops already, one after another in one kind of memory. */
@@ -214,10 +150,10 @@ static neocog_status scan_ready_batch(scanner *self, const neocog_image *images,
     neocog_context *context = self->context;
     neocog_crops crops = {all.pixels + first * NEOCOG_CROP_BYTES,
                           NCG_MIN(all.count - first, READY_BATCH), all.memory};
-    NCG_TRY(name_faces(self, crops, all.count - first));
+    NCG_TRY(ncg_name_crops(&self->namer, crops, all.count - first));
     if (crops.memory == NEOCOG_MEMORY_DEVICE) {
         size_t bytes = crops.count * NEOCOG_CROP_BYTES;
-        uint8_t *copy = ncg_buffer_reserve(&self->crops, bytes);
+        uint8_t *copy = ncg_buffer_reserve(&self->namer.crops, bytes);
         if (!copy) {
             return ncg_fail_memory(&context->error);
         }
@@ -231,7 +167,9 @@ static neocog_status scan_ready_batch(scanner *self, const neocog_image *images,
                          NEOCOG_SIDE,
                          NEOCOG_SIDE,
                          .face_count = 1};
-        NCG_TRY(report(self, &item, &whole, crops.pixels + i * NEOCOG_CROP_BYTES));
+        NCG_TRY(
+            report(self, &item,
+                   (ncg_cut_faces){1, &whole, .pictures = crops.pixels + i * NEOCOG_CROP_BYTES}));
     }
     return ncg_progress(context, task_of(self), first + crops.count, all.count);
 }
@@ -245,7 +183,7 @@ neocog_status neocog_scan_images(neocog_context *context, const neocog_model *mo
     NCG_TRY(start_scan(&self, context, model, options, callback, user));
     NCG_TRY(ncg_check_images(images, count, &context->error));
     neocog_crops crops = {0};
-    if (self.share.shares > 1 || !are_ready(images, count, &crops)) {
+    if (self.share.shares > 1 || !takes_crops(&self) || !are_ready(images, count, &crops)) {
         ncg_array_feed pictures = ncg_feed_array(NULL, images, NULL, count);
         return scan_feed(&self, &pictures.feed);
     }
@@ -253,7 +191,7 @@ neocog_status neocog_scan_images(neocog_context *context, const neocog_model *mo
     for (size_t first = 0; status == NEOCOG_OK && first < count; first += READY_BATCH) {
         status = scan_ready_batch(&self, images, first, crops);
     }
-    end_scan(&self);
+    ncg_namer_release(&self.namer);
     return status;
 }
 
@@ -286,7 +224,7 @@ neocog_status neocog_scan_stream(neocog_context *context, const neocog_model *mo
 {
     scanner self;
     NCG_TRY(start_scan(&self, context, model, options, callback, user));
-    self.streaming = true;
+    self.namer.streaming = true;
     ncg_feed *frames;
     NCG_TRY(ncg_stream_open(descriptor, self.live, &frames, &context->error));
     neocog_status status = scan_feed(&self, frames);

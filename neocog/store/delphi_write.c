@@ -116,6 +116,8 @@ neocog_status neocog_model_export(neocog_context *context, const neocog_model *m
         return ncg_fail(error, NEOCOG_ERROR_ARGUMENT,
                         "exporting needs a model, a folder and one of the four real types");
     }
+    NCG_TRY(ncg_need_neocognitron(
+        model, "be written as a Delphi repository; train with --network chapter", error));
     NCG_TRY(check_network(&model->network, error));
     ncg_buffer files[NCG_DELPHI_FILES] = {0};
     for (int stage = 0; stage < NCG_CHAPTER_STAGES; stage++) {

@@ -1,4 +1,5 @@
 /* Saving a model file. */
+#include <stdio.h>
 #include <string.h>
 
 #include "base/checksum.h"
@@ -11,15 +12,18 @@
 typedef struct {
     ncg_model_header header;
     ncg_output *output;
+    bool measuring; /* only the length is wanted */
 } writer;
 
 static void put(writer *self, const void *bytes, size_t count)
 {
     if (self->output) {
         ncg_output_write(self->output, bytes, count);
-    } else {
+        return;
+    }
+    self->header.body_bytes += count;
+    if (!self->measuring) {
         self->header.checksum = ncg_crc32(self->header.checksum, bytes, count);
-        self->header.body_bytes += count;
     }
 }
 
@@ -42,6 +46,10 @@ static void put_faces(writer *self, const neocog_faces *faces)
     put_count(self, faces->count);
     put(self, faces->persons.data, faces->persons.size);
     put(self, faces->pixels.data, faces->pixels.size);
+    /* These three are empty for a Neocognitron. */
+    put(self, faces->ids.data, faces->ids.size);
+    put(self, faces->qualities.data, faces->qualities.size);
+    put(self, faces->vectors.data, faces->vectors.size);
     for (size_t i = 0; i < faces->count; i++) {
         put_text(self, neocog_faces_source(faces, i));
     }
@@ -82,9 +90,15 @@ static void put_gallery(writer *self, const neocog_model *model)
     put(self, gallery->templates, people * features * sizeof(uint16_t));
 }
 
-static void put_body(writer *self, const neocog_model *model)
+static void put_version1(writer *self, const neocog_model *model)
 {
-    put_text(self, model->network.text);
+    char search[64] = "";
+    if (model->pictures->cropping.search != NCG_SEARCH_PLAIN) {
+        snprintf(search, sizeof search, NCG_SEARCH_COMMENT "%d\n",
+                 model->pictures->cropping.search);
+    }
+    put(self, model->network.text, strlen(model->network.text));
+    put_text(self, search);
     ncg_weights arrays[NCG_MAX_WEIGHT_ARRAYS];
     int count = ncg_network_weights(&model->network, arrays);
     for (int i = 0; i < count; i++) {
@@ -96,6 +110,60 @@ static void put_body(writer *self, const neocog_model *model)
     put_gallery(self, model);
 }
 
+static void put_set(writer *self, const neocog_faces *faces)
+{
+    neocog_picture shape = ncg_faces_shape(faces);
+    put_count(self, (size_t)shape.width);
+    put_count(self, (size_t)shape.height);
+    put_count(self, (size_t)shape.channels);
+    put_count(self, faces->network->features);
+    put_faces(self, faces);
+}
+
+static void put_section(writer *self, const neocog_model *model, int section)
+{
+    const ncg_face_network *network = ncg_model_face_network(model);
+    switch (section) {
+    case NCG_NETWORK_SECTION:
+        put_text(self, network->text);
+        break;
+    case NCG_WEIGHTS_SECTION:
+        put_text(self, network->hash.text);
+        put_text(self, network->path);
+        put_count(self, network->features);
+        break;
+    case NCG_SETTINGS_SECTION:
+        put_settings(self, model);
+        put_count(self, (size_t)model->pictures->cropping.search);
+        break;
+    case NCG_PEOPLE_SECTION:
+        put_set(self, model->pictures);
+        break;
+    case NCG_BACKGROUND_SECTION:
+        put_set(self, model->background);
+        break;
+    default:
+        put(self, model->gallery.directions,
+            (size_t)model->pictures->people * network->features * sizeof(float));
+    }
+}
+
+static void put_version2(writer *self, const neocog_model *model)
+{
+    for (int section = 0; section < NCG_SECTIONS; section++) {
+        writer measure = {.measuring = true};
+        put_section(&measure, model, section);
+        put(self, ncg_tag(section), NCG_TAG_BYTES);
+        put(self, &measure.header.body_bytes, sizeof measure.header.body_bytes);
+        put_section(self, model, section);
+    }
+}
+
+static void put_body(writer *self, const neocog_model *model)
+{
+    (self->header.version == 1 ? put_version1 : put_version2)(self, model);
+}
+
 neocog_status neocog_model_save(neocog_context *context, const neocog_model *model,
                                 const char *path)
 {
@@ -103,7 +171,8 @@ neocog_status neocog_model_save(neocog_context *context, const neocog_model *mod
     if (!model || !path) {
         return ncg_fail(error, NEOCOG_ERROR_ARGUMENT, "saving needs a model and a path");
     }
-    writer self = {.header.version = NCG_MODEL_VERSION};
+    /* The earliest version that can hold it, so that earlier programs read what they can. */
+    writer self = {.header.version = ncg_model_face_network(model) ? 2 : 1};
     memcpy(self.header.magic, NCG_MODEL_MAGIC, sizeof self.header.magic);
     put_body(&self, model);
     ncg_output output;

@@ -1,9 +1,18 @@
-/* Training: the stages without labels, one after another, and then the read-out. */
+/* Training: the stages without labels, one after another, and then the read-out. A face network has
+ * learned already, and only its read-out is fitted. */
+#include <math.h>
+#include <string.h>
+
+#include "neocog/gallery/nearest_mean.h"
 #include "neocog/gallery/readout.h"
+#include "neocog/model/vectors.h"
 #include "neocog/train/learners.h"
 
 enum { BACKGROUND_PICTURES = 500, BACKGROUND_EACH = 10 };
 static const double DEFAULT_FALSE_ACCEPT = 0.01;
+
+/* If `robust` names less than this share of its held-out photos, the user hears of a better way. */
+static const float FEW_NAMED = 0.75F;
 
 static neocog_status learn_stages(neocog_context *context, neocog_model *model)
 {
@@ -45,6 +54,9 @@ static neocog_status keep_faces(neocog_context *context, neocog_model *model,
                                 const neocog_faces *faces, const neocog_faces *strangers)
 {
     model->pictures->cropping = faces->cropping;
+    if (faces->cropping.mode == NEOCOG_FACES_AUTO && !faces->network) { /* the caller's own crops */
+        model->pictures->cropping.search = NCG_SEARCH_LATEST;
+    }
     for (size_t i = 0; i < faces->count; i++) {
         NCG_TRY(ncg_faces_keep(model->pictures, faces, i, &context->error));
     }
@@ -57,6 +69,83 @@ static neocog_status keep_faces(neocog_context *context, neocog_model *model,
         kept ? keep_background(context, model, strangers, kept) : ncg_fail_memory(&context->error);
     ncg_arena_release(&arena);
     return status;
+}
+
+/* A face network came with the faces, and `name` can only confirm it. */
+static neocog_status take_named_network(neocog_model *model, const char *name, const char *text,
+                                        const neocog_faces *faces, ncg_error *error)
+{
+    if (faces->network && strcmp(text, faces->network->text) == 0) {
+        ncg_model_use_face_network(model, faces->network);
+        return NEOCOG_OK;
+    }
+    if (ncg_describes_face_network(text)) {
+        return ncg_fail(error, NEOCOG_ERROR_ARGUMENT,
+                        "%s: this face network takes its own aligned pictures, and these faces "
+                        "were not made for it; read them with it as the read options' `network`",
+                        name);
+    }
+    return ncg_network_compile(&model->network, text, name, error);
+}
+
+static neocog_status take_network(neocog_model *model, const neocog_faces *faces,
+                                  const neocog_train_options *options, ncg_error *error)
+{
+    if (options->from) {
+        return ncg_model_copy_network(model, options->from, error);
+    }
+    if (!options->network && faces->network) {
+        ncg_model_use_face_network(model, faces->network);
+        return NEOCOG_OK;
+    }
+    const char *name = options->network ? options->network : "robust";
+    ncg_buffer text = {0};
+    neocog_status status = ncg_read_description(name, &text, error);
+    if (status == NEOCOG_OK) {
+        status = take_named_network(model, name, (const char *)text.data, faces, error);
+    }
+    ncg_buffer_release(&text);
+    return status;
+}
+
+/* Only of photos: on small crops under hard light, `robust` is the better network. */
+static void suggest_face_network(neocog_context *context, const neocog_model *model)
+{
+    static const char commands[] = "run `neocog fetch yunet resnet29`, and then `neocog train DATA "
+                                   "--network resnet29 -o MODEL`";
+    if (strcmp(model->network.name, "robust") != 0 ||
+        model->pictures->cropping.mode != NEOCOG_FACES_DETECT) {
+        return;
+    }
+    float named = model->thresholds.named;
+    if (isnan(named)) {
+        ncg_note(context,
+                 "from one photo of each person, robust names few others, and a pretrained "
+                 "network far more; %s",
+                 commands);
+    } else if (named < FEW_NAMED) {
+        ncg_note(context,
+                 "robust will name few such photos: it named %.0f%% of those that it held out. A "
+                 "pretrained network names far more; %s",
+                 100.0 * named, commands);
+    }
+}
+
+static neocog_status fit(neocog_context *context, neocog_model *model,
+                         const neocog_train_options *options)
+{
+    if (ncg_model_face_network(model)) {
+        return ncg_fit_nearest_mean(context, model, 0);
+    }
+    if (!options->from) {
+        NCG_TRY(learn_stages(context, model));
+    }
+    if (model->network.readout == NCG_READOUT_STRONGEST) {
+        return ncg_fit_strongest(context, model, options->false_accept != 0);
+    }
+    NCG_TRY(ncg_fit_cosine(context, model));
+    suggest_face_network(context, model);
+    return NEOCOG_OK;
 }
 
 static neocog_status train(neocog_context *context, const neocog_faces *faces,
@@ -79,18 +168,14 @@ static neocog_status train(neocog_context *context, const neocog_faces *faces,
                         "0.01",
                         options->false_accept);
     }
-    NCG_TRY(options->from
-                ? ncg_network_copy(&model->network, &options->from->network, error)
-                : ncg_network_load(&model->network, options->network ? options->network : "robust",
-                                   error));
+    NCG_TRY(take_network(model, faces, options, error));
+    NCG_TRY(ncg_check_faces_suit(model, faces, error));
+    if (options->strangers) {
+        NCG_TRY(ncg_check_faces_suit(model, options->strangers, error));
+    }
     NCG_TRY(ncg_review_faces(context, faces, 0));
     NCG_TRY(keep_faces(context, model, faces, options->strangers));
-    if (!options->from) {
-        NCG_TRY(learn_stages(context, model));
-    }
-    return model->network.readout == NCG_READOUT_COSINE
-               ? ncg_fit_cosine(context, model)
-               : ncg_fit_strongest(context, model, options->false_accept != 0);
+    return fit(context, model, options);
 }
 
 neocog_status neocog_train(neocog_context *context, const neocog_faces *faces,

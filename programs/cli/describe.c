@@ -58,6 +58,23 @@ static void put_names(const char *key, const neocog_faces *faces)
     cli_json_close();
 }
 
+static void put_network(const neocog_model *model, const char *planes)
+{
+    const char *name = neocog_model_network(model);
+    const char *weights = neocog_model_weights(model);
+    neocog_picture input = neocog_model_input(model);
+    cli_json_put("weights", cli_string(weights));
+    cli_json_put("features", cli_count(neocog_model_features(model)));
+    if (weights) {
+        cli_say("network    %s, pretrained: from %dx%d %s pixels to %zu numbers", name, input.width,
+                input.height, input.channels == 3 ? "colour" : "grey",
+                neocog_model_features(model));
+        cli_say("weights    SHA-256 %s", weights);
+    } else {
+        cli_say("network    %s, with %s planes", name, planes);
+    }
+}
+
 void cli_put_model(const neocog_model *model, const char *path)
 {
     const char *detector = neocog_model_detector(model);
@@ -83,15 +100,16 @@ void cli_put_model(const neocog_model *model, const char *path)
 
     cli_gap();
     cli_say("model      %s", path);
-    cli_say("network    %s, with %s planes", neocog_model_network(model), planes);
+    put_network(model, planes);
     cli_say("people     %d, with %zu picture%s", people, pictures, cli_plural(pictures));
     if (kept > 0) {
         cli_say("strangers  %d, with %zu picture%s: 'neocog info --strangers' lists them",
                 neocog_faces_people(strangers), kept, cli_plural(kept));
     }
     cli_say("threshold  %.3g: %s", (double)neocog_model_threshold(model), method);
-    if (mode == NEOCOG_FACES_DETECT) {
-        cli_say("faces      detect: found by %s", *detector ? detector : "the default cascade");
+    if (mode == NEOCOG_FACES_DETECT || neocog_model_weights(model)) {
+        cli_say("faces      %s: found by %s", face_mode_name(mode),
+                *detector ? detector : "the default cascade");
     } else {
         cli_say("faces      %s: the pictures were crops already", face_mode_name(mode));
     }

@@ -38,11 +38,11 @@ const neocog_face *cli_pick_face(const cli_session *session, const neocog_result
 typedef struct {
     const cli_session *session;
     const cli_scan *scan;
-    uint8_t *crop;
+    cli_picked *picked;
     bool found;
 } search;
 
-static bool keep_crop(void *user, const neocog_result *result)
+static bool keep_face(void *user, const neocog_result *result)
 {
     search *wanted = user;
     if (wanted->scan->pictures > 1) {
@@ -52,20 +52,24 @@ static bool keep_crop(void *user, const neocog_result *result)
     }
     const neocog_face *face = result->error ? NULL : cli_pick_face(wanted->session, result);
     if (face) {
-        memcpy(wanted->crop, face->crop, NEOCOG_CROP_BYTES);
+        memcpy(wanted->picked->crop, face->crop, NEOCOG_CROP_BYTES);
+    }
+    if (face && face->vector) {
+        memcpy(wanted->picked->vector, face->vector, face->vector_length * sizeof(float));
     }
     wanted->found = face != NULL;
     return wanted->found;
 }
 
-bool cli_pick_crop(cli_session *session, const char *path, uint8_t *crop)
+bool cli_pick_from(cli_session *session, const char *path, cli_picked *picked)
 {
     neocog_read_options read = cli_read_options(session);
-    search wanted = {.session = session, .crop = crop};
+    search wanted = {.session = session, .picked = picked};
     cli_scan scan = {.inputs = &path,
                      .input_count = 1,
+                     .model = picked->vector ? session->model : NULL,
                      .options = {.size = sizeof scan.options, .read = &read},
-                     .report = keep_crop,
+                     .report = keep_face,
                      .user = &wanted};
     wanted.scan = &scan;
     return cli_scan_run(session, &scan) && wanted.found;

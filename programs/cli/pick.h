@@ -10,7 +10,12 @@ extern const cli_option cli_pick_options[];
  * message, if there is none. */
 const neocog_face *cli_pick_face(const cli_session *session, const neocog_result *result);
 
-/* The same from one picture's file, into crop[NEOCOG_CROP_BYTES]. It prints any failure. */
-bool cli_pick_crop(cli_session *session, const char *path, uint8_t *crop);
+typedef struct {
+    uint8_t crop[NEOCOG_CROP_BYTES];
+    float *vector; /* if not NULL, it receives the vector of the session's face network */
+} cli_picked;
+
+/* The same from one picture's file. It prints any failure. */
+bool cli_pick_from(cli_session *session, const char *path, cli_picked *picked);
 
 #endif

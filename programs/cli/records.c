@@ -1,5 +1,8 @@
 #include "programs/cli/records.h"
 
+#include <math.h>
+#include <stdlib.h>
+
 #include "programs/cli/output.h"
 #include "programs/cli/text.h"
 
@@ -44,6 +47,55 @@ static void put_member(const char *before, cli_value value)
     cli_put_value(value);
 }
 
+/* With two decimals. A face has twelve such numbers, and printf would take longer over them than a
+ * GPU does over the face. */
+static void put_hundredths(const char *before, float value)
+{
+    char text[32];
+    char *first = text + sizeof text;
+    long hundredths = lrint(100.0 * value);
+    *--first = '\0';
+    for (long rest = labs(hundredths), place = 0; rest > 0 || place < 3; rest /= 10, place++) {
+        if (place == 2) {
+            *--first = '.';
+        }
+        *--first = (char)('0' + rest % 10);
+    }
+    if (hundredths < 0) {
+        *--first = '-';
+    }
+    fputs_unlocked(before, stdout);
+    fputs_unlocked(first, stdout);
+}
+
+static void put_json_detection(const neocog_face *face)
+{
+    if (!face) {
+        fputs(", \"points\": null, \"confidence\": null, \"quality\": null", stdout);
+        return;
+    }
+    for (int i = 0; i < NEOCOG_POINTS; i++) {
+        put_hundredths(i == 0 ? ", \"points\": [[" : "], [", face->points[i][0]);
+        put_hundredths(", ", face->points[i][1]);
+    }
+    put_hundredths("]], \"confidence\": ", face->confidence);
+    put_hundredths(", \"quality\": ", face->quality);
+}
+
+static void put_csv_detection(const neocog_face *face)
+{
+    if (!face) {
+        fputs(",,,,,,,,,,,,", stdout);
+        return;
+    }
+    put_hundredths(",", face->confidence);
+    put_hundredths(",", face->quality);
+    for (int i = 0; i < NEOCOG_POINTS; i++) {
+        put_hundredths(",", face->points[i][0]);
+        put_hundredths(",", face->points[i][1]);
+    }
+}
+
 static void put_json_file(const neocog_result *result)
 {
     fputs_unlocked("{\"file\": ", stdout);
@@ -85,6 +137,7 @@ static void put_json(const cli_records *records, const neocog_result *result, si
     }
     fputs_unlocked("], \"face\": ", stdout);
     put_number(result, index, "null");
+    put_json_detection(face);
     fputs_unlocked("}\n", stdout);
 }
 
@@ -94,7 +147,8 @@ static void put_csv_header(const cli_records *records)
     for (int rank = 1; records->top > 1 && rank <= records->top; rank++) {
         printf(",person_%d,score_%d", rank, rank);
     }
-    puts(",face");
+    puts(",face,confidence,quality,left_eye_x,left_eye_y,right_eye_x,right_eye_y,nose_x,nose_y,"
+         "left_mouth_x,left_mouth_y,right_mouth_x,right_mouth_y");
 }
 
 static void put_csv(const cli_records *records, const neocog_result *result, size_t index)
@@ -119,6 +173,7 @@ static void put_csv(const cli_records *records, const neocog_result *result, siz
     }
     putchar_unlocked(',');
     put_number(result, index, "");
+    put_csv_detection(face);
     putchar_unlocked('\n');
 }
 

@@ -7,8 +7,8 @@
 #include "programs/cli/options.h"
 
 const cli_option cli_training_options[] = {
-    {"network", CLI_TEXT, "robust|chapter|FILE",
-     .help = "a built-in network (default: robust), or a description's file"},
+    {"network", CLI_TEXT, "NAME|FILE",
+     .help = "robust (the default), chapter, resnet29, sface, or a description's file"},
     {"from", CLI_TEXT, "MODEL", .help = "keep that model's stages and redo the rest"},
     {"seed", CLI_INTEGER, "N", "the same seed gives the same model (default: 0)",
      .most = (double)UINT64_MAX},
@@ -21,16 +21,20 @@ const cli_option cli_training_options[] = {
 /* Reading the pictures may take minutes, so a slip in the name should not wait for that. */
 static bool check_network(const cli_session *session, const char *network)
 {
-    if (!network || strcmp(network, "robust") == 0 || strcmp(network, "chapter") == 0 ||
-        access(network, F_OK) == 0) {
+    static const char *const built_in[] = {"robust", "chapter", "resnet29", "sface"};
+    if (!network || access(network, F_OK) == 0) {
         return true;
     }
     cli_suggestion suggestion = {.typed = network};
-    cli_consider(&suggestion, "robust");
-    cli_consider(&suggestion, "chapter");
+    for (size_t i = 0; i < CLI_COUNT(built_in); i++) {
+        if (strcmp(network, built_in[i]) == 0) {
+            return true;
+        }
+        cli_consider(&suggestion, built_in[i]);
+    }
     cli_misuse(session, "%s: no such network or file; %s%s%s", network,
                suggestion.nearest ? "did you mean "
-                                  : "give robust, chapter or a description's path",
+                                  : "give robust, chapter, resnet29, sface or a description's path",
                suggestion.nearest ? suggestion.nearest : "", suggestion.nearest ? "?" : "");
     return false;
 }
@@ -59,7 +63,8 @@ bool cli_training_read(cli_session *session, const char *data, cli_training *tra
 
     const char *strangers = cli_text(session, "strangers");
     neocog_read_options read = cli_read_options(session);
-    read.like = NULL;
+    read.network = options->network;
+    read.like = from && neocog_model_weights(options->from) ? options->from : NULL;
     neocog_read_options unnamed = read;
     unnamed.labels = NEOCOG_LABELS_OPTIONAL;
     if ((strangers && !cli_ok(session, neocog_faces_read(session->context, strangers, &unnamed,

@@ -52,6 +52,9 @@ bool cli_parcel_add(cli_parcel *parcel, const neocog_result *result, bool with_c
     for (size_t i = 0; whole && i < result->face_count; i++) {
         neocog_face face = *result->faces[i];
         face.crop = with_crops ? face.crop : NULL;
+        face.aligned = (neocog_picture){0};
+        face.vector = NULL;
+        face.vector_length = 0;
         whole =
             put(parcel, &face, sizeof face) && put(parcel, face.crop, NEOCOG_CROP_BYTES) &&
             put(parcel, face.candidates, (size_t)face.candidate_count * sizeof *face.candidates);

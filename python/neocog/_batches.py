@@ -11,6 +11,7 @@ from neocog import _library as c
 from neocog._checks import in_range
 from neocog._context import Context, Handle
 from neocog._errors import ArgumentError
+from neocog._faces import Face
 from neocog._library import lib
 from neocog._pictures import Bytes, Floats
 
@@ -34,6 +35,18 @@ class Matches(NamedTuple):
     people: NDArray[np.int32]  #: (n,): -1 for an unknown face
     candidates: NDArray[np.int32]  #: (n, top): the nearest people, best first
     scores: Floats  #: (n, top): theirs
+
+
+def matches_of(faces: list[Face], people: list[str], top: int) -> Matches:
+    """The same answers from faces that a scan has named."""
+    places: dict[str | None, int] = {name: place for place, name in enumerate(people)}
+    nearest = [[places[candidate.person] for candidate in face.candidates] for face in faces]
+    scores = [[candidate.score for candidate in face.candidates] for face in faces]
+    return Matches(
+        np.array([places.get(face.person, c.NOBODY) for face in faces], np.int32),
+        np.array(nearest, np.int32).reshape(-1, top),
+        np.array(scores, np.float32).reshape(-1, top),
+    )
 
 
 def match_options(model: Handle, top: int, threshold: float | None) -> c.MatchOptions:

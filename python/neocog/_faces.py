@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable, Iterable
 from ctypes import byref
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 
@@ -16,7 +16,17 @@ from neocog._checks import StrPath, encoded, encoded_path
 from neocog._context import Context, Handle, Progress, warn
 from neocog._errors import ArgumentError, DataError, Error, error_for
 from neocog._library import decoded, lib
-from neocog._pictures import Bytes, Images, Pictures, Reading, Source, gather, read_options, texts
+from neocog._pictures import (
+    Bytes,
+    Floats,
+    Images,
+    Pictures,
+    Reading,
+    Source,
+    gather,
+    read_options,
+    texts,
+)
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -36,6 +46,14 @@ class Candidate(NamedTuple):
     score: float
 
 
+def _no_points() -> Floats:
+    return np.zeros((c.POINTS, 2), np.float32)
+
+
+def _no_pixels() -> Bytes:
+    return np.zeros((0, 0), np.uint8)
+
+
 @dataclass(frozen=True)
 class Face:
     """One face of a picture."""
@@ -46,22 +64,46 @@ class Face:
     person: str | None  #: None for an unknown face
     score: float | None  #: the best candidate's
     candidates: tuple[Candidate, ...]  #: the nearest people, best first, even for an unknown face
-    crop: Bytes = field(repr=False, compare=False)  #: the 57×57 pixels that the network sees
+    crop: Bytes = field(repr=False, compare=False)  #: 57×57 and grey, as a Neocognitron sees it
+    #: (5, 2): x and y of the eyes, the nose and the mouth's corners, each pair from the left
+    points: Floats = field(default_factory=_no_points, repr=False, compare=False)
+    confidence: float = 1.0  #: the detector's, from 0 to 1
+    quality: float = 1.0  #: from 0 to 1: low for a small, blurred or turned face
+    #: what the network sees: (h, w, 3) in RGB, or (h, w)
+    aligned: Bytes = field(default_factory=_no_pixels, repr=False, compare=False)
+    #: of length 1; None without a model, and for a Neocognitron unless `vectors` is asked for
+    vector: Floats | None = field(default=None, repr=False, compare=False)
 
 
 class Enrolled(NamedTuple):
-    """A crop that the model holds."""
+    """A face that the model holds."""
 
     person: str
     id: int
-    crop: Bytes
+    crop: Bytes  #: for a face network, a small portrait
 
 
-def copy_crops(address: int | None, count: int) -> Bytes:
-    crops = np.empty((count, c.SIDE, c.SIDE), np.uint8)
+def picture_shape(picture: c.Picture) -> tuple[int, ...]:
+    return (picture.height, picture.width, 3)[: 3 if picture.channels == 3 else 2]
+
+
+def _copy(address: int | None, shape: tuple[int, ...], kind: type[Any]) -> Any:
+    array = np.empty(shape, kind)
     if address:
-        ctypes.memmove(crops.ctypes.data, address, crops.nbytes)
-    return crops
+        ctypes.memmove(array.ctypes.data, address, array.nbytes)
+    return array
+
+
+def _copy_picture(picture: c.Picture) -> Bytes:
+    return cast(Bytes, _copy(picture.pixels, picture_shape(picture), np.uint8))
+
+
+def _copy_crops(address: int | None, count: int) -> Bytes:
+    return cast(Bytes, _copy(address, (count, c.SIDE, c.SIDE), np.uint8))
+
+
+def is_face_network(model: Handle) -> bool:
+    return lib.neocog_model_weights(model) is not None
 
 
 def _face(picture: int, result: c.Result, face: c.Face, model: Handle | None) -> Face:
@@ -70,6 +112,7 @@ def _face(picture: int, result: c.Result, face: c.Face, model: Handle | None) ->
 
     nearest = face.candidates[: face.candidate_count] if face.candidates else []
     candidates = tuple(Candidate(name(x.person), x.score) for x in nearest if x.person != c.NOBODY)
+    crop = _copy_crops(face.crop, 1)[0]
     return Face(
         picture=picture,
         file=None if result.file is None else os.fsdecode(result.file),
@@ -77,7 +120,12 @@ def _face(picture: int, result: c.Result, face: c.Face, model: Handle | None) ->
         person=name(face.person) if model and face.person != c.NOBODY else None,
         score=candidates[0].score if candidates else None,
         candidates=candidates,
-        crop=copy_crops(face.crop, 1)[0],
+        crop=crop,
+        points=np.frombuffer(face.points, np.float32).reshape(c.POINTS, 2).copy(),
+        confidence=face.confidence,
+        quality=face.quality,
+        aligned=crop if face.aligned.pixels == face.crop else _copy_picture(face.aligned),
+        vector=_copy(face.vector, (face.vector_length,), np.float32) if face.vector else None,
     )
 
 
@@ -87,6 +135,7 @@ def scan(
     sources: list[Source],
     read: c.ReadOptions,
     match: c.MatchOptions | None = None,
+    vectors: bool = False,
 ) -> list[list[Face] | Error]:
     """Each picture's faces, the largest first, or why it failed."""
     outcomes: list[list[Face] | Error] = []
@@ -99,7 +148,9 @@ def scan(
             outcomes.append(error_for(result.status, decoded(result.error)))
 
     callback = c.ResultFunction(lambda _, result: context.listener.guarded(keep, result.contents))
-    options = c.ScanOptions(read=ctypes.pointer(read), match=match and ctypes.pointer(match))
+    options = c.ScanOptions(
+        read=ctypes.pointer(read), match=match and ctypes.pointer(match), vectors=vectors
+    )
     for source in sources:
         context.run(
             source.scan, model, source.pointer, source.count, byref(options), callback, None
@@ -141,27 +192,34 @@ def _largest_at_once(context: Context, source: Source, read: c.ReadOptions) -> B
     for text in warnings:
         if "of which the largest is taken" not in text:  # which is what the caller asked for
             warn(text)
-    return copy_crops(crops.pixels, crops.count)
+    return _copy_crops(crops.pixels, crops.count)
 
 
-def _largest(context: Context, sources: list[Source], read: c.ReadOptions) -> Bytes:
-    if len(sources) == 1 and (all_crops := _largest_at_once(context, sources[0], read)) is not None:
-        return all_crops
-    crops = []
-    for index, outcome in enumerate(scan(context, None, sources, read)):
+def one_each(outcomes: list[list[Face] | Error]) -> list[Face]:
+    """Each picture's largest face. A picture that failed, or shows none, raises."""
+    faces = []
+    for index, outcome in enumerate(outcomes):
         if isinstance(outcome, Error):
             raise outcome
         if not outcome:
             raise DataError(
                 f"no face was found in picture {index}; if it is a face already, say faces='whole'"
             )
-        crops.append(outcome[0].crop)
-    return np.array(crops, np.uint8).reshape(-1, c.SIDE, c.SIDE)
+        faces.append(outcome[0])
+    return faces
+
+
+def _largest(context: Context, sources: list[Source], read: c.ReadOptions, like: Handle) -> Bytes:
+    at_once = len(sources) == 1 and not is_face_network(like)
+    if at_once and (crops := _largest_at_once(context, sources[0], read)) is not None:
+        return crops
+    aligned = [face.aligned for face in one_each(scan(context, None, sources, read))]
+    return np.array(aligned, np.uint8).reshape(-1, *picture_shape(lib.neocog_model_input(like)))
 
 
 def largest_faces(context: Context, pictures: Pictures, reading: Reading, like: Handle) -> Bytes:
-    """Exactly one crop for each picture."""
-    return _largest(context, gather(pictures, reading), read_options(reading, like))
+    """Exactly one face for each picture, as the network takes it."""
+    return _largest(context, gather(pictures, reading), read_options(reading, like), like)
 
 
 def labelled_faces(
@@ -171,11 +229,13 @@ def labelled_faces(
     reading: Reading,
     like: Handle | None,
     progress: Progress | None = None,
+    network: StrPath | None = None,
 ) -> Handle:
     """A neocog_faces from pictures of one person, or of one each."""
-    read, sources = read_options(reading, like), gather(pictures, reading)
+    read, sources = read_options(reading, like, network), gather(pictures, reading)
     if len(sources) > 1 and like:
-        sources = gather(_largest(context, sources, read), {})
+        sources = gather(_largest(context, sources, read, like), {})
+        read.faces = c.FACE_MODES["whole"] if is_face_network(like) else read.faces
     if len(sources) > 1:
         raise ArgumentError("paths and pictures in memory are mixed; train on one kind")
     if not sources:
@@ -185,8 +245,8 @@ def labelled_faces(
     if len(names) != source.count:
         raise ArgumentError(f"{source.count} pictures have {len(names)} names; give one for each")
     faces = _collect(context, source, names, read, progress=progress)
-    if lib.neocog_faces_crops(faces).count == 0:
-        _largest(context, sources, read)  # raises the first picture's own error
+    if lib.neocog_faces_count(faces) == 0:
+        one_each(scan(context, None, sources, read))  # raises the first picture's own error
     return faces
 
 
@@ -196,33 +256,37 @@ def read_faces(
     reading: Reading,
     progress: Progress | None = None,
     labels: int = c.LABELS_NEEDED,
+    like: Handle | None = None,
+    network: StrPath | None = None,
 ) -> Handle:
     """A neocog_faces from a folder or a list."""
-    faces, read = Handle(lib.neocog_faces_free), read_options(reading, None)
+    faces, read = Handle(lib.neocog_faces_free), read_options(reading, like, network)
     read.labels = labels
     arguments = (encoded_path(data), byref(read), byref(faces))
     context.run(lib.neocog_faces_read, *arguments, progress=progress)
     return faces
 
 
-def contents(faces: Handle | int) -> tuple[Bytes, list[str]]:
-    """A neocog_faces' crops, and the person in each."""
-    crops = lib.neocog_faces_crops(faces)
-    people = (lib.neocog_faces_person(faces, index) for index in range(crops.count))
-    names = [decoded(lib.neocog_faces_name(faces, person)) for person in people]
-    return copy_crops(crops.pixels, crops.count), names
+def _names(faces: Handle | int) -> list[str]:
+    """The person in each face of a neocog_faces."""
+    people = (lib.neocog_faces_person(faces, i) for i in range(lib.neocog_faces_count(faces)))
+    return [decoded(lib.neocog_faces_name(faces, person)) for person in people]
 
 
 def held(model: Handle, faces: int | None, id_of: Callable[[Handle, int], int]) -> list[Enrolled]:
     """A set of faces that a model owns, each with its ID."""
-    pairs = enumerate(zip(*contents(faces), strict=True)) if faces else ()
-    return [Enrolled(name, id_of(model, index), crop) for index, (crop, name) in pairs]
+    return [
+        Enrolled(name, id_of(model, index), _copy_picture(lib.neocog_faces_picture(faces, index)))
+        for index, name in enumerate(_names(faces) if faces else ())
+    ]
 
 
-def find_faces(pictures: Pictures, **reading: Unpack[Reading]) -> list[Face]:
-    """Finds every face in photos, without naming any."""
+def find_faces(
+    pictures: Pictures, *, network: StrPath | None = None, **reading: Unpack[Reading]
+) -> list[Face]:
+    """Finds every face in photos, without naming any; aligned for a face `network`, if given."""
     searching: Reading = {"faces": "detect", **reading}
-    read = read_options(searching, None)
+    read = read_options(searching, None, network)
     return all_faces(scan(Context({}), None, gather(pictures, searching), read))
 
 
@@ -231,4 +295,6 @@ def read(data: StrPath, **reading: Unpack[Reading]) -> tuple[Bytes, list[str]]:
 
     Returns the (n, 57, 57) crops and the n names: scikit-learn's X and y.
     """
-    return contents(read_faces(Context({}), data, reading))
+    faces = read_faces(Context({}), data, reading)
+    crops = lib.neocog_faces_crops(faces)
+    return _copy_crops(crops.pixels, crops.count), _names(faces)

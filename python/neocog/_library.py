@@ -22,6 +22,7 @@ from typing import Any
 SONAME = "libneocog.so.1"
 SIDE = 57
 CROP_BYTES = SIDE * SIDE
+POINTS = 5
 NOBODY = -1
 READOUT = -1
 HOST, PINNED, DEVICE = range(3)
@@ -51,6 +52,10 @@ class Crops(ctypes.Structure):
     _fields_ = (("pixels", c_void_p), ("count", c_size_t), ("memory", c_int))
 
 
+class Picture(ctypes.Structure):
+    _fields_ = (("pixels", c_void_p), *_all(c_int, "width height channels"))
+
+
 class ReadOptions(Sized):
     _fields_ = (
         ("size", c_size_t),
@@ -58,7 +63,7 @@ class ReadOptions(Sized):
         *_all(c_char_p, "detector label_pattern"),
         ("like", c_void_p),
         ("labels", c_int),
-        ("column", c_char_p),
+        *_all(c_char_p, "column network"),
     )
 
 
@@ -117,6 +122,11 @@ class Face(ctypes.Structure):
         ("person", c_int32),
         ("candidate_count", c_int),
         ("candidates", POINTER(Candidate)),
+        ("points", c_float * 2 * POINTS),
+        *_all(c_float, "confidence quality"),
+        ("aligned", Picture),
+        ("vector", c_void_p),
+        ("vector_length", c_size_t),
     )
 
 
@@ -139,6 +149,7 @@ class ScanOptions(Sized):
         ("match", POINTER(MatchOptions)),
         *_all(c_size_t, "share shares"),
         ("live", c_int),
+        ("vectors", c_size_t),
     )
 
 
@@ -177,7 +188,9 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "faces_read": (_S, _P, _TEXT, _P, _P),
     "faces_from_files": (_S, _P, _P, _P, c_size_t, _P, _P),
     "faces_from_images": (_S, _P, _P, _P, c_size_t, _P, _P),
+    "faces_count": (c_size_t, _P),
     "faces_crops": (Crops, _P),
+    "faces_picture": (Picture, _P, c_size_t),
     "faces_person": (c_int32, _P, c_size_t),
     "faces_name": (_TEXT, _P, c_int32),
     "train": (_S, _P, _P, _P, _P),
@@ -199,6 +212,8 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "model_threshold": (c_float, _P),
     "model_threshold_method": (_TEXT, _P),
     "model_features": (c_size_t, _P),
+    "model_weights": (_TEXT, _P),
+    "model_input": (Picture, _P),
     "model_pictures": (_P, _P),
     "model_picture_id": (c_uint32, _P, c_size_t),
     "model_strangers": (_P, _P),
@@ -211,6 +226,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "features": (_S, _P, _P, Crops, _P),
     "activity": (_S, _P, _P, Crops, c_int, _P),
     "verify": (_S, _P, _P, _P, _P, _P, _P),
+    "verify_vectors": (_S, _P, _P, _P, _P, _P, _P),
     "expect": (None, _P, c_size_t),
     "scan_files": (_S, _P, _P, _P, c_size_t, _P, ResultFunction, _P),
     "scan_images": (_S, _P, _P, _P, c_size_t, _P, ResultFunction, _P),

@@ -14,11 +14,21 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from neocog import _library as c
-from neocog._batches import Matches, Verdict, match_options, run_batch
+from neocog._batches import Matches, Verdict, match_options, matches_of, run_batch
 from neocog._checks import StrPath, chosen, encoded, encoded_path, in_range
 from neocog._context import Context, Contexts, Handle, Settings
-from neocog._errors import ArgumentError
-from neocog._faces import Enrolled, Face, all_faces, held, labelled_faces, largest_faces, scan
+from neocog._errors import ArgumentError, UnsupportedError
+from neocog._faces import (
+    Enrolled,
+    Face,
+    all_faces,
+    held,
+    is_face_network,
+    labelled_faces,
+    largest_faces,
+    one_each,
+    scan,
+)
 from neocog._layers import Layer, layers_of, weights_of
 from neocog._library import decoded, lib
 from neocog._pictures import Bytes, Floats, Images, Picture, Pictures, Reading, gather, read_options
@@ -33,6 +43,12 @@ def _nameless_file() -> Iterator[Path]:
     """A model holds faces, so not even a killed process may leave a copy of it behind."""
     with tempfile.TemporaryFile() as file:
         yield Path(f"/proc/self/fd/{file.fileno()}")
+
+
+def _only(faces: Bytes | Floats) -> bytes:
+    if len(faces) != 1:
+        raise ArgumentError(f"expected one picture, and got {len(faces)}")
+    return faces.tobytes()
 
 
 class Model:
@@ -72,6 +88,11 @@ class Model:
         return decoded(lib.neocog_model_description(self._handle))
 
     @property
+    def weights_sha256(self) -> str | None:
+        """Of a face network's weights, which the model does not hold; None for a Neocognitron."""
+        return decoded(lib.neocog_model_weights(self._handle)) or None
+
+    @property
     def people(self) -> list[str]:
         """The names, in the order of the scores' columns."""
         model = self._handle
@@ -90,19 +111,19 @@ class Model:
 
     @property
     def enrolled(self) -> list[Enrolled]:
-        """The crops that the model holds; none if it came from a Delphi repository."""
+        """The faces that the model holds; none if it came from a Delphi repository."""
         model = self._handle
         return held(model, lib.neocog_model_pictures(model), lib.neocog_model_picture_id)
 
     @property
     def strangers(self) -> list[Enrolled]:
-        """The crops that the model keeps of train()'s `strangers`."""
+        """The faces that the model keeps of train()'s `strangers`."""
         model = self._handle
         return held(model, lib.neocog_model_strangers(model), lib.neocog_model_stranger_id)
 
     @property
     def layers(self) -> tuple[Layer, ...]:
-        """The layers, from the input to the features."""
+        """The layers, from the input to the features; none for a face network."""
         return layers_of(self._handle)
 
     @property
@@ -128,6 +149,7 @@ class Model:
 
         It is also written to `path`, if one is given. This needs the onnx package.
         """
+        self._need_neocognitron("to_onnx()")
         from neocog import _onnx
 
         return _onnx.export(self.using(), None if path is None else encoded_path(path))
@@ -177,12 +199,14 @@ class Model:
         top: int = 1,
         threshold: float | None = None,
         boxes: Iterable[Sequence[int]] | None = None,
+        vectors: bool = False,
         **reading: Unpack[Reading],
     ) -> list[Face]:
         """Finds and names every face, in the pictures' order and in each the largest first.
 
         A path may also be a folder or a list. A picture that fails is warned of, unless all fail,
         which raises. `boxes` are the (x, y, width, height) of the faces in one picture in memory.
+        A face network gives every face its vector, and a Neocognitron does with `vectors`.
         """
         model = self._handle
         read, sources = read_options(reading, model), gather(pictures, reading)
@@ -193,7 +217,9 @@ class Model:
                 return []
             sources[0].set_boxes(boxes)
         with self._contexts.borrow() as context:
-            outcomes = scan(context, model, sources, read, match_options(model, top, threshold))
+            outcomes = scan(
+                context, model, sources, read, match_options(model, top, threshold), vectors
+            )
         return all_faces(outcomes)
 
     def verify(
@@ -207,29 +233,43 @@ class Model:
         """Do two pictures show one person? Neither need be enrolled."""
         model, verdict = self._handle, c.Verdict()
         match = match_options(model, 1, threshold)
-        crops = [self._one_crop(picture, reading) for picture in (first, second)]
+        by_vectors = is_face_network(model)
+        take: Any = self.features if by_vectors else self.crop
+        function = lib.neocog_verify_vectors if by_vectors else lib.neocog_verify
+        pair = [_only(take(picture, **reading)) for picture in (first, second)]
         with self._contexts.borrow() as context:
-            context.call(lib.neocog_verify, model, *crops, byref(match), byref(verdict))
+            context.call(function, model, *pair, byref(match), byref(verdict))
         return Verdict(bool(verdict.same), verdict.score, verdict.threshold)
 
     def inspect(
         self, path: StrPath, picture: Picture | None = None, **reading: Unpack[Reading]
     ) -> None:
         """Draws a labelled sheet of the learned features, or of each layer's answer to a face."""
-        crop = None if picture is None else self._one_crop(picture, reading)
+        crop = None if picture is None else _only(self.crop(picture, **reading))
         with self._contexts.borrow() as context:
             context.call(lib.neocog_inspect, self._handle, crop, encoded_path(path))
 
     def crop(self, pictures: Pictures, **reading: Unpack[Reading]) -> Bytes:
-        """(n, 57, 57): each picture's largest face. A picture without one raises DataError."""
+        """Each picture's largest face, as the network sees it: (n, 57, 57) for a Neocognitron.
+
+        A picture without one raises DataError.
+        """
         with self._contexts.borrow() as context:
             return largest_faces(context, pictures, reading, self._handle)
 
-    def _one_crop(self, picture: Picture, reading: Reading) -> bytes:
-        crops = self.crop(picture, **reading)
-        if len(crops) != 1:
-            raise ArgumentError(f"expected one picture, and got {len(crops)}")
-        return crops.tobytes()
+    def _largest(self, pictures: Pictures, reading: Reading, match: c.MatchOptions) -> list[Face]:
+        """A face network names pictures and not crops, since it weighs each face's quality."""
+        model = self._handle
+        read, sources = read_options(reading, model), gather(pictures, reading)
+        with self._contexts.borrow() as context:
+            return one_each(scan(context, model, sources, read, match))
+
+    def _need_neocognitron(self, method: str) -> None:
+        if is_face_network(self._handle):
+            raise UnsupportedError(
+                f"{method} needs a Neocognitron, and {self.network} is a pretrained face network; "
+                "Graph runs its file and reads any of its tensors"
+            )
 
     def identify(
         self,
@@ -240,8 +280,11 @@ class Model:
         **reading: Unpack[Reading],
     ) -> Matches:
         """Names each picture's largest face, as arrays: the fastest way through a batch."""
-        model, crops = self._handle, self.crop(pictures, **reading)
+        model = self._handle
         match = match_options(model, top, threshold)
+        if is_face_network(model):
+            return matches_of(self._largest(pictures, reading, match), self.people, match.top)
+        crops = self.crop(pictures, **reading)
         people = np.empty(len(crops), np.int32)
         best = np.empty((len(crops), match.top), np.dtype(c.Candidate))
         with self._contexts.borrow() as context:
@@ -250,6 +293,9 @@ class Model:
 
     def scores(self, pictures: Pictures, **reading: Unpack[Reading]) -> Floats:
         """(n, people): every person's score for each picture's largest face."""
+        if is_face_network(self._handle):
+            ranked = self.identify(pictures, top=max(len(self.people), 1), **reading)
+            return np.take_along_axis(ranked.scores, ranked.candidates.argsort(), axis=1)
         model, crops = self._handle, self.crop(pictures, **reading)
         return self._floats(lib.neocog_scores, model, crops, [lib.neocog_model_people(model)])
 
@@ -258,12 +304,18 @@ class Model:
 
         Their dot products are cosines. verify()'s score is at most that: it discounts what two
         pictures share through their camera and light, so its threshold is not one for these.
+        A face network gives its own vectors, and verify()'s score is their cosine.
         """
+        if is_face_network(self._handle):
+            vectors = [x.vector for x in self._largest(pictures, reading, c.MatchOptions())]
+            length = lib.neocog_model_features(self._handle)
+            return np.array(vectors, np.float32).reshape(-1, length)
         model, crops = self._handle, self.crop(pictures, **reading)
         return self._floats(lib.neocog_features, model, crops, [lib.neocog_model_features(model)])
 
     def activity(self, pictures: Pictures, layer: str | int, **reading: Unpack[Reading]) -> Floats:
         """(n, planes, side, side): all the cells of a layer, given by name or index."""
+        self._need_neocognitron("activity()")
         model, crops, index = self._handle, self.crop(pictures, **reading), self._index(layer)
         about = self.layers[index]
         shape = [about.planes, about.side, about.side]

@@ -48,7 +48,7 @@ class Reading(TypedDict, total=False):
     """How pictures are taken in. What is left out follows the model, or else the pictures.
 
     faces     "whole": each picture is a face; "detect": search it for faces; "auto"
-    detector  a cascade's XML or YuNet's ONNX, in place of the default cascade
+    detector  "yunet", a cascade's XML or YuNet's ONNX, in place of the network's own choice
     min_face  the smallest face to look for, in pixels
     label     in a flat folder, a POSIX regex whose group captures the person
     column    in a list, the person's column: its heading, or its number from 1
@@ -65,7 +65,9 @@ class Reading(TypedDict, total=False):
     white: float | None
 
 
-def read_options(reading: Reading, like: ctypes.c_void_p | None) -> c.ReadOptions:
+def read_options(
+    reading: Reading, like: ctypes.c_void_p | None, network: StrPath | None = None
+) -> c.ReadOptions:
     if unknown := reading.keys() - Reading.__optional_keys__:
         raise TypeError(f"unexpected keyword argument {brief(min(unknown))}")
     detector, label, column = reading.get("detector"), reading.get("label"), reading.get("column")
@@ -76,6 +78,7 @@ def read_options(reading: Reading, like: ctypes.c_void_p | None) -> c.ReadOption
         label_pattern=None if label is None else encoded(label),
         column=None if column is None else encoded(str(column)),
         like=like.value if like else None,
+        network=None if network is None else encoded_path(network),
     )
 
 

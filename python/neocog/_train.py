@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, cast
 from neocog._checks import StrPath, brief, encoded_path, in_range
 from neocog._context import Context, Contexts, Handle, Progress, Settings
 from neocog._errors import ArgumentError
-from neocog._faces import labelled_faces, read_faces
+from neocog._faces import is_face_network, labelled_faces, read_faces
 from neocog._library import LABELS_NEEDED, LABELS_OPTIONAL, TrainOptions, lib
 from neocog._model import Model
 from neocog._pictures import Pictures, Reading, is_path
@@ -35,12 +35,14 @@ def _faces(
     reading: Reading,
     progress: Progress | None,
     labels: int,
+    like: Handle | None,
+    network: StrPath | None,
 ) -> Handle:
     if people is not None:
-        return labelled_faces(context, data, people, reading, None, progress)
+        return labelled_faces(context, data, people, reading, like, progress, network)
     if not is_path(data):
         raise ArgumentError("pictures need `people`, a name for each; or give a folder or a list")
-    return read_faces(context, cast(StrPath, data), reading, progress, labels)
+    return read_faces(context, cast(StrPath, data), reading, progress, labels, like, network)
 
 
 def train(
@@ -59,7 +61,8 @@ def train(
 
     data          a folder of people's folders, a flat folder or a list; or pictures, with
     people        the name of the person in each
-    network       "robust" (the default), "chapter", or a description's path
+    network       "robust" (the default), "chapter", a description's path; or, best on photos,
+                  a pretrained face network that fetch() gets: "resnet29" or "sface"
     false_accept  the share of strangers that may get a name; by default 0.01
     strangers     background people, who are not enrolled: a folder, a list, or (pictures, people)
     stages_from   a model whose stages are kept
@@ -77,12 +80,15 @@ def train(
         seed=in_range("seed", seed, 0, 2**64 - 1),
         false_accept=false_accept or 0,
     )
+    like = earlier if earlier and is_face_network(earlier) else None
     with contexts.borrow() as context:
-        faces = _faces(context, data, people, reading, progress, LABELS_NEEDED)
+        faces = _faces(context, data, people, reading, progress, LABELS_NEEDED, like, network)
         background = None
         if strangers is not None:
             others, names = strangers if isinstance(strangers, tuple) else (strangers, None)
-            background = _faces(context, others, names, reading, progress, LABELS_OPTIONAL)
+            background = _faces(
+                context, others, names, reading, progress, LABELS_OPTIONAL, like, network
+            )
             options.strangers = background.value
         options.owned = (earlier, background)  # they must last as long as the call
         context.run(lib.neocog_train, faces, byref(options), byref(model), progress=progress)

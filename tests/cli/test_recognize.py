@@ -34,7 +34,8 @@ def mixed(orl, tmp_path):
 def test_json_has_a_record_for_each_input_in_order(neocog, model, mixed):
     known, damaged, stranger = neocog.records("recognize", model, *mixed, "--top", 3, code=1)
     assert [record["file"] for record in (known, damaged, stranger)] == list(map(str, mixed[:3]))
-    assert list(known) == ["file", "box", "person", "score", "candidates", "face"]
+    assert list(known)[:6] == ["file", "box", "person", "score", "candidates", "face"]
+    assert list(known)[6:] == ["points", "confidence", "quality"]
     assert (known["box"], known["person"]) == ([0, 0, 92, 112], "s2")
     assert known["candidates"][0] == {"person": "s2", "score": known["score"]}
     assert list(damaged) == ["file", "error"]
@@ -47,7 +48,9 @@ def test_json_has_a_record_for_each_input_in_order(neocog, model, mixed):
 
 def test_csv_and_the_table_say_the_same(neocog, model, mixed):
     rows = neocog.rows("recognize", model, *mixed, code=1)
-    assert list(rows[0]) == ["file", "x", "y", "w", "h", "person", "score", "error", "face"]
+    assert list(rows[0])[:9] == ["file", "x", "y", "w", "h", "person", "score", "error", "face"]
+    assert list(rows[0])[9:13] == ["confidence", "quality", "left_eye_x", "left_eye_y"]
+    assert all(None not in (*row, *row.values()) for row in rows)
     assert [(row["w"], row["person"], bool(row["error"])) for row in rows] == [
         ("92", "s2", False),
         ("", "", True),
@@ -63,7 +66,7 @@ def test_csv_and_the_table_say_the_same(neocog, model, mixed):
 def test_top_stops_at_the_people_there_are(neocog, model, orl):
     (row,) = neocog.rows("recognize", model, orl / "s3/1.png", "--top", 1000)
     assert row["person_1"] == "s3"
-    assert list(row)[-2:] == ["score_4", "face"]
+    assert list(row)[-14:-11] == ["score_4", "face", "confidence"]
 
 
 def test_a_picture_without_a_face_is_a_result(neocog, model, tmp_path):

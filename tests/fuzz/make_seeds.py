@@ -120,6 +120,41 @@ def models() -> Iterator[bytes]:
     yield TINY_ROBUST.encode() + b"\0" + reals(12) + settings + people + whitening
 
 
+TINY_FACE_NETWORK = """name = tiny
+[pretrained]
+weights = tiny.onnx
+size = 8 9
+channels = rgb
+mean = 1 2 3
+spread = 4
+points = 2 2 6 2 4 4 3 6 5 6
+threshold = 0.5
+deviation = 0.1
+mirror = no
+portrait = {side}
+"""
+
+
+def sections() -> Iterator[bytes]:
+    def faces(side: int, names: list[bytes], persons: list[int]) -> bytes:
+        count = len(persons)
+        heading = struct.pack("<5I", side, side, 3, 2, len(names)) + b"".join(names)
+        arrays = bytes(count * side * side * 3) + bytes(4 * count) + reals(count) + reals(2 * count)
+        return heading + struct.pack(f"<I{count}i", count, *persons) + arrays + b"a\0" * count
+
+    for side in (0, 2):
+        parts = {
+            b"NETW": TINY_FACE_NETWORK.format(side=side).encode() + b"\0",
+            b"WGHT": b"0" * 64 + b"\0/tiny.onnx\0" + struct.pack("<I", 2),
+            b"SETT": bytes(8) + reals(3) + b"method\0" + bytes(16) + b"yunet\0\1\0\0\0",
+            b"PEOP": faces(side, [b"ana\0", b"bo\0", b"cy\0"], [0, 1, 1, 2, 2]),
+            b"note": b"passed over",
+            b"BACK": faces(side, [b"di\0"], [0]),
+            b"READ": reals(6),
+        }
+        yield b"".join(tag + struct.pack("<Q", len(part)) + part for tag, part in parts.items())
+
+
 def repositories() -> Iterator[bytes]:
     texts = [
         b"Zo\xeb\r\n\r\nbo\r\n",
@@ -178,6 +213,7 @@ SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
     "list": lists,
     "description": descriptions,
     "model": models,
+    "sections": sections,
     "delphi": repositories,
     "dlib": dlib_networks,
 }

@@ -230,6 +230,12 @@ static bool try_all(timer *self)
 bool cli_take_timings(cli_session *session, cli_timings *timings)
 {
     const neocog_model *model = session->model;
+    if (neocog_model_weights(model)) {
+        cli_error("the chapter's tables time a Neocognitron's stages, and %s is a pretrained face "
+                  "network; `recognize` prints its speed on your own photos",
+                  neocog_model_network(model));
+        return false;
+    }
     *timings = (cli_timings){.stage_count =
                                  neocog_model_layer(model, neocog_model_layers(model) - 1)->stage,
                              .ways = {[CLI_REFERENCE] = {.backend = "reference", .processors = 1},

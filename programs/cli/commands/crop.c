@@ -6,7 +6,7 @@ typedef struct {
     const cli_session *session;
     cli_destination destination;
     size_t only; /* the face that --face names, from 1; or 0 for all */
-    const uint8_t *crop;
+    neocog_picture face;
     size_t crops, faceless;
 } cropping;
 
@@ -18,7 +18,7 @@ static bool is_wanted(const cropping *work, size_t face)
 static neocog_status save(const void *user, const char *path)
 {
     const cropping *work = user;
-    return neocog_crop_save(work->session->context, work->crop, path);
+    return neocog_picture_save(work->session->context, work->face, path);
 }
 
 static bool act(void *user, const neocog_result *result)
@@ -29,7 +29,7 @@ static bool act(void *user, const neocog_result *result)
         if (i > 0) {
             snprintf(ending, sizeof ending, "-face%zu.png", i + 1);
         }
-        work->crop = result->faces[i]->crop;
+        work->face = result->faces[i]->aligned;
         if (is_wanted(work, i) &&
             !cli_destination_write(&work->destination, work->session, result, ending, save, work)) {
             return false;
@@ -105,10 +105,12 @@ const cli_command cli_crop = {
     .operands = "INPUT...",
     .least_operands = 1,
     .most_operands = CLI_MANY,
-    .summary = "Write the 57x57 grey faces that the network would see",
-    .details = "An INPUT is as for recognize. The people's folders are kept. A picture's largest "
-               "face takes its name, and further ones end in -face2, -face3 and so on; --face 1 "
-               "leaves those out, as train does.",
+    .summary = "Write the faces as the network would see them",
+    .details =
+        "An INPUT is as for recognize. Faces are 57x57 and grey, or with a face network's --model, "
+        "aligned as it takes them. The people's folders are kept. A picture's largest "
+        "face takes its name, and further ones end in -face2, -face3 and so on; --face 1 "
+        "leaves those out, as train does.",
     .example = "neocog crop photos/ -o crops/",
     .options = {options, cli_pick_options, cli_label_options, cli_column_options, cli_face_options,
                 cli_backend_options},

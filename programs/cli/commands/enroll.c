@@ -32,8 +32,8 @@ static bool collect(void *user, const neocog_result *result)
                     result->file ? result->file : "-", other);
     }
     work->scan->broken =
-        !cli_ok(session, neocog_faces_add(session->context, work->faces, face->crop,
-                                          session->operands[1], result->file));
+        !cli_ok(session, neocog_faces_add_face(session->context, work->faces, session->model, face,
+                                               session->operands[1], result->file));
     return true;
 }
 

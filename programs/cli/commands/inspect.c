@@ -6,15 +6,15 @@ static int run(cli_session *session)
 {
     const char *path = cli_text(session, "output");
     bool has_face = session->operand_count > 1;
-    uint8_t crop[NEOCOG_CROP_BYTES];
+    cli_picked face = {0};
     if (!cli_check_output(session, path, "png|jpg|jpeg") ||
         !cli_load_model(session, session->operands[0]) ||
-        (has_face && !cli_pick_crop(session, session->operands[1], crop))) {
+        (has_face && !cli_pick_from(session, session->operands[1], &face))) {
         return CLI_FAILED;
     }
     cli_hold_signals();
     neocog_status status =
-        neocog_inspect(session->context, session->model, has_face ? crop : NULL, path);
+        neocog_inspect(session->context, session->model, has_face ? face.crop : NULL, path);
     cli_release_signals();
     if (!cli_ok(session, status)) {
         return CLI_FAILED;

@@ -64,9 +64,11 @@ const cli_command cli_train = {
     .least_operands = 1,
     .most_operands = 1,
     .summary = "Learn the features from pictures, and enrol their people",
-    .details = "DATA is a folder with a folder for each person; a list of path;person lines; or a "
-               "flat folder, where the person is the file's name less a trailing number "
-               "(ana.jpg, ana_2.jpg). The model file holds the enrolled faces.",
+    .details =
+        "DATA is a folder with a folder for each person; a list of path;person lines; or a "
+        "flat folder, where the person is the file's name less a trailing number "
+        "(ana.jpg, ana_2.jpg). The model file holds the enrolled faces. For everyday photos, "
+        "--network resnet29 names far more people: 'neocog fetch yunet resnet29' gets its files.",
     .example = "neocog train photos/ -o family.ncg",
     .options = {options, cli_training_options, cli_label_options, cli_column_options,
                 cli_face_options, cli_backend_options},
