@@ -35,12 +35,6 @@ template <typename Function> __device__ uint4 by_pairs(uint4 a, uint4 b, Functio
     return {one(a.x, b.x), one(a.y, b.y), one(a.z, b.z), one(a.w, b.w)};
 }
 
-/* Whether clipping is all that follows the sum and the residual. */
-__device__ inline bool only_clips(const ncg_epilogue &epilogue)
-{
-    return epilogue.activation.function <= NCG_CLIP && !epilogue.last_scale;
-}
-
 /* This thread's vector of planes, in the tile and in the layer's tensors. */
 template <int PLANES> struct Lanes {
     static constexpr int VECTORS = PLANES / VECTOR, PITCH = 2 * PLANES + VECTOR_BYTES;

@@ -54,10 +54,10 @@ struct BlockShape {
     }
 };
 
-constexpr BlockShape BLOCK_SHAPES[] = {{2, 1, 256, 1}, {2, 1, 128, 2}, {2, 2, 64, 2}, {2, 2, 32, 3},
-                                       {2, 2, 16, 3},  {1, 1, 64, 4},  {1, 1, 32, 4}, {1, 1, 16, 5},
-                                       {4, 1, 128, 1}, {2, 1, 64, 3},  {1, 2, 64, 4}, {2, 4, 32, 2},
-                                       {2, 4, 16, 2}};
+/* Wide ones for batches, and the last three for a lone picture. */
+constexpr BlockShape BLOCK_SHAPES[] = {{2, 1, 256, 1}, {2, 1, 128, 2}, {2, 2, 64, 2},
+                                       {2, 1, 64, 3},  {2, 4, 32, 2},  {2, 4, 16, 2},
+                                       {1, 1, 64, 4},  {1, 1, 32, 4},  {1, 1, 16, 5}};
 
 /* Limits on what the blocks that share a tile's depth leave for each other. */
 constexpr int MOST_SPLIT_TILES = 1024;
@@ -117,6 +117,12 @@ struct TensorConv {
     float4 *partial_sums;
     int *arrivals;
 };
+
+/* Whether clipping is all that follows the sum and the residual. */
+__host__ __device__ inline bool only_clips(const ncg_epilogue &epilogue)
+{
+    return epilogue.activation.function <= NCG_CLIP && !epilogue.last_scale;
+}
 
 /* prepare.cu. If the tensor cores can take the stage's step, this fuses what it can of the
  * `following` steps into the stage, and packs the weights into `plan`. */

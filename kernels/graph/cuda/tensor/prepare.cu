@@ -71,6 +71,7 @@ bool describe(const ncg_step &step, TensorConv &plan)
     plan.inputs = f.inputs;
     plan.outputs = f.outputs / f.groups;
     plan.groups = f.groups;
+    plan.epilogue = f.epilogue;
     plan.gathered = f.inputs % VECTOR != 0 || (!dense && !(stored && ncg_is_channels_last(input)));
     auto length = [&](const ncg_tensor *tensor, int axis) {
         return dense ? 1 : tensor->shape.dims[axis];
@@ -140,11 +141,9 @@ int fuse_pool(const ncg_step &step, TensorConv &plan)
 int fuse_depthwise(const ncg_step &step, const ncg_step *next, TensorConv &plan)
 {
     const ncg_conv &f = step.filter;
-    ncg_function function = f.epilogue.activation.function;
     if (plan.rows.taps * plan.columns.window.size > 1 || f.inputs != 1 || f.groups != f.outputs ||
         f.outputs % VECTOR != 0 || step.input_count > 1 || !is_window(f.rows, 3, 1, 1) ||
-        !is_window(f.columns, 3, 1, 1) || f.epilogue.last_scale ||
-        (function != NCG_IDENTITY && function != NCG_CLIP)) {
+        !is_window(f.columns, 3, 1, 1) || !only_clips(f.epilogue)) {
         return 0;
     }
     bool pooled = next && ncg_feeds_only(&step, next) && next->kind == NCG_POOL &&

@@ -8,8 +8,6 @@ namespace ncg::graph
 namespace
 {
 
-/* In cycles, and bytes a cycle, as fitted on an H100. */
-constexpr double CACHE_RATE = 30, BLOCK_LATENCY = 4000, STEP_LATENCY = 130, SPLIT_LATENCY = 2500;
 constexpr int SHORTEST_RING = 3, LONGEST_RING = 18;
 constexpr int RESERVED_SHARED = 1024; /* what the driver takes for each block */
 
@@ -95,6 +93,41 @@ double bank_conflicts(const TensorConv &plan, const Tiling &t)
     return (double)turns / loads;
 }
 
+/* A block keeps its multiprocessor `busy` for some cycles, and takes longer when it is `alone`
+ * there, since nothing fills its waits. The factors were fitted to the times of some thousands of
+ * tilings of the layers of bench/cnns.py, on an H200. They only rank tilings: do not read them as
+ * latencies. */
+double cycles_for(const TensorConv &plan, const Card &card, double conflicts, const Tiling &t)
+{
+    const BlockShape &shape = BLOCK_SHAPES[t.shape];
+    double steps = t.split_chunks * plan.chunk_steps;
+    double sums = shape.cells() * shape.planes;
+    double patch_vectors = (double)t.split_chunks * t.patch_cells * plan.chunk_vectors.value;
+
+    /* The main loop is bound by the tensor cores, by shared memory or by the cache. */
+    double multiplying = 0.65 * steps * sums / 32;
+    double reading = 1.58 * steps * (shape.cells() * conflicts + sums / 64);
+    double fetching = 0.105 * (steps * shape.planes * STEP_VECTORS + patch_vectors);
+    double loop = fmax(fmax(multiplying, reading), fetching);
+
+    /* Around it, the patches are loaded, and the tile is gone over once or more. */
+    bool simple = only_clips(plan.epilogue), split = t.splits > 1;
+    int passes = 1 + (plan.follower != Follower::NONE) + !simple + 3 * split;
+    double cells = t.images * cells_for(plan.rows, t.rows) * cells_for(plan.columns, t.columns);
+    double around =
+        (plan.gathered ? 1.2 : 0.5) * patch_vectors + 0.085 * passes * cells * shape.planes;
+
+    double busy = loop + around + 7.9 * shape.threads();
+    double each_step = 173 + 283 * shape.strips + (t.ring < steps ? 662.0 / t.ring : 0);
+    double joining = split ? 1330 + 24.6 * t.splits * sums / shape.threads() : 0;
+    double alone =
+        7100 + steps * each_step + 0.26 * loop + 100 * around / shape.threads() + joining;
+
+    /* Whichever is longer counts most: all the blocks' work, or their waves one after another. */
+    double blocks = ceil(t.tiles * t.splits / card.processors);
+    return cbrt(pow(blocks * busy, 3) + pow(ceil(blocks / t.resident) * alone, 3));
+}
+
 /* False if the tiling cannot run. */
 bool estimate(const TensorConv &plan, const Card &card, double conflicts, Tiling &t)
 {
@@ -111,28 +144,7 @@ bool estimate(const TensorConv &plan, const Card &card, double conflicts, Tiling
                           t.tiles * t.splits * sums * sizeof(float) > PARTIAL_SUM_BYTES))) {
         return false;
     }
-    int resident = t.resident;
-    double steps = t.split_chunks * plan.chunk_steps;
-    double patches =
-        (double)t.split_chunks * t.patch_cells * plan.chunk_vectors.value * VECTOR_BYTES;
-
-    /* The main loop is bound by the tensor cores, by shared memory or by the cache. */
-    double multiplying = steps * sums * STEP_DEPTH / 2048;
-    double reading = steps * (shape.cells() * conflicts + sums / 64 + shape.planes) + patches / 128;
-    double fetching = (steps * shape.step_bytes() + patches) / CACHE_RATE;
-    double rest = shape.cells() * 1.5 + sums / 24 + (plan.gathered ? patches / 20 : 0);
-    double busy = fmax(fmax(multiplying, reading), fetching) + rest;
-    double alone = BLOCK_LATENCY + busy + steps * STEP_LATENCY;
-    if (t.splits > 1) {
-        double exchange = sums * sizeof(float) / CACHE_RATE;
-        busy += 2 * exchange;
-        alone += SPLIT_LATENCY + (t.splits + 1) * exchange / 2;
-    }
-    /* Resident blocks fill each other's waits, though never quite. */
-    double blocks = ceil(t.tiles * t.splits / card.processors);
-    double together = fmin(blocks, resident);
-    t.cycles = ceil(blocks / resident) * (alone - busy) / sqrt(together) + blocks * busy +
-               (alone - busy) * (1 - 1 / sqrt(together));
+    t.cycles = cycles_for(plan, card, conflicts, t);
     return true;
 }
 
