@@ -138,8 +138,7 @@ static neocog_status load_for_small_faces(ncg_cropper *cropper, const ncg_source
     ncg_brighten(&loader->picture);
     ncg_region enlarged = {.width = (double)loader->picture.width / before};
     for (ncg_sighting *face = faces; face < faces + count; face++) {
-        face->region = ncg_region_from(enlarged, face->region);
-        face->points = ncg_points_from(enlarged, &face->points);
+        ncg_place_sighting(enlarged, face);
     }
     return NEOCOG_OK;
 }

@@ -21,19 +21,6 @@ static ncg_picture add_face(const ncg_cropper *cropper, const ncg_found *found,
                : (ncg_picture){crop, NEOCOG_SIDE, NEOCOG_SIDE, .channels = 1};
 }
 
-/* The face's square stood upright, in the pixels of the picture before it was reduced. */
-static neocog_box box_of(const ncg_loader *loader, ncg_region face)
-{
-    double across = (double)loader->width / loader->picture.width;
-    double down = (double)loader->height / loader->picture.height;
-    double half = face.width / 2;
-    int left = (int)fmin(fmax(round((face.x - half) * across), 0), loader->width - 1);
-    int top = (int)fmin(fmax(round((face.y - half) * down), 0), loader->height - 1);
-    int right = (int)fmax(fmin(round((face.x + half) * across), loader->width), left + 1);
-    int bottom = (int)fmax(fmin(round((face.y + half) * down), loader->height), top + 1);
-    return (neocog_box){left, top, right - left, bottom - top};
-}
-
 static ncg_found describe(const ncg_loader *loader, neocog_box box, const ncg_points *points,
                           double confidence)
 {
@@ -88,8 +75,9 @@ neocog_status ncg_cut_face(ncg_cropper *cropper, const ncg_sighting *face, ncg_r
 {
     const ncg_loader *loader = &cropper->loader;
     ncg_points points = ncg_points_of(face);
-    ncg_found found = describe(loader, box_of(loader, face->region), &points,
-                               ncg_confidence(&cropper->detector, face));
+    ncg_found found = describe(
+        loader, ncg_box_of(face, &loader->picture, (ncg_size){loader->width, loader->height}),
+        &points, ncg_confidence(&cropper->detector, face));
     return ncg_frame_has_points(&cropper->rule->cropping.frame)
                ? align(cropper, &found, &points, cuttings, error)
                : crop_face(cropper, found, face->region, framing, cuttings, error);

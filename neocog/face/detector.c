@@ -1,6 +1,7 @@
 #include "neocog/face/detector.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -139,4 +140,26 @@ void ncg_detector_release(ncg_detector *detector)
     ncg_buffer_release(&detector->sightings);
     ncg_buffer_release(&detector->set_aside);
     *detector = (ncg_detector){0};
+}
+
+neocog_box ncg_box_of(const ncg_sighting *face, const ncg_picture *picture, ncg_size size)
+{
+    ncg_region box = face->has_points ? face->box : face->region;
+    bool on_its_side = fabs(sin(box.angle)) > M_SQRT1_2;
+    double half_width = (on_its_side ? box.height : box.width) / 2;
+    double half_height = (on_its_side ? box.width : box.height) / 2;
+    double across = (double)size.width / picture->width;
+    double down = (double)size.height / picture->height;
+    int left = (int)fmin(fmax(round((box.x - half_width) * across), 0), size.width - 1);
+    int top = (int)fmin(fmax(round((box.y - half_height) * down), 0), size.height - 1);
+    int right = (int)fmax(fmin(round((box.x + half_width) * across), size.width), left + 1);
+    int bottom = (int)fmax(fmin(round((box.y + half_height) * down), size.height), top + 1);
+    return (neocog_box){left, top, right - left, bottom - top};
+}
+
+void ncg_place_sighting(ncg_region outer, ncg_sighting *face)
+{
+    face->region = ncg_region_from(outer, face->region);
+    face->box = ncg_region_from(outer, face->box);
+    face->points = ncg_points_from(outer, &face->points);
 }

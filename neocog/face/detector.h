@@ -13,9 +13,10 @@
 
 typedef struct {
     ncg_region region;
-    double weight; /* how sure the detector is; what is not a face has none */
-    bool has_points;
+    double weight;   /* how sure the detector is; what is not a face has none */
+    bool has_points; /* and a box */
     ncg_points points;
+    ncg_region box;
 } ncg_sighting;
 
 /* One thread's detector. Start from all zeros. */
@@ -58,6 +59,13 @@ static inline ncg_points ncg_points_of(const ncg_sighting *face)
 {
     return face->has_points ? face->points : ncg_usual_points(face->region);
 }
+
+/* The detector's own box or else the face's square, stood upright and cut to the picture, in the
+ * pixels that the picture would have at `size`. */
+neocog_box ncg_box_of(const ncg_sighting *face, const ncg_picture *picture, ncg_size size);
+
+/* Moves a face that is given in `outer`'s terms to the picture's, as ncg_region_from() does. */
+void ncg_place_sighting(ncg_region outer, ncg_sighting *face);
 
 static inline ncg_sighting *ncg_sightings(const ncg_detector *detector, size_t *count)
 {

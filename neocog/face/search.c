@@ -217,11 +217,10 @@ static double thorough_scale(const ncg_detector *detector, double min_face)
     return fmin(detector->least_face / min_face, detector->opencv ? 1 : most);
 }
 
-static double visible_area(ncg_region face, const ncg_picture *picture)
+static double visible_area(const ncg_sighting *face, const ncg_picture *picture)
 {
-    double half = face.width / 2;
-    return (fmin(face.x + half, picture->width) - fmax(face.x - half, 0)) *
-           (fmin(face.y + half, picture->height) - fmax(face.y - half, 0));
+    neocog_box box = ncg_box_of(face, picture, (ncg_size){picture->width, picture->height});
+    return (double)box.width * box.height;
 }
 
 /* A bystander whom the edge cuts may have the larger square. They are nearly in order already. */
@@ -232,8 +231,7 @@ static void sort_by_visible_area(ncg_detector *detector, const ncg_picture *pict
     for (size_t i = 1; i < count; i++) {
         ncg_sighting next = faces[i];
         size_t at = i;
-        for (; at > 0 &&
-               visible_area(faces[at - 1].region, picture) < visible_area(next.region, picture);
+        for (; at > 0 && visible_area(&faces[at - 1], picture) < visible_area(&next, picture);
              at--) {
             faces[at] = faces[at - 1];
         }

@@ -23,7 +23,10 @@ static const ncg_size TILES[] = {
 static ncg_sighting take_face(ncg_hit *hits, size_t count)
 {
     ncg_hit best = hits[0];
-    ncg_sighting face = {.weight = best.score, .has_points = true};
+    ncg_sighting face = {
+        .weight = best.score,
+        .has_points = true,
+        .box = {best.x + best.width / 2, best.y + best.height / 2, best.width, best.height, 0}};
     int voters = 0;
     for (size_t i = 0; i < count; i++) {
         if (i > 0 && !ncg_hits_overlap(&best, &hits[i])) {
@@ -93,8 +96,7 @@ static neocog_status look_closely(ncg_detector *detector, const ncg_picture *pic
     sighting->weight = 0;
     ncg_sighting face;
     for (size_t next = 0; next_face(detector, &next, &face);) {
-        face.points = ncg_points_from(placement, &face.points);
-        face.region = ncg_region_from(placement, face.region);
+        ncg_place_sighting(placement, &face);
         if (hypot(face.region.x - guess.x, face.region.y - guess.y) < 0.3 * guess.width &&
             face.region.width > guess.width / 2) {
             *sighting = face;

@@ -111,7 +111,8 @@ static void read_grid(float *const heads[HEADS], ncg_size size, int whole_stride
                        .score = sqrtf(fminf(squared_score, 1))};
         hit.x = ((float)place[0] + box[0]) * stride - hit.width / 2;
         hit.y = ((float)place[1] + box[1]) * stride - hit.height / 2;
-        bool near = true; /* a damaged file may give any numbers */
+        /* A damaged file may give any numbers. */
+        bool near = fabsf(box[0]) + fabsf(box[1]) + fabsf(box[2]) + fabsf(box[3]) < 50;
         for (int i = 0; i < HEAD_FLOATS[KPS]; i++) {
             hit.points[i / 2][i % 2] = ((float)place[i % 2] + points[i]) * stride;
             near &= fabsf(points[i]) < 100;
