@@ -16,10 +16,9 @@ OPTIONS = {"robust": (), "resnet29": ("--network", "resnet29")}
 @pytest.fixture(scope="module", params=OPTIONS)
 def family(request, neocog, needs, tmp_path_factory):
     needs("haar" if request.param == "robust" else "yunet")
-    if request.param == "resnet29":
-        listed = {row["name"]: row for row in neocog.records("fetch")}
-        if not os.path.isfile(listed["resnet29"]["path"]):
-            pytest.skip("the folder in NEOCOG_MODELS does not hold resnet29")
+    states = {row["name"]: row["state"] for row in neocog.rows("fetch")}
+    if states.get(request.param, "ready") != "ready":
+        pytest.skip("the folder in NEOCOG_MODELS does not hold resnet29")
     folder = tmp_path_factory.mktemp("family")
     for name, person in PEOPLE.items():
         files = {f"{n}.png": encode(portrait(person, n), "PNG") for n in (1, 2, 3)}
@@ -40,7 +39,9 @@ def test_an_underexposed_face_is_named(neocog, family, tmp_path):
     assert [record["person"] for record in records] == ["Ana"] * 2
 
 
-@pytest.mark.parametrize(("degrees", "centre"), [(90, (125, 164)), (180, (164, 115)), (270, (115, 156))])
+@pytest.mark.parametrize(
+    ("degrees", "centre"), [(90, (125, 164)), (180, (164, 115)), (270, (115, 156))]
+)
 def test_a_photo_on_its_side_or_upside_down_is_named(neocog, family, degrees, centre, tmp_path):
     portrait(4, 2).rotate(degrees, expand=True).save(tmp_path / "a.png")
     record = neocog.json("recognize", family, tmp_path)
@@ -53,7 +54,9 @@ def test_a_turned_photo_gives_its_small_faces_too(neocog, family, tmp_path):
     assert [r["person"] for r in neocog.records("recognize", family, tmp_path)] == ["Ana", "Bo"]
 
 
-@pytest.mark.parametrize("part", [(0, 0, 552, 672), (56, 190, 496, 630)], ids=["fills", "overflows"])
+@pytest.mark.parametrize(
+    "part", [(0, 0, 552, 672), (56, 190, 496, 630)], ids=["fills", "overflows"]
+)
 def test_a_close_up_is_found(neocog, family, part, tmp_path):
     face(3, 1, 552).crop(part).save(tmp_path / "a.png")
     assert neocog.json("recognize", family, tmp_path)["box"][2] > 0.6 * (part[2] - part[0])
@@ -111,5 +114,7 @@ def test_a_heic_of_200_megapixels_is_refused(neocog, model, needs, tmp_path):
     needs("HEIC")
     small = heic()
     at = small.index(b"ispe") + 8
-    (tmp_path / "a.heic").write_bytes(small[:at] + struct.pack(">II", 16320, 12240) + small[at + 8 :])
-    assert "100 megapixels" in neocog.json("recognize", model, tmp_path, code=1)["error"]
+    (tmp_path / "a.heic").write_bytes(
+        small[:at] + struct.pack(">II", 16320, 12240) + small[at + 8 :]
+    )
+    assert "100 megapixels" in neocog("recognize", model, tmp_path, code=2).stderr
