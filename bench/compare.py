@@ -25,14 +25,14 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from comparison import ROOT, peers, photos, table, whole_way
+from comparison import ROOT, peers, table, whole_way
 from comparison.peers import PRODUCT, Peer, Row
 from comparison.strides import is_uneven
 from comparison.workers import PeerError, Workers
 from neocog import NeocogWarning, __version__, parts, read, train
 from neocog._plan import Plan
 
-PARTS = ["gpu", "cpu", "pinned", "files", "photos", "python"]
+PARTS = ["gpu", "cpu", "pinned", "files", "python"]
 NETWORKS = ["chapter", "robust"]
 
 
@@ -47,8 +47,6 @@ def parse_arguments() -> argparse.Namespace:
     add("--threads", nargs="+", type=int, default=[1], help="for the CPU's rows (default: 1)")
     add("--rounds", type=int, default=9, help="samples of each contender (default: 9)")
     add("--files", type=int, default=100_000, help="JPEG files to name (default: 100000)")
-    add("--photos", nargs="+", type=Path, default=[], help="folders to time besides drawn photos")
-    add("--detector", type=Path, help="for the photos, in place of the default cascade")
     add("--tune", action="store_true", help="try every form again, not only the winners")
     add("--limit", type=float, default=600, help="seconds for all the compiling (default: 600)")
     add("--jobs", type=int, default=cores, help="peers that compile at once (default: the cores)")
@@ -162,22 +160,8 @@ class Comparison:
             device, passes = ("cuda", 3) if self.has_gpu else ("cpu", 1)
             for name in self.models:
                 self.apart(name, whole_way.from_files, passes, device, files, count)
-        if "photos" in chosen:
-            self.from_photos()
         for name in self.models if "python" in chosen else ():
             self.apart(name, whole_way.from_python, rounds, "cuda" if self.has_gpu else "cpu")
-
-    def from_photos(self) -> None:
-        if not any(part.available for part in parts("detector")):
-            self.say("the photos are not timed: this build has no face detector")
-            return
-        arguments, device = self.arguments, "cuda" if self.has_gpu else "cpu"
-        photos.draw(drawn := self.folder / "drawn")
-        name = arguments.networks[-1]  # the time goes to decoding and searching, so one will do
-        for folder in (drawn, *arguments.photos):
-            self.apart(
-                name, photos.from_photos, arguments.rounds, device, folder, arguments.detector
-            )
 
     def conclude(self) -> bool:
         """Prints the table, and says whether all the scores agreed."""

@@ -21,7 +21,7 @@ from comparison.ours import BATCHES, Ours, repeated
 from comparison.timing import Timed
 from neocog import _library as c
 from neocog._library import lib
-from neocog._pictures import Bytes, Reading, read_options, texts
+from neocog._pictures import Bytes, read_options, texts
 
 PINNED_FACES = 200_000
 FOLDER_FILES = 1000
@@ -80,13 +80,11 @@ def _peak_megabytes() -> float:
     return int(kilobytes) * 1024 / 1e6
 
 
-def time_scan(
-    ours: Ours, folder: Path, named: bool = True, reading: Reading | None = None
-) -> float:
+def time_scan(ours: Ours, folder: Path, named: bool = True) -> float:
     """Seconds from a folder's files to their faces' names, or else only to their crops."""
     # abs(NULL) is 0, "go on": a callback in C, so that no Python runs for each picture.
     go_on = ctypes.cast(ctypes.CDLL(None).abs, c.ResultFunction)
-    options = c.ScanOptions(read=ctypes.pointer(read_options(reading or {}, None)))
+    options = c.ScanOptions(read=ctypes.pointer(read_options({}, None)))
     arguments = (ours.model if named else None, texts([bytes(folder)]), 1, byref(options))
     start = time.perf_counter()
     ours.context.call(lib.neocog_scan_files, *arguments, go_on, None)
