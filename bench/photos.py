@@ -2,7 +2,7 @@
 """Time neocog from photos' files to names, beside OpenCV and onnxruntime on the same photos.
 
 Run `make` and `neocog fetch yunet resnet29` first. It needs numpy, pillow, onnx, onnxruntime and
-opencv-python-headless (version 5 or later).
+OpenCV 5 or later (opencv-contrib-python-headless, say).
 
 Both sides enrol the same people, look for the same least face, and have all threads; the peer is
 always on the CPU. The files are in the system's cache, and no rate counts a side's start. The exit
