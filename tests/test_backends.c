@@ -36,9 +36,9 @@ static float tolerance(const variant *tested, const ncg_plan *plan, int layer)
 {
     bool halves =
         tested->backend == &ncg_backend_cuda && !tested->settings.fp32 && !tested->settings.general;
-    bool at_end =
-        layer == NCG_TO_SCORES || (plan->layers[layer].kind >= NCG_LAYER_POOL &&
-                                   plan->layers[layer].stage == ncg_plan_last(plan)->stage);
+    const ncg_layer *end = layer == NCG_TO_SCORES ? NULL : &plan->layers[layer];
+    bool at_end = !end || ((end->kind == NCG_LAYER_POOL || ncg_layer_is_linear(end)) &&
+                           end->stage == ncg_plan_last(plan)->stage);
     return halves && at_end ? FP16 : FP32;
 }
 
