@@ -16,9 +16,9 @@ enum { MAX_SWEEP_BYTES = 512 << 20, NARROWEST_SWEEP = 8, TILTED_DEGREES = 15 };
  * at a face costs as much. */
 enum { SMALL_SWEEP_PIXELS = 30000 };
 
-/* Confidences. Upright faces seldom have less than SURE, and ones that are upside down never more.
+/* Confidences. Most upright faces reach SURE. To YuNet, one that is upside down may come close.
  * A turn must give LIKELY at least, and be clearly better than the others. */
-static const double SURE = 0.88, LIKELY = 0.8, CLEARLY = 0.02;
+static const double SURE = 0.91, LIKELY = 0.8, CLEARLY = 0.01;
 
 /* In least faces: a close-up's shorter side, and the side of the view that has it in its middle. */
 static const double CLOSE_UP_SIDE = 2, CLOSE_UP_VIEW = 4.5;

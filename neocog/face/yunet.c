@@ -10,7 +10,7 @@ static const double SETTLED_ANGLE = 3 * M_PI / 180, SETTLED_SIZE = 0.1, SEEN_TIL
 static const double HALF_PROFILE = 0.2; /* a yaw */
 static const double BOX_SHARE = 0.85; /* of its height, which is less than a frontal face's side */
 static const double CLOSE_SPAN = 1.8; /* in faces */
-static const float SWEEP_SCORE = 0.2F, LOOK_SCORE = 0.3F, FACE_SCORE = 0.7F;
+static const float SWEEP_SCORE = 0.2F, LOOK_SCORE = 0.3F, FACE_SCORE = 0.75F;
 /* Cells that score within this of a face's best have a say in its points. */
 static const float SCORE_LEEWAY = 0.1F;
 
