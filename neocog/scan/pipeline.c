@@ -9,16 +9,14 @@
 #include <math.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/resource.h>
 
 #include "base/clock.h"
 #include "neocog/context/context.h"
-#include "neocog/graph/crew.h"
 #include "neocog/scan/choose_rule.h"
+#include "neocog/scan/worker.h"
 
 enum { CHUNKS_PER_THREAD = 6, MAX_CHUNKS = 2 * NCG_MAX_THREADS, PROGRESS_MILLISECONDS = 100 };
-enum { SHELF_BYTES = NCG_CHUNK_ITEMS * NEOCOG_CROP_BYTES };
 /* Chunks grow until they take about this long: crops come by the dozen, and photos singly. */
 static const double CHUNK_SECONDS = 10e-3;
 
@@ -47,8 +45,7 @@ typedef struct {
 
 typedef struct {
     pipeline *line;
-    ncg_cropper cropper;
-    ncg_buffer crops;
+    ncg_worker tools;
     size_t wanted;
     pthread_t thread;
 } worker;
@@ -87,37 +84,6 @@ static ncg_chunk *take_chunk(pipeline *line, size_t wanted)
     return chunk;
 }
 
-static void swap_buffers(ncg_buffer *first, ncg_buffer *second)
-{
-    ncg_buffer kept = *first;
-    *first = *second;
-    *second = kept;
-}
-
-/* The shelves of full chunks adjoin, so their batch needs no gathering by the one thread that must
- * keep up with all the others. Crops that do not fit stay in the buffer, and it with the chunk. */
-static void crop_chunk(worker *self, ncg_chunk *chunk)
-{
-    pipeline *line = self->line;
-    ncg_buffer *crops = &chunk->cuttings.crops;
-    self->crops.size = 0;
-    swap_buffers(crops, &self->crops);
-    for (size_t i = 0; i < chunk->count && !line->stopping; i++) {
-        ncg_chunk_crop(chunk, i, &self->cropper, line->context->settings.device);
-    }
-    chunk->crops = crops->data;
-    chunk->crop_bytes = ncg_frame_bytes(&line->rule.cropping.frame);
-    if (line->job->embedder.run && !line->stopping) {
-        ncg_chunk_embed(chunk, &line->job->embedder, ncg_crew_wants_gpu(line->context),
-                        self->cropper.context);
-    }
-    if (crops->size > 0 && crops->size <= SHELF_BYTES) {
-        uint8_t *shelf = line->shelves + (chunk - line->chunks) * SHELF_BYTES;
-        chunk->crops = memcpy(shelf, crops->data, crops->size);
-        swap_buffers(crops, &self->crops);
-    }
-}
-
 static bool work_once(worker *self)
 {
     pipeline *line = self->line;
@@ -127,7 +93,8 @@ static bool work_once(worker *self)
     }
     size_t count = chunk->count;
     double start = ncg_seconds();
-    crop_chunk(self, chunk);
+    uint8_t *shelf = line->shelves + (chunk - line->chunks) * NCG_SHELF_BYTES;
+    ncg_worker_do(&self->tools, chunk, &line->job->embedder, shelf, &line->stopping);
     double fitting = CHUNK_SECONDS * (double)count / (ncg_seconds() - start);
     if (line->feed->per_thread == 0) {
         self->wanted = (size_t)fmax(fmin(fitting, NCG_MIN(2 * self->wanted, NCG_CHUNK_ITEMS)), 1);
@@ -144,25 +111,15 @@ static bool work_once(worker *self)
 /* False without memory. */
 static bool equip_worker(pipeline *line, worker *self)
 {
-    neocog_context *context = line->crew ? ncg_crew_join(line->crew) : line->context;
-    *self = (worker){line, NCG_CROPPER_INIT(&line->rule, context), .wanted = 1};
-    return context != NULL;
-}
-
-static void release_worker(worker *self)
-{
-    ncg_cropper_release(&self->cropper);
-    ncg_buffer_release(&self->crops);
-    if (self->line->crew) {
-        neocog_context_free(self->cropper.context);
-    }
+    *self = (worker){line, .wanted = 1};
+    return ncg_worker_start(&self->tools, &line->rule, line->crew, line->context);
 }
 
 static void *work(void *self)
 {
     while (work_once(self)) {
     }
-    release_worker(self);
+    ncg_worker_release(&((worker *)self)->tools);
     return NULL;
 }
 
@@ -247,7 +204,7 @@ static neocog_status work_alone(pipeline *line)
     worker helper;
     neocog_status status = equip_worker(line, &helper) ? consume_all(line, &helper)
                                                        : ncg_fail_memory(&line->context->error);
-    release_worker(&helper);
+    ncg_worker_release(&helper.tools);
     return status;
 }
 
@@ -258,7 +215,7 @@ static neocog_status run_threads(pipeline *line, size_t threads)
     for (; workers && running < threads; running++) {
         worker *next = &workers[running];
         if (!equip_worker(line, next) || !ncg_thread_start(&next->thread, work, next)) {
-            release_worker(next);
+            ncg_worker_release(&next->tools);
             break;
         }
     }
@@ -295,7 +252,7 @@ static neocog_status run_ring(pipeline *line, const ncg_preview *preview)
     line->backlog = line->feed->per_thread ? 1 : threads + threads / 2;
     line->rule.budget.limit *= NCG_MAX(NCG_MIN(threads, (size_t)line->context->processors) / 2, 1);
     line->chunks = calloc(line->capacity, sizeof *line->chunks);
-    line->shelves = malloc(line->capacity * SHELF_BYTES);
+    line->shelves = malloc(line->capacity * NCG_SHELF_BYTES);
     neocog_status status = line->chunks && line->shelves ? run_threads(line, threads)
                                                          : ncg_fail_memory(&line->context->error);
     for (size_t i = 0; line->chunks && i < line->capacity; i++) {

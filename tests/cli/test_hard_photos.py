@@ -48,6 +48,14 @@ def test_a_photo_on_its_side_or_upside_down_is_named(neocog, family, degrees, ce
     assert record["person"] == "Bo" and holds(record["box"], *centre)
 
 
+def test_a_group_upside_down_is_not_taken_for_upright(neocog, family, tmp_path):
+    """YuNet is nearly sure of some such faces, with their eyes where their mouths are."""
+    placed = [(face(n + 1), 10 + n % 6 * 110, 10 + n // 6 * 130) for n in range(18)]
+    photo((680, 400), *placed).rotate(180).save(tmp_path / "a.png")
+    records = neocog.records("recognize", family, tmp_path)
+    assert len(records) == 18 and all(r["points"][0][1] > r["points"][3][1] for r in records)
+
+
 def test_a_turned_photo_gives_its_small_faces_too(neocog, family, tmp_path):
     scene = photo((480, 360), (face(3, 1, 150), 250, 90), (face(4, 1, 56), 40, 40))
     scene.rotate(90, expand=True).save(tmp_path / "a.png")
