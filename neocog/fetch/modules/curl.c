@@ -9,22 +9,29 @@
 
 enum { MAX_REDIRECTS = 10, CONNECT_SECONDS = 30, STALLED_SECONDS = 60 };
 
+/* Parallel packers write a stream for each 100 kB or more. Even an empty one is slow to set up. */
+enum { MAX_STREAMS = 1024 };
+
 typedef struct {
     const ncg_download *download;
     size_t received;
     bool packed;
+    int streams;    /* that have ended */
     bool in_stream; /* `unpacker` is set up, and has not seen the end of its stream */
     bz_stream unpacker;
     const char *fault; /* of the packing */
 } transfer;
 
-/* Parallel packers write several streams, one after another. */
 static bool unpack(transfer *self, char *bytes, size_t count)
 {
     bz_stream *stream = &self->unpacker;
     stream->next_in = bytes;
     stream->avail_in = (unsigned)count;
     do {
+        if (self->received > self->download->packed_limit || self->streams == MAX_STREAMS) {
+            self->fault = "the answer is too long";
+            return false;
+        }
         if (!self->in_stream && BZ2_bzDecompressInit(stream, 0, 0) != BZ_OK) {
             self->fault = "there is no memory to unpack it";
             return false;
@@ -45,6 +52,7 @@ static bool unpack(transfer *self, char *bytes, size_t count)
         if (outcome == BZ_STREAM_END) {
             BZ2_bzDecompressEnd(stream);
             self->in_stream = false;
+            self->streams++;
         }
     } while (stream->avail_in > 0 || (self->in_stream && stream->avail_out == 0));
     return true;
@@ -65,10 +73,6 @@ static size_t on_bytes(char *bytes, size_t size, size_t count, void *user)
     self->received += count;
     if (!self->packed) {
         return download->take(download->user, bytes, count) ? count : 0;
-    }
-    if (self->received > download->packed_limit) {
-        self->fault = "the answer is too long";
-        return 0;
     }
     return unpack(self, bytes, count) ? count : 0;
 }
