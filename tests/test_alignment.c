@@ -28,7 +28,7 @@ static void paste(const char *path, int left, int top, ncg_picture *scene)
     ck_assert_int_eq(ncg_load(&loader, &(ncg_source){.path = path}, &error), NEOCOG_OK);
     for (int y = 0; y < loader.height; y++) {
         for (int x = 0; x < loader.width; x++) {
-            for (int channel = 0; channel < scene->channels; channel++) {
+            for (int channel = 0; channel < NCG_MIN(scene->channels, 3); channel++) {
                 ncg_picture_at(scene, left + x, top + y)[channel] =
                     (uint8_t)(*ncg_picture_at(&loader.picture, x, y) * eighths[channel] / 8);
             }

@@ -131,7 +131,7 @@ static neocog_status load_for_small_faces(ncg_cropper *cropper, const ncg_source
     cropper->loading_again = true;
     int reduction = NCG_MAX(choose_reduction(cropper, loader->width, loader->height), 1);
     if (faces[count - 1].region.width >= ENOUGH_PIXELS ||
-        loader->width / reduction < 1.5 * before) {
+        loader->width < 1.5 * before * reduction) {
         return NEOCOG_OK;
     }
     NCG_TRY(ncg_load_again(loader, source, error));

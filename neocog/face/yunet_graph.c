@@ -72,7 +72,7 @@ static inline void fill_row(const uint8_t *restrict from, int channels, int widt
 {
     for (int x = 0; x < width; x++, from += channels) {
         to[x] = from[channels - 1];
-        to[plane + x] = from[channels / 2];
+        to[plane + x] = from[channels > 1];
         to[2 * plane + x] = from[0];
     }
 }

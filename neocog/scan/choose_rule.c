@@ -150,7 +150,7 @@ static void follow_network(const ncg_cropping *wanted, ncg_cropping *cropping)
 {
     if (wanted) {
         cropping->frame = wanted->frame;
-        strcpy(cropping->detector, wanted->detector);
+        memcpy(cropping->detector, wanted->detector, sizeof cropping->detector);
     }
     if (ncg_frame_has_points(&cropping->frame) && !cropping->detector[0]) {
         strcpy(cropping->detector, NCG_YUNET);
