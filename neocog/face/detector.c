@@ -58,8 +58,7 @@ neocog_status ncg_find_cascade(const ncg_opencv *opencv, char path[PATH_MAX], nc
 }
 
 /* The content decides: ONNX begins with its version, which is field 1 of a protocol buffer. */
-static neocog_status open_classifier(const ncg_opencv *opencv, const char *path,
-                                     ncg_classifier **classifier, int *window, ncg_error *error)
+static neocog_status is_onnx(const char *path, bool *onnx, ncg_error *error)
 {
     enum { FIRST_FIELD = 0x08 };
     uint8_t first = 0;
@@ -71,7 +70,16 @@ static neocog_status open_classifier(const ncg_opencv *opencv, const char *path,
     if (code != 0) {
         return ncg_fail_system(error, path, "read the detector", code);
     }
-    neocog_status status = opencv->open(path, first == FIRST_FIELD, classifier, window, error);
+    *onnx = first == FIRST_FIELD;
+    return NEOCOG_OK;
+}
+
+static neocog_status open_classifier(const ncg_opencv *opencv, const char *path,
+                                     ncg_classifier **classifier, int *window, ncg_error *error)
+{
+    bool onnx;
+    NCG_TRY(is_onnx(path, &onnx, error));
+    neocog_status status = opencv->open(path, onnx, classifier, window, error);
     if (status == NEOCOG_ERROR_FORMAT) {
         ncg_set_error(error,
                       "%s: not a detector that neocog or %s can run (%s); give a cascade's XML or "
@@ -89,6 +97,11 @@ neocog_status ncg_load_yunet(neocog_context *context, const char *path, neocog_g
     *graph = NULL;
     if (named) {
         NCG_TRY(ncg_pretrained_find(ncg_pretrained_named(NCG_YUNET), found, error));
+    }
+    bool onnx;
+    NCG_TRY(is_onnx(named ? found : path, &onnx, error));
+    if (!onnx) {
+        return NEOCOG_OK;
     }
     neocog_status status = neocog_graph_load(context, named ? found : path, graph);
     if (status != NEOCOG_OK && (named || status == NEOCOG_ERROR_MEMORY)) {
