@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Remake the accuracy tables of docs/accuracy.md, as Markdown.
 
-Run `make` first. It needs numpy and, for the peers, OpenCV with its `face` module (Debian's
-python3-opencv, or opencv-contrib-python-headless).
+Run `make` and `neocog fetch yunet resnet29` first. It needs numpy and, for the peers, OpenCV with
+its `face` module (Debian's python3-opencv, or opencv-contrib-python-headless).
 
 FACES holds a folder for each set, with lists/TAG-K-train.csv and lists/TAG-K-test.csv for
 K = 0, 1, 2. Sets that it lacks are passed over. Without FACES, splits of datasets/orl stand in.
@@ -14,10 +14,11 @@ import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from recognition import strangers, tables
+from recognition import networks, strangers, tables
 from recognition.sets import Sets, stand_in
 
 PARTS: dict[str, Callable[[Sets], Iterator[list[str]]]] = {
+    "networks": networks.networks,
     "rank1": tables.rank1,
     "peers": tables.peers,
     "table13": tables.table13,

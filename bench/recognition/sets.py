@@ -56,10 +56,15 @@ class Sets:
     #: By picture and detector; None where no face was found.
     crops: dict[tuple[Path, Path | None], NDArray[np.uint8] | None] = field(default_factory=dict)
 
+    def lists(self, name: str, tag: str) -> Path | None:
+        """The folder of a set's lists, or None if the set is not here or not wanted."""
+        lists = self.folder / name / "lists"
+        wanted = not self.only or name in self.only
+        return lists if wanted and (lists / f"{tag}-0-train.csv").exists() else None
+
     def splits(self, name: str, tag: str, detector: Path | None = None) -> list[Split]:
         """The three splits, or none if the set is not here."""
-        lists = self.folder / name / "lists"
-        if (self.only and name not in self.only) or not (lists / f"{tag}-0-train.csv").exists():
+        if not (lists := self.lists(name, tag)):
             return []
         return [
             Split(*(self.read(lists / f"{tag}-{k}-{p}.csv", name, detector) for p in Split._fields))

@@ -18,7 +18,7 @@
 #include "neocog/gallery/nearest_mean.h"
 #include "neocog/gallery/readout.h"
 
-static const float AVERAGING = 0.5F, CROWDING = 0.25F;
+static const float AVERAGING = 0.45F, CROWDING = 0.25F;
 
 /* A threshold stays within these, so that there is a length to shorten a template to. */
 static const float LEAST_THRESHOLD = 0.01F, MOST_THRESHOLD = 0.9999F;
