@@ -180,6 +180,11 @@ static bool parse_setting(const char *key, const char *value, neocog_model *mode
         return snprintf(cropping->detector, sizeof cropping->detector, "%s", value) <
                (int)sizeof cropping->detector;
     }
+    if (strcasecmp(key, "search") == 0) {
+        bool known = numeric && number >= 0 && number <= NCG_SEARCH_LATEST;
+        cropping->search = known ? (int)number : NCG_SEARCH_PLAIN;
+        return known;
+    }
     if (strcasecmp(key, "faces") == 0) {
         for (size_t mode = 0; mode < NCG_COUNT(ncg_delphi_face_modes); mode++) {
             if (strcasecmp(value, ncg_delphi_face_modes[mode]) == 0) {

@@ -102,6 +102,9 @@ static void add_settings(const neocog_model *model, ncg_buffer *file)
     ncg_buffer_printf(file, "\nfaces = %s\nmin-face = %d\nwidth = %d\nheight = %d\n",
                       ncg_delphi_face_modes[cropping->mode], cropping->min_face, cropping->width,
                       cropping->height);
+    if (cropping->search != NCG_SEARCH_PLAIN) {
+        ncg_buffer_printf(file, "search = %d\n", cropping->search);
+    }
     if (cropping->detector[0]) {
         ncg_buffer_printf(file, "detector = %s\n", cropping->detector);
     }
