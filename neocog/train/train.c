@@ -12,7 +12,7 @@ enum { BACKGROUND_PICTURES = 500, BACKGROUND_EACH = 10 };
 static const double DEFAULT_FALSE_ACCEPT = 0.01;
 
 /* If `robust` names less than this share of its held-out photos, the user hears of a better way. */
-static const float FEW_NAMED = 0.75F;
+static const float FEW_NAMED = 0.8F;
 
 static neocog_status learn_stages(neocog_context *context, neocog_model *model)
 {

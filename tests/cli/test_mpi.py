@@ -6,6 +6,8 @@ import subprocess
 
 import pytest
 
+from face_networks import pooled
+
 ENVIRONMENT = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
@@ -117,3 +119,12 @@ def test_a_mistake_is_told_once(mpirun):
     done = mpirun((2, "recognise"))
     assert done.returncode == 2
     assert done.stderr.count("did you mean") == 1
+
+
+def test_a_face_network_gives_the_same_records(neocog, mpirun, training_set, orl, tmp_path):
+    model = tmp_path / "pooled.ncg"
+    neocog("train", training_set, "--network", pooled(tmp_path), "--faces", "whole", "-o", model)
+    line = ("recognize", model, orl, "--faces", "whole", "--backend", "cpu", "--format", "json")
+    alone = neocog(*line).stdout
+    assert alone.count('"quality"') == 400
+    assert mpirun((2, *line)).stdout == alone

@@ -123,6 +123,19 @@ def test_misfiled_photos_are_warned_of_and_set_no_threshold(neocog, family, tmp_
     assert neocog.json("info", model)["threshold"] == pytest.approx(threshold, abs=0.012)
 
 
+def test_train_suggests_a_face_network_where_robust_names_few(neocog, tmp_path):
+    def said(name, photos):
+        line = ("train", write(tmp_path / name, photos), "--detector", "yunet")
+        return neocog(*line, "-o", tmp_path / "m.ncg").stderr
+
+    alike = {str(who): [portrait(who, n) for n in (1, 2, 3)] for who in (2, 6, 9)}
+    unlike = {str(who): [portrait(who + n, 1) for n in (0, 1, 2)] for who in (2, 6, 9)}
+    assert "resnet29" not in said("alike", alike)
+    advice = said("unlike", unlike)
+    assert "neocog fetch yunet resnet29" in advice
+    assert "--network resnet29" in advice
+
+
 def test_the_kept_file_of_version_2_names_its_people(neocog, orl):
     record = neocog.json("recognize", ROOT / "tests/formats/v2-resnet29.ncg", orl / "s2/6.png")
     assert record["person"] == "Zoë"
