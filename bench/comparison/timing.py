@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 SAMPLE_SECONDS = 0.05
+# A runtime's threads go on spinning after its turn, and would slow the next one's.
+SETTLE_SECONDS = 0.3
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,12 @@ class Timed:
             self.call()
         self.wait()
         return time.perf_counter() - start
+
+    def settle(self) -> None:
+        """Runs untimed, until the contender before has left the cores."""
+        end = time.perf_counter() + SETTLE_SECONDS
+        while time.perf_counter() < end:
+            self.seconds(1)
 
     def sample(self) -> float:
         """Seconds an item, over enough calls to fill a sample, after some to wake the machine."""

@@ -52,7 +52,10 @@ def _serve(contenders: list[Contender], folder: Path, log: Path, parent: Connect
         parent.send(report)
     while True:
         try:
-            parent.send(held[parent.recv()].timed.sample())
+            contender = parent.recv()
+            if contender.row.threads > 1:
+                held[contender].timed.settle()
+            parent.send(held[contender].timed.sample())
         except EOFError:
             return
         except Exception as problem:
