@@ -1,9 +1,8 @@
 #!/usr/bin/env python3
-"""Draw the plots of docs/speed.md. It needs matplotlib.
+"""Draw the plot of docs/speed.md. It needs matplotlib.
 
 build/neocog bench --format json > tables.json
-bench/compare.py -o comparison
-bench/plots.py comparison/results.json tables.json -o docs/images
+bench/plots.py tables.json -o docs/images
 """
 
 import argparse
@@ -14,18 +13,6 @@ from typing import Any
 import matplotlib.pyplot as plt
 
 OURS, THEIRS, SECOND = "#1f6feb", "#8c959f", "#2da44e"
-
-
-def draw_ratios(results: dict[str, Any], path: Path) -> None:
-    rows = [row for row in results["rows"] if "ratio" in row][::-1]
-    figure, axes = plt.subplots(figsize=(8, 1.1 + 0.3 * len(rows)), layout="constrained")
-    colours = [OURS if "GPU" in row["row"] else SECOND for row in rows]
-    bars = axes.barh([row["row"] for row in rows], [row["ratio"] for row in rows], color=colours)
-    axes.bar_label(bars, fmt="%.1f×", padding=3)
-    axes.axvline(1, color="black", linewidth=0.8)
-    axes.set_xlabel("times as fast as the peers' best form")
-    axes.spines[["top", "right"]].set_visible(False)
-    figure.savefig(path, dpi=110)
 
 
 def draw_tables(tables: dict[str, Any], path: Path) -> None:
@@ -58,12 +45,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("comparison", type=Path, help="results.json from bench/compare.py")
     parser.add_argument("tables", type=Path, help="what `neocog bench --format json` printed")
     parser.add_argument("-o", "--output", type=Path, default=Path("docs/images"))
     arguments = parser.parse_args()
     arguments.output.mkdir(parents=True, exist_ok=True)
-    draw_ratios(json.loads(arguments.comparison.read_text()), arguments.output / "peers.png")
     draw_tables(json.loads(arguments.tables.read_text()), arguments.output / "chapter.png")
 
 
