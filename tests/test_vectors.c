@@ -108,7 +108,7 @@ START_TEST(people_who_are_alike_raise_the_threshold)
     draw(kin, NULL, 0);
     neocog_model *model = gallery(40, 5, kin);
     assert_contains(neocog_model_threshold_method(model), "score more for other people");
-    ck_assert_double_lt(share_of_strangers_named(model, kin), 0.08);;
+    ck_assert_double_lt(share_of_strangers_named(model, kin), 0.08);
     neocog_model_free(model);
 }
 END_TEST

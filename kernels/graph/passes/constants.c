@@ -43,9 +43,10 @@ static void run_step(const ncg_step *step, ncg_array output)
         return;
     }
     ncg_tensor view = *step->output;
+    ncg_array input = {&view, (void *)step->inputs[0]->values};
     make_view(step, step->inputs[0], &view);
     NCG_EACH_INDEX (index, &view.shape) {
-        ncg_put(output, index, ncg_get((ncg_array){&view, inputs[0].data}, index));
+        ncg_put(output, index, ncg_get(input, index));
     }
 }
 

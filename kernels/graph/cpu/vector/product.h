@@ -22,8 +22,7 @@ enum { STRIP_CELLS = NCG_MIN(TILE_CELLS, TILE_SUMS / NCG_STRIP_VECTORS) };
         HEIGHT_CASE(3, most, call)                                                                 \
         HEIGHT_CASE(4, most, call)                                                                 \
         HEIGHT_CASE(5, most, call)                                                                 \
-        HEIGHT_CASE(6, most, call) HEIGHT_CASE(7, most, call) HEIGHT_CASE(8, most, call) default   \
-            : break;                                                                               \
+        HEIGHT_CASE(6, most, call) HEIGHT_CASE(7, most, call) HEIGHT_CASE(8, most, call)           \
     }
 
 /* `tall` tiles of height + 1 cells, and then `count − tall` of `height`. */
