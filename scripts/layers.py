@@ -12,7 +12,7 @@ from pathlib import Path
 
 ENGINES = ["kernels/neocognitron", "kernels/graph"]
 LIBRARY = """algebra context picture dataset fetch network graph face model gallery train store scan
-    draw classify parts"""
+    draw classify album parts"""
 PUBLIC = "neocog"
 #: Each may include only itself and those before it. A subfolder belongs to its parent, but for
 #: those of kernels/, neocog/ and programs/, which here stand for just their loose files.
