@@ -459,6 +459,12 @@ typedef struct neocog_face {
      * the scan's options ask for it. */
     const float *vector;
     size_t vector_length;
+    /* In a video, one face's boxes in frame after frame are a track. Its faces share their person,
+     * candidates and vector, and have the `crop` and `aligned` of its best frame. */
+    int32_t track;     /* from 1 in each video; 0 in a picture */
+    int32_t is_best;   /* nonzero in that frame */
+    double time;       /* of this box, in seconds from the video's beginning */
+    double start, end; /* of the track */
 } neocog_face;
 
 /* Adds a face from a scan to a set, for `model`'s network. It may be called from the callback. */
@@ -477,6 +483,10 @@ typedef struct neocog_result {
     size_t face_count;
     const neocog_face *const *faces; /* the largest first */
     const void *source;              /* the library's own, for neocog_annotate() */
+    /* A video gives a result for each frame that is looked at, all with one `index`. */
+    int is_video;
+    int continues; /* nonzero: more results of this video follow */
+    double time;   /* of the frame, in seconds */
 } neocog_result;
 
 /* Called for each picture in input order. Return nonzero to end with NEOCOG_CANCELLED. */
@@ -485,6 +495,12 @@ typedef int (*neocog_result_fn)(void *user, const neocog_result *result);
 /* Picture i belongs to share (i / NEOCOG_SHARE_RUN) % shares. */
 #define NEOCOG_SHARE_RUN 64
 
+typedef enum neocog_video_mode {
+    NEOCOG_VIDEOS_NONE = 0,  /* a video fails, as a file that is not a picture */
+    NEOCOG_VIDEOS_NAMED = 1, /* read those that are inputs or in lists */
+    NEOCOG_VIDEOS_ALL = 2    /* and those in folders */
+} neocog_video_mode;
+
 typedef struct neocog_scan_options {
     size_t size;
     const neocog_read_options *read; /* `like` defaults to the model */
@@ -492,6 +508,10 @@ typedef struct neocog_scan_options {
     size_t share, shares; /* take only share `share` of `shares` (for one process of many) */
     int live;             /* in a stream: drop frames that a newer one has overtaken */
     size_t vectors;       /* nonzero: give a Neocognitron's faces their neocog_features() too */
+    neocog_video_mode videos;
+    int tracks; /* nonzero: a video gives one result, with each track's best face, by their starts
+                 */
+    int tagged; /* nonzero: where a file's tags mark a face, a detector's score of 0.3 will do */
 } neocog_scan_options;
 
 /* Finds and names every face in pictures, folders and lists, on all threads and in constant
