@@ -1,5 +1,5 @@
 /* What a command is, and what it is given. A new command is one file that defines a cli_command,
- * its declaration below, and its line in program.c. */
+ * its declaration below, and its line in program.c or in its parent's `subcommands`. */
 #ifndef NCG_CLI_COMMAND_H
 #define NCG_CLI_COMMAND_H
 
@@ -12,7 +12,7 @@
 /* Exit codes. */
 enum { CLI_DONE = 0, CLI_PARTLY_DONE = 1, CLI_FAILED = 2 };
 
-enum { CLI_MANY = 1 << 30, CLI_MAX_GROUPS = 6, CLI_MAX_OPTIONS = 48 };
+enum { CLI_MANY = 1 << 30, CLI_MAX_GROUPS = 6 };
 
 typedef enum {
     CLI_FLAG,
@@ -31,12 +31,13 @@ typedef struct {
     double least, most;
     int letter; /* for a short form, as in -o */
     bool required;
+    bool repeats; /* it may be given again; whole numbers may also follow one another */
 } cli_option;
 
 typedef struct cli_session cli_session;
 
-typedef struct {
-    const char *name;
+typedef struct cli_command {
+    const char *name;     /* all its words, as in "album scan" */
     const char *operands; /* as the usage line shows them */
     int least_operands, most_operands;
     const char *summary; /* one line */
@@ -45,6 +46,8 @@ typedef struct {
     const cli_option *options[CLI_MAX_GROUPS]; /* besides --format and --help */
     int (*run)(cli_session *session);          /* returns the exit code */
     bool shared;                               /* its scan can be shared among processes */
+    /* Ends with NULL. A command that has these has no operands, options or `run` of its own. */
+    const struct cli_command *const *subcommands;
 } cli_command;
 
 struct cli_session {
@@ -54,7 +57,7 @@ struct cli_session {
     struct {
         const cli_option *option;
         const char *text;
-    } given[CLI_MAX_OPTIONS];
+    } * given; /* in the order of the command line */
     int given_count;
 
     neocog_context *context;     /* with the options of cli_backend_options set */
@@ -65,6 +68,8 @@ struct cli_session {
 /* Options' values, which have been checked against their kind and range. */
 bool cli_has(const cli_session *session, const char *name);
 const char *cli_text(const cli_session *session, const char *name); /* NULL if not given */
+/* Each value of an option that repeats, then NULL. Start with `at` 0. */
+const char *cli_next_text(const cli_session *session, const char *name, int *at);
 uint64_t cli_integer(const cli_session *session, const char *name, uint64_t otherwise);
 double cli_number(const cli_session *session, const char *name, double otherwise);
 

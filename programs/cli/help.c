@@ -37,8 +37,34 @@ static void print_option(const cli_option *option)
     print_wrapped(option->help, HELP_COLUMN, HELP_COLUMN);
 }
 
+static void print_commands(FILE *file, const cli_command *const *commands)
+{
+    fputs("Commands:\n", file);
+    for (size_t i = 0; commands[i]; i++) {
+        fprintf(file, "  %-10s %s\n", cli_last_word(commands[i]), commands[i]->summary);
+    }
+    fputs("\nExamples:\n", file);
+    for (size_t i = 0; commands[i]; i++) {
+        fprintf(file, "  %s\n", commands[i]->example);
+    }
+}
+
+static void print_subcommands(const cli_command *command)
+{
+    printf("Usage: neocog %s COMMAND [ARGUMENT...] [OPTION...]\n\n%s.\n\n", command->name,
+           command->summary);
+    print_wrapped(command->details, 0, 0);
+    putchar('\n');
+    print_commands(stdout, command->subcommands);
+    printf("\n'neocog %s COMMAND --help' lists a command's options.\n", command->name);
+}
+
 void cli_print_help(const cli_command *command)
 {
+    if (command->subcommands) {
+        print_subcommands(command);
+        return;
+    }
     printf("Usage: neocog %s %s", command->name, command->operands);
     const cli_option *option;
     for (int i = 0; (option = cli_option_at(command, i)); i++) {
@@ -56,18 +82,12 @@ void cli_print_help(const cli_command *command)
     }
 }
 
-void cli_print_overview(FILE *file, const cli_command *const *commands, size_t count)
+void cli_print_overview(FILE *file, const cli_command *const *commands)
 {
     fputs("Usage: neocog COMMAND [ARGUMENT...] [OPTION...]\n\n"
-          "Learns and recognises faces with a Neocognitron.\n\nCommands:\n",
+          "Learns and recognises faces with a Neocognitron.\n\n",
           file);
-    for (size_t i = 0; i < count; i++) {
-        fprintf(file, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
-    }
-    fputs("\nExamples:\n", file);
-    for (size_t i = 0; i < count; i++) {
-        fprintf(file, "  %s\n", commands[i]->example);
-    }
+    print_commands(file, commands);
     fputs("\n'neocog COMMAND --help' lists a command's options, and 'neocog --version' gives\n"
           "the version. Exit code: 0 all done, 1 some inputs failed, 2 nothing was done.\n",
           file);

@@ -5,7 +5,8 @@
 
 #include "programs/cli/command.h"
 
-void cli_print_overview(FILE *file, const cli_command *const *commands, size_t count);
+/* `commands` ends with NULL. */
+void cli_print_overview(FILE *file, const cli_command *const *commands);
 void cli_print_help(const cli_command *command);
 
 #endif

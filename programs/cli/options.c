@@ -18,6 +18,12 @@ static const cli_option every_command[] = {
     {"help", CLI_FLAG, NULL, "show this help", .letter = 'h'},
     {0}};
 
+const char *cli_last_word(const cli_command *command)
+{
+    const char *space = strrchr(command->name, ' ');
+    return space ? space + 1 : command->name;
+}
+
 const cli_option *cli_option_at(const cli_command *command, int index)
 {
     for (int group = 0; group <= CLI_MAX_GROUPS; group++) {
@@ -163,20 +169,18 @@ static const cli_option *find_option(const cli_session *session, const char *arg
     return lettered;
 }
 
-static int place_of(const cli_session *session, const char *name)
+static bool record(cli_session *session, const cli_option *option, const char *text)
 {
-    int place = 0;
-    while (place < session->given_count && strcmp(session->given[place].option->name, name) != 0) {
-        place++;
-    }
-    return place;
+    session->given[session->given_count].option = option;
+    session->given[session->given_count++].text = text;
+    return check_value(session, option, text);
 }
 
-/* Returns how many arguments the option took, or 0 for a mistake. `next` may be NULL. */
-static int take_option(cli_session *session, const char *argument, const char *next)
+/* Returns how many of the `count` arguments the option at their front took, or 0 for a mistake. */
+static int take_option(cli_session *session, char **arguments, int count)
 {
     const char *attached = NULL;
-    const cli_option *option = find_option(session, argument, &attached);
+    const cli_option *option = find_option(session, arguments[0], &attached);
     if (!option) {
         return 0;
     }
@@ -185,19 +189,19 @@ static int take_option(cli_session *session, const char *argument, const char *n
         cli_misuse(session, "--%s takes no value", option->name);
         return 0;
     }
-    const char *text = flag ? "" : attached ? attached : next;
+    const char *text = flag ? "" : attached ? attached : count > 1 ? arguments[1] : NULL;
     if (!flag && (!text || !*text || (!attached && strncmp(text, "--", 2) == 0))) {
         cli_misuse(session, "--%s needs a value: %s", option->name, option->value);
         return 0;
     }
-    if (!check_value(session, option, text)) {
-        return 0;
+    int taken = flag || attached ? 1 : 2;
+    bool right = record(session, option, text);
+    uint64_t whole;
+    while (right && option->repeats && option->kind == CLI_INTEGER && taken < count &&
+           read_integer(arguments[taken], &whole)) {
+        right = record(session, option, arguments[taken++]);
     }
-    int place = place_of(session, option->name);
-    session->given_count += place == session->given_count;
-    session->given[place].option = option;
-    session->given[place].text = text;
-    return flag || attached ? 1 : 2;
+    return right ? taken : 0;
 }
 
 static bool check_complete(const cli_session *session)
@@ -229,6 +233,11 @@ bool cli_parse(cli_session *session, int count, char **arguments)
 {
     bool options_ended = false;
     session->operands = (const char *const *)arguments;
+    session->given = calloc((size_t)count + 1, sizeof *session->given);
+    if (!session->given) {
+        cli_out_of_memory();
+        return false;
+    }
     for (int i = 0, taken = 1; i < count; i += taken) {
         char *argument = arguments[i];
         taken = 1;
@@ -237,7 +246,7 @@ bool cli_parse(cli_session *session, int count, char **arguments)
         } else if (strcmp(argument, "--") == 0) {
             options_ended = true;
         } else {
-            taken = take_option(session, argument, i + 1 < count ? arguments[i + 1] : NULL);
+            taken = take_option(session, arguments + i, count - i);
         }
         if (taken == 0) {
             return false;
@@ -246,10 +255,25 @@ bool cli_parse(cli_session *session, int count, char **arguments)
     return cli_has(session, "help") || check_complete(session);
 }
 
+const char *cli_next_text(const cli_session *session, const char *name, int *at)
+{
+    while (*at < session->given_count) {
+        int place = (*at)++;
+        if (strcmp(session->given[place].option->name, name) == 0) {
+            return session->given[place].text;
+        }
+    }
+    return NULL;
+}
+
 const char *cli_text(const cli_session *session, const char *name)
 {
-    int place = place_of(session, name);
-    return place < session->given_count ? session->given[place].text : NULL;
+    const char *last = NULL;
+    int at = 0;
+    for (const char *text; (text = cli_next_text(session, name, &at));) {
+        last = text;
+    }
+    return last;
 }
 
 bool cli_has(const cli_session *session, const char *name)

@@ -27,6 +27,7 @@ static const cli_command *const commands[] = {
     &cli_classify,
     &cli_fetch,
     &cli_bench,
+    NULL,
 };
 /* clang-format on */
 
@@ -39,32 +40,60 @@ void cli_start(void)
     cli_console_start();
 }
 
-static const cli_command *find_command(const char *name)
+/* The commands that may follow those that the session has found so far. */
+static const cli_command *const *choices(const cli_session *session)
 {
-    for (size_t i = 0; i < CLI_COUNT(commands); i++) {
-        if (strcmp(name, commands[i]->name) == 0) {
-            return commands[i];
+    return session->command ? session->command->subcommands : commands;
+}
+
+static const cli_command *find_choice(const cli_session *session, const char *word)
+{
+    const cli_command *const *choice = choices(session);
+    while (*choice && strcmp(word, cli_last_word(*choice)) != 0) {
+        choice++;
+    }
+    return *choice;
+}
+
+/* Finds session->command, moves its words to the front of the arguments, and returns how many they
+ * are. Options may come before each word. */
+static int take_command(cli_session *session, int count, char **arguments)
+{
+    int words = 0;
+    for (int at = 0; at < count && choices(session); at++) {
+        const cli_command *found = find_choice(session, arguments[at]);
+        if (found) {
+            char *word = arguments[at];
+            memmove(arguments + words + 1, arguments + words,
+                    (size_t)(at - words) * sizeof *arguments);
+            arguments[words++] = word;
+            session->command = found;
+        } else if (arguments[words][0] != '-') {
+            break;
         }
     }
-    return NULL;
+    return words;
 }
 
 static int refuse_command(const cli_session *session, const char *typed)
 {
-    static const char *const synonyms[][2] = {{"predict", "recognize"}, {"identify", "recognize"},
-                                              {"test", "evaluate"},     {"add", "enroll"},
-                                              {"delete", "remove"},     {"compare", "verify"},
-                                              {"list", "info"},         {"detect", "crop"}};
+    static const char *const synonyms[][2] = {
+        {"predict", "recognize"}, {"identify", "recognize"}, {"test", "evaluate"},
+        {"add", "enroll"},        {"delete", "remove"},      {"compare", "verify"},
+        {"list", "info"},         {"detect", "crop"},        {"add", "scan"},
+        {"list", "people"},       {"merge", "rename"},       {"search", "find"},
+        {"delete", "forget"},     {"remove", "forget"},      {"ignore", "reject"}};
     const char *kind = typed[0] == '-' ? "option" : "command";
     cli_suggestion suggestion = {.typed = typed};
     cli_consider(&suggestion, "--help");
     cli_consider(&suggestion, "--version");
-    for (size_t i = 0; i < CLI_COUNT(commands); i++) {
-        cli_consider(&suggestion, commands[i]->name);
+    for (const cli_command *const *choice = choices(session); *choice; choice++) {
+        cli_consider(&suggestion, cli_last_word(*choice));
     }
     for (size_t i = 0; i < CLI_COUNT(synonyms); i++) {
-        suggestion.nearest =
-            strcmp(typed, synonyms[i][0]) == 0 ? synonyms[i][1] : suggestion.nearest;
+        if (strcmp(typed, synonyms[i][0]) == 0 && find_choice(session, synonyms[i][1])) {
+            suggestion.nearest = synonyms[i][1];
+        }
     }
     if (suggestion.nearest) {
         return cli_misuse(session, "there is no %s '%s'; did you mean %s?", kind, typed,
@@ -74,30 +103,40 @@ static int refuse_command(const cli_session *session, const char *typed)
                            : cli_misuse(session, "there is no command '%s'", typed);
 }
 
-/* What is left when no argument is a command. */
-static int run_without_command(const cli_session *session, int count, char **arguments)
+static int print_help(const cli_session *session)
 {
-    if (count < 2) {
-        cli_print_overview(cli_messages(), commands, CLI_COUNT(commands));
+    if (session->command) {
+        cli_print_help(session->command);
+    } else {
+        cli_print_overview(stdout, commands);
+    }
+    return CLI_DONE;
+}
+
+/* What is left when the arguments name no command that can run. */
+static int run_without_command(cli_session *session, int count, char **arguments)
+{
+    if (count == 0 && session->command) {
+        return cli_misuse(session, "%s needs a command, as in: %s", session->command->name,
+                          session->command->example);
+    }
+    if (count == 0) {
+        cli_print_overview(cli_messages(), commands);
         return CLI_FAILED;
     }
-    const char *first = arguments[1];
+    const char *first = arguments[0];
     if (strcmp(first, "--version") == 0 || strcmp(first, "-V") == 0 ||
         strcmp(first, "version") == 0) {
         printf("neocog %s\n", neocog_version());
         return CLI_DONE;
     }
-    if (strcmp(first, "help") == 0 && count > 2) {
-        const cli_command *command = find_command(arguments[2]);
-        if (!command) {
-            return refuse_command(session, arguments[2]);
-        }
-        cli_print_help(command);
-        return CLI_DONE;
+    if (strcmp(first, "help") == 0) {
+        int at = 1 + take_command(session, count - 1, arguments + 1);
+        return at < count && choices(session) ? refuse_command(session, arguments[at])
+                                              : print_help(session);
     }
-    if (strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0 || strcmp(first, "help") == 0) {
-        cli_print_overview(stdout, commands, CLI_COUNT(commands));
-        return CLI_DONE;
+    if (strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0) {
+        return print_help(session);
     }
     return refuse_command(session, first);
 }
@@ -137,24 +176,16 @@ static int run_command(cli_session *session)
 static int dispatch(int count, char **arguments, const struct cli_team *team)
 {
     cli_session session = {.team = team};
-    /* Options may come before the command. */
-    int at = 1;
-    while (at < count && !(session.command = find_command(arguments[at])) &&
-           arguments[1][0] == '-') {
-        at++;
+    int at = 1 + take_command(&session, count - 1, arguments + 1);
+    if (choices(&session)) {
+        return run_without_command(&session, count - at, arguments + at);
     }
-    if (!session.command) {
-        return run_without_command(&session, count, arguments);
+    int code = CLI_FAILED;
+    if (cli_parse(&session, count - at, arguments + at)) {
+        code = cli_has(&session, "help") ? print_help(&session) : run_command(&session);
     }
-    memmove(arguments + 2, arguments + 1, (size_t)(at - 1) * sizeof *arguments);
-    if (!cli_parse(&session, count - 2, arguments + 2)) {
-        return CLI_FAILED;
-    }
-    if (cli_has(&session, "help")) {
-        cli_print_help(session.command);
-        return CLI_DONE;
-    }
-    return run_command(&session);
+    free(session.given);
+    return code;
 }
 
 int cli_run(int count, char **arguments, const struct cli_team *team)

@@ -10,9 +10,13 @@ from pathlib import Path
 import pytest
 
 
-def commands(neocog):
-    listed = neocog("--help").stdout.split("Commands:\n")[1].split("\n\n")[0]
-    return [line.split()[0] for line in listed.splitlines()]
+def commands(neocog, *words):
+    """Every command that runs, with its words joined, as in "album scan"."""
+    _, found, rest = neocog(*words, "--help").stdout.partition("\nCommands:\n")
+    if not found:
+        return [" ".join(words)]
+    listed = [line.split()[0] for line in rest.split("\n\n")[0].splitlines()]
+    return [command for word in listed for command in commands(neocog, *words, word)]
 
 
 def on_terminal(neocog, *arguments, **environment):
@@ -41,9 +45,9 @@ def long_list(path, picture, lines):
 def test_every_command_has_help_with_an_example(neocog):
     assert {"train", "recognize", "evaluate", "enroll", "import"} <= set(commands(neocog))
     for command in commands(neocog):
-        text = neocog(command, "--help").stdout
+        text = neocog(*command.split(), "--help").stdout
         assert f"Example:\n  neocog {command}" in text
-        assert neocog("help", command).stdout == text
+        assert neocog("help", *command.split()).stdout == text
 
 
 def test_the_manuals_name_every_command_and_option(neocog, orl):
@@ -51,7 +55,7 @@ def test_the_manuals_name_every_command_and_option(neocog, orl):
     for manual in ("commands.md", "neocog.1"):
         text = (docs / manual).read_text().replace("\\-", "-")
         for command in commands(neocog):
-            options = neocog(command, "--help").stdout.split("Options:")[1]
+            options = neocog(*command.split(), "--help").stdout.split("Options:")[1]
             for word in [
                 command,
                 *re.findall(r"^  (?:-\w, )?(--[\w-]+)", options, re.MULTILINE),
