@@ -20,7 +20,9 @@ typedef enum {
     NCG_HARD_SWISH,   /* x times that */
     NCG_ABS,
     NCG_SQRT,
-    NCG_ROUND /* to alpha significant bits, as a cast to a narrower type does */
+    NCG_EXP,
+    NCG_POWER, /* to the power of alpha */
+    NCG_ROUND  /* to alpha significant bits, as a cast to a narrower type does */
 } ncg_function;
 
 typedef struct {
@@ -60,6 +62,10 @@ NCG_ANYWHERE float ncg_activate(ncg_activation f, float x)
         return fabsf(x);
     case NCG_SQRT:
         return sqrtf(x);
+    case NCG_EXP:
+        return expf(x);
+    case NCG_POWER:
+        return powf(x, f.alpha);
     case NCG_ROUND:
         return ncg_round_to_bits(x, (int)f.alpha);
     default:

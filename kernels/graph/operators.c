@@ -24,6 +24,7 @@ static const ncg_operator OPERATORS[] = {
     {"Conv", 2, 3, WINDOW " group", ncg_conv_rule, 0},
     {"Div", 2, 2, "axis broadcast", ncg_arithmetic_rule, NCG_DIVIDE},
     {"Dropout", 1, 3, "is_test ratio seed", ncg_dropout_rule, 0},
+    {"Exp", 1, 1, "", ncg_activation_rule, NCG_EXP},
     {"Flatten", 1, 1, "axis", ncg_flatten_rule, 0},
     {"Gather", 2, 2, "axis", ncg_gather_rule, 0},
     {"Gemm", 2, 3, "alpha beta broadcast transA transB", ncg_gemm_rule, 0},
@@ -58,6 +59,12 @@ static const ncg_operator OPERATORS[] = {
     {"Tanh", 1, 1, "", ncg_activation_rule, NCG_TANH},
     {"Transpose", 1, 1, "perm", ncg_transpose_rule, 0},
     {"Unsqueeze", 1, 2, "axes", ncg_unsqueeze_rule, 0},
+
+    /* Ours, for the networks that descriptions give. */
+    {"LeastPatchDistance", 2, MANY, "bands", ncg_least_distance_rule, 0},
+    {"NormalizedCorrelation", 2, 2, "epsilon", ncg_correlation_rule, 0},
+    {"PatchDistance", 2, 2, "", ncg_patch_distance_rule, 0},
+    {"Power", 1, 1, "alpha", ncg_activation_rule, NCG_POWER},
 };
 
 const ncg_step_class ncg_step_classes[NCG_STEP_KINDS] = {
@@ -73,6 +80,8 @@ const ncg_step_class ncg_step_classes[NCG_STEP_KINDS] = {
     [NCG_CONCAT] = {.loops = ncg_concat_loops},
     [NCG_RESAMPLE] = {.loops = ncg_resample_loops, .cost = ncg_resample_cost},
     [NCG_MEAN] = {.loops = ncg_mean_loops, .cost = ncg_mean_cost},
+    [NCG_CORRELATION] = {.loops = ncg_correlation_loops, .cost = ncg_correlation_cost},
+    [NCG_LEAST_DISTANCE] = {.loops = ncg_least_distance_loops, .cost = ncg_least_distance_cost},
     [NCG_RESHAPE] = {.view = ncg_reshape_view},
     [NCG_TRANSPOSE] = {.view = ncg_transpose_view},
     [NCG_SLICE] = {.view = ncg_slice_view},

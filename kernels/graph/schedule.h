@@ -119,20 +119,84 @@ typedef struct {
     int starts[NCG_MAX_RANK], steps[NCG_MAX_RANK];
 } ncg_slice;
 
+enum {
+    NCG_MAX_BANK_SIDE = 127,
+    NCG_MAX_SCALES = 4,
+    NCG_MAX_BAND_WINDOW = 32,
+    NCG_MAX_BANDS = 32,
+    NCG_MAX_PATCH_BANKS = 8
+};
+
+/* Square filters or patches of one size. The weights are the graph's own, so that every schedule of
+ * it finds them at the same address. */
+typedef struct {
+    int count, planes, side;
+    const ncg_unaligned_float *weights; /* [count][plane][row][column] */
+} ncg_bank;
+
+static inline int ncg_bank_depth(const ncg_bank *bank)
+{
+    return bank->planes * bank->side * bank->side;
+}
+
+static inline const ncg_unaligned_float *ncg_bank_weights(const ncg_bank *bank, int index)
+{
+    return bank->weights + (size_t)index * ncg_bank_depth(bank);
+}
+
+/* A band of HMAX's C1. Plane p is the largest |Σ w·x| / √(Σ x² + epsilon) over filter p of each
+ * bank, and over a square window of cells that lies inside the picture. One bank and a window of 1
+ * give S1.
+ */
+typedef struct {
+    int bank_count;
+    ncg_bank banks[NCG_MAX_SCALES];
+    float epsilon;
+    int window, stride;
+} ncg_correlation;
+
+/* The rows, or columns, of the picture that so many windows cover. */
+static inline int ncg_pooled_reach(const ncg_correlation *correlation, int windows)
+{
+    return (windows - 1) * correlation->stride + correlation->window;
+}
+
+/* The cell that stands for cell i of an axis whose edge is repeated. */
+NCG_ANYWHERE int ncg_nearest_inside(int i, int length)
+{
+    return i < 0 ? 0 : i < length ? i : length - 1;
+}
+
+/* The step's inputs are the bands, and its output has the banks' patches one after another. */
+typedef struct {
+    int bank_count;
+    ncg_bank banks[NCG_MAX_PATCH_BANKS];
+} ncg_patches;
+
+typedef struct {
+    int rows, columns;
+} ncg_places;
+
+/* Where a patch of that side is tried in one of the step's bands: perhaps nowhere. Past the band's
+ * last row or column it meets zeros. */
+ncg_places ncg_patch_places(const ncg_step *step, int side, int band);
+
 /* Many operators come down to one kind of step. Each kind uses the member that it names. */
 typedef enum {
-    NCG_CONV,       /* filter */
-    NCG_DENSE,      /* filter, from the input's last axis to the output's */
-    NCG_MATMUL,     /* the last two axes of two inputs of one rank; the other axes broadcast */
-    NCG_POOL,       /* pool */
-    NCG_SCALE,      /* scaling */
-    NCG_LRN,        /* lrn */
-    NCG_ACTIVATION, /* activation; NCG_IDENTITY makes it a copy to another layout */
-    NCG_ARITHMETIC, /* arithmetic, on two inputs of the output's rank that broadcast */
-    NCG_SOFTMAX,    /* axis */
-    NCG_CONCAT,     /* axis */
-    NCG_RESAMPLE,   /* resampling */
-    NCG_MEAN,       /* over each axis where the output, of the same rank, has a dimension of 1 */
+    NCG_CONV,        /* filter */
+    NCG_DENSE,       /* filter, from the input's last axis to the output's */
+    NCG_MATMUL,      /* the last two axes of two inputs of one rank; the other axes broadcast */
+    NCG_POOL,        /* pool */
+    NCG_SCALE,       /* scaling */
+    NCG_LRN,         /* lrn */
+    NCG_ACTIVATION,  /* activation; NCG_IDENTITY makes it a copy to another layout */
+    NCG_ARITHMETIC,  /* arithmetic, on two inputs of the output's rank that broadcast */
+    NCG_SOFTMAX,     /* axis */
+    NCG_CONCAT,      /* axis */
+    NCG_RESAMPLE,    /* resampling */
+    NCG_MEAN,        /* over each axis where the output, of the same rank, has a dimension of 1 */
+    NCG_CORRELATION, /* correlation */
+    NCG_LEAST_DISTANCE, /* patches */
 
     /* These make views, and are gone before a back end sees the schedule. */
     NCG_RESHAPE,
@@ -158,6 +222,8 @@ struct ncg_step {
         ncg_resampling resampling;
         int order[NCG_MAX_RANK];
         ncg_slice slice;
+        ncg_correlation correlation;
+        ncg_patches patches;
     };
 };
 
@@ -170,7 +236,7 @@ enum { NCG_FEW_PLANES = 4 };
  * - A step's output is row-major, or channels last if it has four axes.
  * - NCG_DENSE has row-major inputs and a row-major output.
  * - If it asked for channels last, NCG_CONV, NCG_POOL and NCG_LRN have such inputs and outputs, but
- *   for NCG_FEW_PLANES. None of these four kinds reads a constant.
+ *   for NCG_FEW_PLANES. None of these four kinds reads a constant. So has NCG_CORRELATION's output.
  *
  * Any other input may have any strides. */
 typedef struct {

@@ -1,7 +1,6 @@
 /* Fusing: a filter takes on the steps that follow it, in the order of its epilogue, so that their
  * tensors are never stored. It also takes zeros that were padded around its input as its own
- * padding.
- */
+ * padding. Correlations take on the maximum over scales and over windows that follows them. */
 #include "kernels/graph/passes/passes.h"
 #include "kernels/graph/reference/array.h"
 
@@ -129,6 +128,50 @@ static void recognise_pool(ncg_step *mean)
     }
 }
 
+/* The correlation that makes this tensor for one reader, if it does not pool yet. Else NULL. */
+static ncg_step *unpooled_correlation(const ncg_tensor *tensor)
+{
+    ncg_step *step = ncg_sole_producer(tensor, NCG_CORRELATION);
+    return step && step->correlation.window == 1 && step->correlation.stride == 1 ? step : NULL;
+}
+
+static void fuse_scales(ncg_schedule *schedule, const ncg_step *larger)
+{
+    ncg_step *one = unpooled_correlation(larger->inputs[0]);
+    const ncg_step *other = unpooled_correlation(larger->inputs[1]);
+    if (!one || !other || one->inputs[0] != other->inputs[0] ||
+        !ncg_shape_equal(&one->output->shape, &other->output->shape) ||
+        one->correlation.epsilon != other->correlation.epsilon ||
+        one->correlation.bank_count + other->correlation.bank_count > NCG_MAX_SCALES) {
+        return;
+    }
+    for (int b = 0; b < other->correlation.bank_count; b++) {
+        one->correlation.banks[one->correlation.bank_count++] = other->correlation.banks[b];
+    }
+    ncg_join_names(schedule, one, other);
+    take_on(schedule, one, larger);
+}
+
+static bool stays_inside(const ncg_step *pool, int axis, ncg_window window)
+{
+    int reach = (pool->output->shape.dims[axis] - 1) * window.stride + window.size;
+    return window.dilation == 1 && window.before == 0 && reach <= pool->inputs[0]->shape.dims[axis];
+}
+
+static void fuse_band(ncg_schedule *schedule, const ncg_step *step)
+{
+    ncg_step *scales = unpooled_correlation(step->inputs[0]);
+    const ncg_pooling *pool = &step->pool;
+    if (scales && !pool->mean && pool->rows.size == pool->columns.size &&
+        pool->rows.stride == pool->columns.stride && pool->rows.size <= NCG_MAX_BAND_WINDOW &&
+        pool->rows.stride <= pool->rows.size && stays_inside(step, NCG_ROWS, pool->rows) &&
+        stays_inside(step, NCG_COLUMNS, pool->columns)) {
+        scales->correlation.window = pool->rows.size;
+        scales->correlation.stride = pool->rows.stride;
+        take_on(schedule, scales, step);
+    }
+}
+
 neocog_status ncg_fuse(ncg_schedule *schedule, ncg_error *error)
 {
     for (int i = 0; i < schedule->step_count; i++) {
@@ -137,6 +180,10 @@ neocog_status ncg_fuse(ncg_schedule *schedule, ncg_error *error)
             fuse_residual(schedule, step);
         } else if (step->kind == NCG_ARITHMETIC && step->arithmetic == NCG_PRELU) {
             fuse_prelu(schedule, step);
+        } else if (step->kind == NCG_ARITHMETIC && step->arithmetic == NCG_LARGER) {
+            fuse_scales(schedule, step);
+        } else if (step->kind == NCG_POOL) {
+            fuse_band(schedule, step);
         } else if (step->kind == NCG_ACTIVATION) {
             fuse_activation(schedule, step);
         } else if (step->kind == NCG_SCALE) {

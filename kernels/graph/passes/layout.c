@@ -42,7 +42,7 @@ static void lay_out_step(ncg_schedule *schedule, ncg_step *step, bool channels_l
     bool slides = step->kind == NCG_CONV || step->kind == NCG_POOL || step->kind == NCG_LRN;
     bool multiplies = step->kind == NCG_DENSE || step->kind == NCG_MATMUL;
     channels_last = channels_last && step->output->shape.rank == 4 && !multiplies &&
-                    (slides || has_planes_innermost(step));
+                    (slides || step->kind == NCG_CORRELATION || has_planes_innermost(step));
     ncg_lay_out(step->output, channels_last);
 
     for (int i = 0; (slides || step->kind == NCG_DENSE) && i < step->input_count; i++) {

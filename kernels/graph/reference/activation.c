@@ -15,6 +15,7 @@ neocog_status ncg_activation_rule(ncg_call *call)
                                         [NCG_LEAKY] = {0.01F, 0},
                                         [NCG_HARD_SIGMOID] = {0.2F, 0.5F},
                                         [NCG_HARD_SWISH] = {1.0F / 6, 0.5F},
+                                        [NCG_POWER] = {1, 0},
                                         [NCG_ROUND] = {0, 0}};
     ncg_function function = (ncg_function)call->node->op->variant;
     float alpha = (float)ncg_number_of(call, "alpha", DEFAULTS[function][0]);

@@ -9,19 +9,27 @@ ncg_rule ncg_activation_rule, ncg_arithmetic_rule, ncg_batch_norm_rule, ncg_cast
     ncg_dropout_rule, ncg_flatten_rule, ncg_gather_rule, ncg_gemm_rule, ncg_global_pool_rule,
     ncg_identity_rule, ncg_lrn_rule, ncg_matmul_rule, ncg_mean_rule, ncg_pad_rule, ncg_pool_rule,
     ncg_reshape_rule, ncg_resize_rule, ncg_shape_rule, ncg_slice_rule, ncg_softmax_rule,
-    ncg_squeeze_rule, ncg_transpose_rule, ncg_unsqueeze_rule;
+    ncg_squeeze_rule, ncg_transpose_rule, ncg_unsqueeze_rule, ncg_correlation_rule,
+    ncg_least_distance_rule, ncg_patch_distance_rule;
 
 ncg_loops ncg_activation_loops, ncg_arithmetic_loops, ncg_concat_loops, ncg_conv_loops,
     ncg_dense_loops, ncg_lrn_loops, ncg_matmul_loops, ncg_mean_loops, ncg_pool_loops,
-    ncg_resample_loops, ncg_scale_loops, ncg_softmax_loops;
+    ncg_resample_loops, ncg_scale_loops, ncg_softmax_loops, ncg_correlation_loops,
+    ncg_least_distance_loops;
 
 ncg_cost ncg_filter_cost, ncg_lrn_cost, ncg_matmul_cost, ncg_mean_cost, ncg_pool_cost,
-    ncg_resample_cost;
+    ncg_resample_cost, ncg_correlation_cost, ncg_least_distance_cost;
 
 ncg_view ncg_reshape_view, ncg_slice_view, ncg_transpose_view;
 
 /* Refuses a first input that is not [images, planes, rows, columns]. */
 neocog_status ncg_need_picture(ncg_call *call);
+
+/* Refuses any but [1, planes, rows, columns]. */
+neocog_status ncg_need_one_picture(ncg_call *call, const ncg_tensor *input);
+
+/* An input that has to be one of the graph's own constants, [count, planes, side, side]. */
+neocog_status ncg_read_bank(ncg_call *call, int input, int planes, ncg_bank *bank);
 
 /* Completes two windows whose sizes are set from the node's attributes, and gives the output's
  * shape, with the input's planes. */
