@@ -10,7 +10,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-ENGINES = ["kernels/neocognitron", "kernels/graph"]
+ENGINES = ["kernels/neocognitron", "kernels/graph", "kernels/neighbours"]
 LIBRARY = """algebra context picture video dataset tags fetch network graph face model gallery train
     store scan draw classify album parts"""
 PUBLIC = "neocog"
