@@ -9,6 +9,7 @@
 #include "neocog/network/network.h"
 
 NCG_EMBED(chapter_text, "weights/chapter.txt");
+NCG_EMBED(chapter_wide_text, "weights/chapter-wide.txt");
 NCG_EMBED(robust_text, "weights/robust.txt");
 NCG_EMBED(resnet29_text, "weights/resnet29.txt");
 NCG_EMBED(sface_text, "weights/sface.txt");
@@ -17,6 +18,7 @@ static const struct {
     const char *name, *text;
 } BUILT_IN[] = {{"robust", robust_text},
                 {"chapter", chapter_text},
+                {"chapter-wide", chapter_wide_text},
                 {"resnet29", resnet29_text},
                 {"sface", sface_text}};
 

@@ -21,7 +21,8 @@ const cli_option cli_training_options[] = {
 /* Reading the pictures may take minutes, so a slip in the name should not wait for that. */
 static bool check_network(const cli_session *session, const char *network)
 {
-    static const char *const built_in[] = {"robust", "chapter", "resnet29", "sface"};
+    static const char *const built_in[] = {"robust", "chapter", "chapter-wide", "resnet29",
+                                           "sface"};
     if (!network || access(network, F_OK) == 0) {
         return true;
     }
