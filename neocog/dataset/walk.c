@@ -8,6 +8,7 @@
 #include "neocog/context/context.h"
 #include "neocog/dataset/entry.h"
 #include "neocog/dataset/folder.h"
+#include "neocog/dataset/idx.h"
 #include "neocog/dataset/kind.h"
 #include "neocog/dataset/label.h"
 #include "neocog/dataset/list.h"
@@ -17,8 +18,10 @@ struct ncg_walk {
     size_t count, next, given;
     ncg_labelling labelling;
     regex_t pattern;
-    ncg_folder *folder; /* at most one of these two is open */
+    ncg_folder *folder; /* at most one of these three is open */
     ncg_list *list;
+    ncg_idx idx;
+    ncg_arena idx_pictures;
     ncg_buffer label;
     ncg_error error;
 };
@@ -64,6 +67,7 @@ static void close_input(ncg_walk *walk)
     ncg_list_free(walk->list);
     walk->folder = NULL;
     walk->list = NULL;
+    walk->idx.count = walk->idx.given = 0;
 }
 
 void ncg_walk_free(ncg_walk *walk)
@@ -77,10 +81,16 @@ void ncg_walk_free(ncg_walk *walk)
     }
     ncg_buffer_release(&walk->labelling.notices);
     ncg_buffer_release(&walk->label);
+    ncg_arena_release(&walk->idx_pictures);
     free(walk);
 }
 
-/* Opens a folder or a list. Anything else is left for the decoders to judge. */
+static neocog_status open_idx(ncg_walk *walk, const char *path)
+{
+    return ncg_idx_open(&walk->idx, path, &walk->labelling, &walk->idx_pictures, &walk->error);
+}
+
+/* Opens a folder, a list or an IDX file. Anything else is left for the decoders to judge. */
 static neocog_status open_input(ncg_walk *walk, const char *path)
 {
     struct stat about;
@@ -90,6 +100,9 @@ static neocog_status open_input(ncg_walk *walk, const char *path)
     if (S_ISDIR(about.st_mode)) {
         walk->folder = ncg_folder_new(path, &walk->labelling);
         return walk->folder ? NEOCOG_OK : ncg_fail_memory(&walk->error);
+    }
+    if (S_ISREG(about.st_mode) && !ncg_named_as_picture(path) && ncg_is_idx_file(path)) {
+        return open_idx(walk, path);
     }
     /* A pipe cannot be looked into and then read again, so it is taken for a list. */
     if (ncg_named_as_picture(path) ||
@@ -104,11 +117,29 @@ static neocog_status open_input(ncg_walk *walk, const char *path)
     return walk->list ? NEOCOG_OK : ncg_fail_memory(&walk->error);
 }
 
+/* A folder that has no pictures of its own stands for the IDX pair in it. */
+static bool next_in_folder(ncg_walk *walk, ncg_entry *entry)
+{
+    bool found = ncg_folder_next(walk->folder, entry);
+    if (!found || !entry->whole_input || entry->status != NEOCOG_ERROR_DATA) {
+        return found;
+    }
+    const char *folder = walk->inputs[walk->next - 1];
+    char path[PATH_MAX];
+    neocog_status status = ncg_find_idx_in(folder, path, &walk->error);
+    if (status == NEOCOG_OK && !path[0]) {
+        return true;
+    }
+    close_input(walk);
+    status = status == NEOCOG_OK ? open_idx(walk, path) : status;
+    return status != NEOCOG_OK && ncg_input_failed(entry, folder, status, &walk->error);
+}
+
 static bool find_next(ncg_walk *walk, ncg_entry *entry)
 {
     for (;;) {
-        if ((walk->folder && ncg_folder_next(walk->folder, entry)) ||
-            (walk->list && ncg_list_next(walk->list, entry))) {
+        if ((walk->folder && next_in_folder(walk, entry)) ||
+            (walk->list && ncg_list_next(walk->list, entry)) || ncg_idx_next(&walk->idx, entry)) {
             return true;
         }
         close_input(walk);
@@ -120,7 +151,7 @@ static bool find_next(ncg_walk *walk, ncg_entry *entry)
         if (status != NEOCOG_OK) {
             return ncg_input_failed(entry, path, status, &walk->error);
         }
-        if (!walk->folder && !walk->list) {
+        if (!walk->folder && !walk->list && walk->idx.count == 0) {
             *entry = (ncg_entry){.path = path};
             return true;
         }
@@ -154,7 +185,8 @@ void ncg_walk_notify(ncg_walk *walk, neocog_context *context)
 size_t ncg_walk_estimate(const ncg_walk *walk)
 {
     double opened = (double)(walk->given + (walk->folder ? ncg_folder_remaining(walk->folder) : 0) +
-                             (walk->list ? ncg_list_remaining(walk->list) : 0));
+                             (walk->list ? ncg_list_remaining(walk->list) : 0) + walk->idx.count -
+                             walk->idx.given);
     /* The inputs to come are taken to be like those so far. */
     return walk->next == 0 ? walk->count
                            : (size_t)(opened * (double)walk->count / (double)walk->next + 0.5);

@@ -1,8 +1,9 @@
 /* The pictures that inputs stand for, one at a time and always in the same order.
  *
- * An input is a picture, a folder or a list. A folder gives its pictures in natural order (2 before
- * 10), depth first; a list gives its lines as they stand. Of all this, only the names in the
- * folders that are open at the moment are held in memory. */
+ * An input is a picture, a folder, a list or an IDX file. A folder gives its pictures in natural
+ * order (2 before 10), depth first; a list gives its lines as they stand. Of all this, only the
+ * names in the folders that are open at the moment, and the pictures of IDX files, are held in
+ * memory. */
 #ifndef NCG_DATASET_WALK_H
 #define NCG_DATASET_WALK_H
 
@@ -20,6 +21,7 @@ typedef struct {
     bool whole_input;     /* the failure is an input's: missing, without pictures, past a limit */
     bool listed;          /* a list or a folder gave the path, so a pipe or a device is refused */
     neocog_box box;       /* the person's face, in a list that `recognize` wrote; else zeros */
+    const neocog_image *image; /* of an IDX file: the pixels, good as long as the walk */
 } ncg_entry;
 
 typedef struct ncg_walk ncg_walk;

@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Write small valid inputs for each fuzz target into FOLDER/NAME/."""
 
+import gzip
 import struct
 import sys
 import zlib
@@ -205,12 +206,21 @@ def dlib_networks() -> Iterator[bytes]:
         yield head + pictures + con(1, 3, 1) + ints(1) + b"".join(rest)
 
 
+def idx_pairs() -> Iterator[bytes]:
+    labels = struct.pack(">2I2B", 0x801, 2, 7, 255)
+    grey = struct.pack(">4I", 0x803, 2, 3, 2) + bytes(range(12))
+    colour = struct.pack(">5I", 0x804, 2, 1, 2, 3) + bytes(range(12))
+    for pictures in (grey, colour, gzip.compress(grey, mtime=0)):
+        yield bytes([len(labels)]) + labels + pictures
+
+
 SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
     "pnm": pnm,
     "bmp": bmp,
     "exif": exif,
     "frames": frames,
     "list": lists,
+    "idx": idx_pairs,
     "description": descriptions,
     "model": models,
     "sections": sections,
