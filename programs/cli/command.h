@@ -92,6 +92,7 @@ bool cli_load_model(cli_session *session, const char *path);
 int cli_misuse(const cli_session *session, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+extern const cli_command cli_album;
 extern const cli_command cli_train;
 extern const cli_command cli_recognize;
 extern const cli_command cli_evaluate;

@@ -56,7 +56,9 @@ cli_value cli_count(size_t count)
 
 cli_value cli_real(double number, int decimals)
 {
-    return (cli_value){isfinite(number) ? CLI_IS_REAL : CLI_IS_NULL, NULL, number, decimals};
+    return (cli_value){.kind = isfinite(number) ? CLI_IS_REAL : CLI_IS_NULL,
+                       .number = number,
+                       .decimals = decimals};
 }
 
 cli_value cli_share(double share)
@@ -74,6 +76,16 @@ cli_value cli_truth(bool truth)
     return (cli_value){.kind = CLI_IS_TRUTH, .number = truth};
 }
 
+cli_value cli_path(const char *path)
+{
+    return (cli_value){.kind = path ? CLI_IS_TEXT : CLI_IS_NULL, .text = path, .is_path = true};
+}
+
+cli_value cli_box(const neocog_box *box)
+{
+    return (cli_value){.kind = box->width > 0 ? CLI_IS_BOX : CLI_IS_NULL, .box = *box};
+}
+
 /* Returns the columns taken. */
 static int write_for_people(FILE *file, cli_value value)
 {
@@ -87,6 +99,9 @@ static int write_for_people(FILE *file, cli_value value)
         return fprintf(file, "%.1f%%", 100 * value.number);
     case CLI_IS_TRUTH:
         return fprintf(file, value.number != 0 ? "yes" : "no");
+    case CLI_IS_BOX:
+        return fprintf(file, "%d,%d,%d,%d", value.box.x, value.box.y, value.box.width,
+                       value.box.height);
     default:
         return fprintf(file, "-");
     }
@@ -111,6 +126,9 @@ void cli_put_value(cli_value value)
         cli_write_csv(stdout, value.text, cli_output_is_terminal());
     } else if (value.kind == CLI_IS_TRUTH) {
         fputs(value.number != 0 ? "true" : "false", stdout);
+    } else if (value.kind == CLI_IS_BOX) {
+        printf(output.format == CLI_JSON ? "[%d, %d, %d, %d]" : "\"%d,%d,%d,%d\"", value.box.x,
+               value.box.y, value.box.width, value.box.height);
     } else if (value.kind != CLI_IS_NULL) {
         write_number(value);
     } else if (output.format == CLI_JSON) {
@@ -148,8 +166,13 @@ void cli_json_open(const char *key, char bracket)
 
 void cli_json_put(const char *key, cli_value value)
 {
-    if (output.format == CLI_JSON) {
-        begin_member(key);
+    if (output.format != CLI_JSON) {
+        return;
+    }
+    begin_member(key);
+    if (value.is_path && value.text) {
+        cli_write_json_path(stdout, key, value.text);
+    } else {
         cli_put_value(value);
     }
 }
@@ -182,7 +205,8 @@ static void put_cell(size_t column, cli_value value)
         if (width > output.widths[column]) {
             output.widths[column] = width < MAX_PADDED_WIDTH ? width : MAX_PADDED_WIDTH;
         }
-        output.numeric[column] |= value.kind != CLI_IS_TEXT && value.kind != CLI_IS_NULL;
+        output.numeric[column] |=
+            value.kind != CLI_IS_TEXT && value.kind != CLI_IS_BOX && value.kind != CLI_IS_NULL;
     }
 }
 
@@ -254,6 +278,32 @@ void cli_end_table(void)
         }
         free(output.cells);
         output.waiting = NULL;
+    }
+}
+
+void cli_begin_records(void)
+{
+    if (output.format != CLI_JSON) {
+        cli_begin_table(NULL);
+    }
+}
+
+bool cli_put_record(const cli_field *fields, size_t count)
+{
+    if (output.format == CLI_JSON) {
+        put_members(fields, count);
+        cli_json_close();
+        putchar('\n');
+    } else {
+        cli_put_row(fields, count);
+    }
+    return cli_end_record();
+}
+
+void cli_end_records(void)
+{
+    if (output.format != CLI_JSON) {
+        cli_end_table();
     }
 }
 

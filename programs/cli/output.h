@@ -3,6 +3,7 @@
  *              table              csv                     json
  *   fields     a line for each    a header and one row    members of the one object
  *   table      aligned columns    a header and rows       a member: an array of objects
+ *   records    aligned columns    a header and rows       an object on each line
  *   say        a line of prose    nothing                 nothing
  *
  * A CSV file has one header, so for CSV a command writes one set of fields or one table. The JSON
@@ -22,10 +23,20 @@ void cli_set_format(const char *name); /* NULL for the default */
 bool cli_end_output(void);
 
 typedef struct {
-    enum { CLI_IS_NULL, CLI_IS_TEXT, CLI_IS_COUNT, CLI_IS_REAL, CLI_IS_SHARE, CLI_IS_TRUTH } kind;
+    enum {
+        CLI_IS_NULL,
+        CLI_IS_TEXT,
+        CLI_IS_COUNT,
+        CLI_IS_REAL,
+        CLI_IS_SHARE,
+        CLI_IS_TRUTH,
+        CLI_IS_BOX
+    } kind;
     const char *text;
     double number;
     int decimals;
+    bool is_path;
+    neocog_box box;
 } cli_value;
 
 /* NULL, and a number that is not finite, are null: empty in CSV and a dash for people. */
@@ -36,6 +47,9 @@ cli_value cli_real(double number, int decimals); /* people see that many; progra
 cli_value cli_share(double share);               /* from 0 to 1; people see a percentage */
 cli_value cli_ratio(size_t part, size_t whole);  /* a share; null of nothing */
 cli_value cli_truth(bool truth);
+/* If its bytes are not UTF-8, JSON has them in a further member, KEY_hex. */
+cli_value cli_path(const char *path);
+cli_value cli_box(const neocog_box *box); /* X,Y,W,H, in JSON an array; null if it is empty */
 
 /* One value, by itself. */
 void cli_put_value(cli_value value);
@@ -51,6 +65,11 @@ void cli_put_fields(const cli_field *fields, size_t count);
 void cli_begin_table(const char *key);
 void cli_put_row(const cli_field *fields, size_t count);
 void cli_end_table(void);
+
+/* For a listing of any length. A record returns false once nothing more can be written. */
+void cli_begin_records(void);
+bool cli_put_record(const cli_field *fields, size_t count);
+void cli_end_records(void);
 
 /* These take the fields as arguments: CLI_PUT_ROW({"person", cli_string(name)}, ...). */
 #define CLI_FIELDS(...) (const cli_field[]){__VA_ARGS__}, CLI_COUNT(((cli_field[]){__VA_ARGS__}))

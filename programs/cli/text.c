@@ -92,6 +92,17 @@ bool cli_write_json(FILE *file, const char *text)
     return exact;
 }
 
+void cli_write_json_path(FILE *file, const char *key, const char *path)
+{
+    if (!cli_write_json(file, path)) {
+        fprintf(file, ", \"%s_hex\": \"", key);
+        for (const char *at = path; *at; at++) {
+            fprintf(file, "%02x", (unsigned char)*at);
+        }
+        fputc('"', file);
+    }
+}
+
 void cli_write_csv(FILE *file, const char *text, bool terminal)
 {
     /* Past any apostrophes of its own, so that a reader can take one off and have the text. */

@@ -13,6 +13,9 @@ int cli_write_plain(FILE *file, const char *text);
 /* In quotes. Bytes that are not UTF-8 become U+FFFD; it returns false if there were any. */
 bool cli_write_json(FILE *file, const char *text);
 
+/* The value of member `key`. If it is not UTF-8, a member KEY_hex with its bytes follows. */
+void cli_write_json_path(FILE *file, const char *key, const char *path);
+
 /* As RFC 4180 says, with an apostrophe before what a spreadsheet would take for a formula. Control
  * characters become \xNN on a terminal, and bytes that are not UTF-8 do everywhere. */
 void cli_write_csv(FILE *file, const char *text, bool terminal);
