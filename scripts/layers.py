@@ -12,7 +12,7 @@ from pathlib import Path
 
 ENGINES = ["kernels/neocognitron", "kernels/graph", "kernels/neighbours"]
 LIBRARY = """algebra context picture video dataset tags fetch network graph face model gallery train
-    store scan draw classify album web parts"""
+    store scan draw classify grouping album web parts"""
 PUBLIC = "neocog"
 #: Each may include only itself and those before it. A subfolder belongs to its parent, but for
 #: those of kernels/, neocog/ and programs/, which here stand for just their loose files.

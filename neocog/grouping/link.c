@@ -1,0 +1,239 @@
+/* The mean cosine between two clusters' faces is the dot product of their means. So a cluster needs
+ * only the sum of its vectors, the linkage is exact, and the edges just say which pairs to try.
+ *
+ * In place of a heap, the edges are swept once for each of a few dozen rising levels. An edge whose
+ * last ratio is within the level is measured again, for its clusters may have grown. They merge if
+ * it still is, and otherwise it waits for a later level. */
+#include "neocog/grouping/link.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "neocog/algebra/algebra.h"
+
+enum { LEVELS = 40 };
+
+/* The share of their reach that two large clusters lose: a wrong merge of those costs most. */
+static const float LARGE_LOSS = 0.15F;
+
+ncg_linker ncg_linker_for(const ncg_pile *pile, ncg_arena *arena)
+{
+    ncg_linker linker = {.pile = pile};
+    linker.photos = ncg_sets_by(pile, ncg_photo_key, arena);
+    linker.groups = ncg_sets_by(pile, ncg_group_key, arena);
+    linker.reaches = NCG_TAKE(arena, float, pile->count);
+    linker.parents = NCG_TAKE(arena, uint32_t, pile->count);
+    linker.clusters = NCG_TAKE(arena, ncg_cluster, pile->count);
+    linker.sums = NCG_TAKE(arena, float, pile->count * pile->features);
+    linker.next_rejection = NCG_TAKE(arena, uint32_t, pile->rejection_count);
+    return linker;
+}
+
+uint32_t ncg_root_of(ncg_linker *linker, uint32_t face)
+{
+    uint32_t *parents = linker->parents;
+    while (parents[face] != face) {
+        parents[face] = parents[parents[face]];
+        face = parents[face];
+    }
+    return face;
+}
+
+static float *sum_of(const ncg_linker *self, uint32_t root)
+{
+    return self->sums + root * self->pile->features;
+}
+
+/* All but the sums. */
+static void absorb(ncg_linker *self, uint32_t root, uint32_t absorbed)
+{
+    ncg_cluster *to = &self->clusters[root];
+    ncg_cluster *from = &self->clusters[absorbed];
+    self->parents[absorbed] = root;
+    uint32_t next = to->next;
+    to->next = from->next;
+    from->next = next;
+    to->size += from->size;
+    to->sound += from->sound;
+    to->person = to->person ? to->person : from->person;
+    to->group = to->group ? to->group : from->group;
+    to->weight += from->weight;
+    to->reach += from->reach;
+    to->fresh |= from->fresh;
+
+    uint32_t *end = &from->rejection;
+    while (*end != NCG_NO_INDEX) {
+        end = &self->next_rejection[*end];
+    }
+    *end = to->rejection;
+    to->rejection = from->rejection;
+}
+
+static void restore_group(ncg_linker *self, ncg_members members)
+{
+    uint32_t root = NCG_NO_INDEX;
+    for (size_t i = 0; i < members.count; i++) {
+        if (self->clusters[members.at[i]].fresh) {
+            continue;
+        }
+        if (root == NCG_NO_INDEX) {
+            root = members.at[i];
+        } else {
+            absorb(self, root, members.at[i]);
+        }
+    }
+}
+
+void ncg_reset_clusters(ncg_linker *linker)
+{
+    const ncg_pile *pile = linker->pile;
+    for (uint32_t i = 0; i < pile->count; i++) {
+        const ncg_pile_face *face = &pile->faces[i];
+        float weight = ncg_weight_of(face);
+        linker->parents[i] = i;
+        linker->clusters[i] = (ncg_cluster){.next = i,
+                                            .size = 1,
+                                            .sound = !ncg_is_poor(face),
+                                            .person = face->person,
+                                            .group = face->fresh ? 0 : face->group,
+                                            .rejection = NCG_NO_INDEX,
+                                            .weight = weight,
+                                            .reach = weight * linker->reaches[i],
+                                            .fresh = face->fresh};
+    }
+    for (uint32_t i = 0; i < pile->rejection_count; i++) {
+        ncg_cluster *cluster = &linker->clusters[pile->rejections[i].face];
+        linker->next_rejection[i] = cluster->rejection;
+        cluster->rejection = i;
+    }
+    for (size_t group = 0; group < linker->groups.count; group++) {
+        restore_group(linker, ncg_members_of(&linker->groups, group));
+    }
+    /* A root comes before the rest of its cluster. */
+    for (uint32_t i = 0; i < pile->count; i++) {
+        if (linker->parents[i] == i) {
+            memset(sum_of(linker, i), 0, pile->features * sizeof(float));
+        }
+        ncg_add_face(pile, i, ncg_weight_of(&pile->faces[i]), sum_of(linker, linker->parents[i]));
+    }
+}
+
+/* Whether any of a cluster's faces is the rejection's person's, or was in its group. */
+static bool holds(const ncg_linker *self, uint32_t root, const ncg_rejection *rejection)
+{
+    const ncg_cluster *cluster = &self->clusters[root];
+    if (rejection->person) {
+        return cluster->person == rejection->person;
+    }
+    uint32_t face = root;
+    do {
+        if (self->pile->faces[face].group == rejection->group) {
+            return true;
+        }
+        face = self->clusters[face].next;
+    } while (face != root);
+    return false;
+}
+
+static bool rejects(const ncg_linker *self, uint32_t root, uint32_t other)
+{
+    for (uint32_t i = self->clusters[root].rejection; i != NCG_NO_INDEX;
+         i = self->next_rejection[i]) {
+        if (holds(self, other, &self->pile->rejections[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool share_a_photo(ncg_linker *self, uint32_t smaller, uint32_t larger)
+{
+    const ncg_pile_face *faces = self->pile->faces;
+    uint32_t face = smaller;
+    do {
+        ncg_members others = ncg_set_around(&self->photos, face);
+        for (size_t i = 0; i < others.count; i++) {
+            if (ncg_are_together(&faces[face], &faces[others.at[i]]) &&
+                ncg_root_of(self, others.at[i]) == larger) {
+                return true;
+            }
+        }
+        face = self->clusters[face].next;
+    } while (face != smaller);
+    return false;
+}
+
+/* What holds once holds for good, since clusters only grow. */
+static bool must_stay_apart(ncg_linker *self, uint32_t smaller, uint32_t larger)
+{
+    const ncg_cluster *one = &self->clusters[smaller];
+    const ncg_cluster *other = &self->clusters[larger];
+    return (one->group && other->group) ||
+           (one->person && other->person && one->person != other->person) ||
+           rejects(self, smaller, larger) || rejects(self, larger, smaller) ||
+           share_a_photo(self, smaller, larger);
+}
+
+static bool is_founded(const ncg_cluster *cluster)
+{
+    return cluster->sound > 1 || cluster->group;
+}
+
+/* 0 for one face, and nearly 1 for many. */
+static float largeness(const ncg_cluster *cluster)
+{
+    return 1 - 1 / fmaxf(cluster->weight, 1);
+}
+
+static float ratio_between(const ncg_linker *self, uint32_t root, uint32_t other_root)
+{
+    const ncg_cluster *one = &self->clusters[root];
+    const ncg_cluster *other = &self->clusters[other_root];
+    if (!(one->sound && other->sound) && !is_founded(one) && !is_founded(other)) {
+        return INFINITY;
+    }
+    float cosine = ncg_dot(sum_of(self, root), sum_of(self, other_root), self->pile->features) /
+                   (one->weight * other->weight);
+    float reach = (one->reach / one->weight + other->reach / other->weight) / 2;
+    return (1 - cosine) / (reach * (1 - LARGE_LOSS * largeness(one) * largeness(other)));
+}
+
+/* Returns whether the edge is done with. */
+static bool try_edge(ncg_linker *self, ncg_edge *edge, float level)
+{
+    uint32_t smaller = ncg_root_of(self, edge->one);
+    uint32_t larger = ncg_root_of(self, edge->other);
+    if (smaller == larger) {
+        return true;
+    }
+    edge->ratio = ratio_between(self, smaller, larger);
+    if (edge->ratio > level) {
+        return false;
+    }
+    if (self->clusters[smaller].size > self->clusters[larger].size) {
+        uint32_t swapped = smaller;
+        smaller = larger;
+        larger = swapped;
+    }
+    if (!must_stay_apart(self, smaller, larger)) {
+        ncg_add_scaled(sum_of(self, larger), 1, sum_of(self, smaller), self->pile->features);
+        absorb(self, larger, smaller);
+    }
+    return true;
+}
+
+void ncg_link(ncg_linker *linker, ncg_edge *edges, size_t count)
+{
+    /* After the last level, every edge that is left is tried once more. */
+    for (int step = 1; step <= LEVELS + 1; step++) {
+        float level = fminf((float)step / LEVELS, 1);
+        size_t kept = 0;
+        for (size_t i = 0; i < count; i++) {
+            ncg_edge edge = edges[i];
+            if ((edge.ratio > level && step <= LEVELS) || !try_edge(linker, &edge, level)) {
+                edges[kept++] = edge;
+            }
+        }
+        count = kept;
+    }
+}
