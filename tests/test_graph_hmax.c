@@ -8,6 +8,10 @@ static const char *const NETWORKS[] = {
     "input x 1x4x9x11; PatchDistance x ~20x4x4x4",
     "input x 1x4x3x11; PatchDistance x ~20x4x4x4",
     "input x 1x4x9x11; input y 1x4x5x6; LeastPatchDistance x y ~20x4x4x4 ~7x4x10x10 bands=2",
+    "input x 1x1x70x131; a = NormalizedCorrelation x ~4x1x35x35; NormalizedCorrelation x "
+    "~4x1x37x37;"
+    "Max a .; MaxPool . kernel_shape=[22,22] strides=[11,11]",
+    "input x 1x4x41x53; input y 1x4x20x26; LeastPatchDistance x y ~20x4x4x4 ~17x4x16x16 bands=2",
     "input x 1x4x9x11; Abs x; Power . alpha=0.4; Exp .",
 };
 

@@ -4,11 +4,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "kernels/graph/packed.h"
+
 void ncg_graph_release(ncg_graph *graph)
 {
     for (const ncg_mapping *file = graph->mappings; file; file = file->next) {
         munmap((void *)file->bytes, file->size);
     }
+    ncg_release_packed_weights(graph);
     ncg_arena_release(&graph->arena);
     *graph = (ncg_graph){0};
 }

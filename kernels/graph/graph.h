@@ -77,7 +77,8 @@ typedef struct {
     const ncg_node *nodes;       /* each after those whose outputs it reads */
     const int *inputs, *outputs; /* indices of values */
     const ncg_mapping *mappings;
-    ncg_arena arena; /* holds all of the above but the mapped bytes */
+    struct ncg_packed *packed; /* packed.h: the one thing that is added as it runs */
+    ncg_arena arena;           /* holds all of the above but that, and the mapped bytes */
 } ncg_graph;
 
 /* Unmaps its files, too. A graph of all zeros may be released. */

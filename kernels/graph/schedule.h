@@ -120,7 +120,7 @@ typedef struct {
 } ncg_slice;
 
 enum {
-    NCG_MAX_BANK_SIDE = 127,
+    NCG_MAX_BANK_SIDE = 63,
     NCG_MAX_SCALES = 4,
     NCG_MAX_BAND_WINDOW = 32,
     NCG_MAX_BANDS = 32,
@@ -142,6 +142,15 @@ static inline int ncg_bank_depth(const ncg_bank *bank)
 static inline const ncg_unaligned_float *ncg_bank_weights(const ncg_bank *bank, int index)
 {
     return bank->weights + (size_t)index * ncg_bank_depth(bank);
+}
+
+static inline int ncg_largest_side(const ncg_bank *banks, int count)
+{
+    int side = 0;
+    for (int i = 0; i < count; i++) {
+        side = NCG_MAX(side, banks[i].side);
+    }
+    return side;
 }
 
 /* A band of HMAX's C1. Plane p is the largest |Σ w·x| / √(Σ x² + epsilon) over filter p of each

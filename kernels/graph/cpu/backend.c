@@ -77,7 +77,7 @@ static bool equip_threads(ncg_cpu_graph *engine)
 static bool prepare_layers(ncg_cpu_graph *engine, bool general)
 {
     const ncg_schedule *schedule = engine->schedule;
-    ncg_layer_setup setup = {engine->loops, &engine->pages.arena, general};
+    ncg_layer_setup setup = {engine->loops, &engine->pages.arena, general, schedule->graph};
     engine->layers = NCG_TAKE(&engine->pages.arena, ncg_cpu_layer, schedule->step_count);
     for (int s = 0; !engine->pages.arena.failed && s < schedule->step_count; s++) {
         ncg_prepare_layer(&engine->layers[s], schedule->steps[s], &setup);

@@ -14,6 +14,8 @@ static const struct {
     [NCG_SOFTMAX] = {.prepare = ncg_prepare_softmax},
     [NCG_RESAMPLE] = {.prepare = ncg_prepare_resample},
     [NCG_MEAN] = {.prepare = ncg_prepare_mean},
+    [NCG_CORRELATION] = {.prepare = ncg_prepare_correlation},
+    [NCG_LEAST_DISTANCE] = {.prepare = ncg_prepare_least_distance},
     [NCG_SCALE] = {.kernel = ncg_cpu_scale},
     [NCG_ACTIVATION] = {.kernel = ncg_cpu_activation},
     [NCG_ARITHMETIC] = {.kernel = ncg_cpu_arithmetic},

@@ -68,12 +68,19 @@ struct ncg_cpu_layer {
 
     /* A mean pool's divisors, as a share of the whole window's: for each row, and each column. */
     float *row_shares, *column_shares;
+
+    /* For HMAX's steps: what the graph keeps of their banks (spectra.h). */
+    struct {
+        const struct ncg_cpu_bank *packed, *spectra;
+        double cost;
+    } banks[NCG_MAX_PATCH_BANKS];
 };
 
 typedef struct {
     const ncg_graph_loops *loops;
     ncg_arena *arena;
-    bool general; /* no Winograd's method, and no fusing */
+    bool general; /* no Winograd's method, no spectra of patches, and no fusing */
+    const ncg_graph *graph;
 } ncg_layer_setup;
 
 /* Test the arena afterwards. */
@@ -83,7 +90,8 @@ void ncg_prepare_layer(ncg_cpu_layer *layer, const ncg_step *step, const ncg_lay
  * run it, or if there is no memory. */
 typedef bool ncg_preparation(ncg_cpu_layer *layer, const ncg_layer_setup *setup);
 ncg_preparation ncg_prepare_conv, ncg_prepare_dense, ncg_prepare_pool, ncg_prepare_lrn,
-    ncg_prepare_softmax, ncg_prepare_resample, ncg_prepare_mean;
+    ncg_prepare_softmax, ncg_prepare_resample, ncg_prepare_mean, ncg_prepare_correlation,
+    ncg_prepare_least_distance;
 
 /* These need no preparation. */
 ncg_kernel ncg_cpu_activation, ncg_cpu_arithmetic, ncg_cpu_scale, ncg_cpu_concat;

@@ -107,6 +107,51 @@ typedef struct {
     ncg_prefetch next;
 } ncg_weight_slice;
 
+/* Correlation by Fourier transforms (see spectra.h), on tiles of these sizes. */
+enum { NCG_PATCH_TILE = 32, NCG_FILTER_TILE = 64 };
+
+/* From one tile to the next. The spare rows spread the tiles over the cache. */
+static inline size_t ncg_tile_floats(int size)
+{
+    return (size_t)size * (size + 2);
+}
+
+/* Two tiles and a vector of filters. v counts the frequencies across a tile, and u those down it.
+ */
+typedef struct {
+    const float *spectra; /* [plane][real, imaginary][v][u] */
+    const float *filters; /* conjugates, for v up to size/2: [v][u][plane][real, imaginary][lane] */
+    int planes;
+    int rows, columns; /* of responses that are wanted */
+    float *spare;
+} ncg_tile_pair;
+
+static inline size_t ncg_pair_spare_floats(int size, int lanes)
+{
+    return (size_t)size * (size + 1) * 2 * lanes;
+}
+
+/* Along one axis: `count` windows from number `first` on meet a tile's `cells` responses. The first
+ * begins at `start`, perhaps before the tile. */
+typedef struct {
+    int cells, first, count, start, size, stride;
+} ncg_tile_windows;
+
+/* largest[row][column][lane] is the largest |response| · gain in the tile's part of that window. */
+typedef struct {
+    ncg_tile_windows rows, columns;
+    float *gains; /* [bank][NCG_FILTER_TILE][NCG_FILTER_TILE] */
+    float *spare; /* [rows.cells][columns.count][lane] */
+    float *largest;
+} ncg_tile_pooling;
+
+/* rows × columns places for a patch, in cells[row·pitch + column·planes + plane]. */
+typedef struct {
+    const float *cells;
+    const float *energies; /* [row][NCG_PATCH_TILE] */
+    int rows, columns, side, planes, pitch;
+} ncg_patch_windows;
+
 typedef struct {
     int lanes;
     void (*product)(const ncg_strip_product *product);
@@ -135,6 +180,16 @@ typedef struct {
     /* Gives the first rows × columns of a tile's outputs to a sink that has `width` cells a row. */
     void (*transform_output)(const ncg_tile_block *block, int tile, int rows, int columns,
                              int width, const ncg_sink *sink);
+
+    /* Replaces two tiles, as the parts of a complex one, with its spectrum. */
+    void (*transform_tiles)(float *tiles, int size);
+    /* in_bank[bank][lane] is 1 if the lane's filter takes that bank's gains, else 0. */
+    void (*largest_in_tiles)(const ncg_tile_pair *pair, const ncg_tile_pooling *tiles,
+                             const float *in_bank, int banks);
+    /* Lowers a vector of `least` to any response + energies[tile][row][column] that is less. */
+    void (*least_in_tiles)(const ncg_tile_pair *pair, const float *energies, float *least);
+    /* The same for a strip of patches, as [row][column][plane][patch]. */
+    void (*least_directly)(const ncg_patch_windows *windows, const float *patches, float *least);
 } ncg_graph_loops;
 
 #if defined(__x86_64__)

@@ -7,6 +7,7 @@
 #include "kernels/graph/cpu/vector/planewise.h"
 #include "kernels/graph/cpu/vector/product.h"
 #include "kernels/graph/cpu/vector/row_sum.h"
+#include "kernels/graph/cpu/vector/spectra.h"
 #include "kernels/graph/cpu/vector/winograd.h"
 
 #define LOOP_TABLE                                                                                 \
@@ -16,6 +17,8 @@
         .normalise = normalise, .pack = pack, .spread_row = spread_row,                            \
         .transform_input = transform_input, .transform_weights = transform_weights,                \
         .multiply_points = multiply_points, .transform_output = transform_output,                  \
+        .transform_tiles = transform_tiles, .largest_in_tiles = largest_in_tiles,                  \
+        .least_in_tiles = least_in_tiles, .least_directly = least_directly,                        \
     }
 
 #endif
