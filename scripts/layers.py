@@ -17,7 +17,7 @@ PUBLIC = "neocog"
 #: Each may include only itself and those before it. A subfolder belongs to its parent, but for
 #: those of kernels/, neocog/ and programs/, which here stand for just their loose files.
 ORDER = [
-    *("base", "kernels/vector", "kernels", "kernels/device", *ENGINES, PUBLIC),
+    *("base", "kernels/vector", "kernels", "kernels/device", "kernels/picture", *ENGINES, PUBLIC),
     *(f"neocog/{name}" for name in LIBRARY.split()),
     *("programs/cli", "programs/mpi"),
 ]

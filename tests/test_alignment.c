@@ -84,7 +84,9 @@ START_TEST(a_frame_has_its_points_where_the_face_has_them)
     points = ncg_points_from((ncg_region){130, 50, zoom, zoom, 0.7}, &points);
     ncg_warper warper = {0};
     ncg_picture aligned = filled(frame.width, frame.height, 3, 0);
-    ck_assert(ncg_warp_region(&warper, &source, ncg_frame_region(&frame, &points), &aligned));
+    ncg_size size = {frame.width, frame.height};
+    ncg_view view = ncg_view_of_region(&source, ncg_frame_region(&frame, &points), size);
+    ck_assert(ncg_draw_view(&warper, &view, &aligned));
     for (int i = 0; i < NCG_POINTS; i++) {
         const uint8_t *pixel =
             ncg_picture_at(&aligned, (int)frame.points[i][0], (int)frame.points[i][1]);
@@ -92,7 +94,8 @@ START_TEST(a_frame_has_its_points_where_the_face_has_them)
         ck_assert_double_eq_tol(pixel[1] + 0.5, points.at[i][1], 1);
         ck_assert(zoom < 1 || abs(pixel[2] - 100) <= 6);
     }
-    ck_assert(ncg_warp_region(&warper, &source, (ncg_region){-500, 0, 240, 300, 1}, &aligned));
+    view = ncg_view_of_region(&source, (ncg_region){-500, 0, 240, 300, 1}, size);
+    ck_assert(ncg_draw_view(&warper, &view, &aligned));
     ck_assert_mem_eq(aligned.pixels, ((uint8_t[]){120, 120, 120}), 3);
     ncg_picture_release(&aligned);
     ncg_picture_release(&source);
@@ -176,9 +179,10 @@ static void assert_near(const ncg_hit *hit, const ncg_hit *expected, float pixel
 static void assert_network_agrees(ncg_detector *detector, const ncg_picture *scene)
 {
     ncg_error error;
-    ck_assert_int_eq(ncg_yunet_run(&detector->yunet, scene, (ncg_size){scene->width, scene->height},
-                                   0.7F, &detector->hits, &error),
-                     NEOCOG_OK);
+    ncg_view view = ncg_whole_view(scene);
+    ck_assert_int_eq(
+        ncg_yunet_run(&detector->yunet, &view, view.size, 0.7F, &detector->hits, &error),
+        NEOCOG_OK);
     ncg_hit *hits = (ncg_hit *)detector->hits.data;
     size_t kept = 0;
     for (size_t i = 0; i < detector->hits.size / sizeof *hits; i++) {

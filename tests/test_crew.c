@@ -1,6 +1,9 @@
-/* Threads that share one graph: its packed weights, or its batches. */
+/* Threads that share one graph: its packed weights, or its turns on a GPU; and batches of orders.
+ */
 #include <math.h>
+#include <stdatomic.h>
 
+#include "base/batcher.h"
 #include "kernels/graph/cpu/engine.h"
 #include "neocog/graph/crew.h"
 #include "neocog/graph/prepared.h"
@@ -54,15 +57,15 @@ static neocog_graph *load_network(neocog_context *context)
     return graph;
 }
 
-/* Kernels that round differently are chosen by the size of a batch. */
 START_TEST(members_get_what_a_lone_context_gets)
 {
     static member members[MEMBERS], alone;
-    bool batches = _i == 1;
+    bool on_gpu = _i == 1;
     neocog_context *context = neocog_context_new();
     assert_ok(context, neocog_set(context, "backend", "cpu"));
+    assert_ok(context, neocog_set(context, "precision", "fp32"));
     neocog_graph *graph = load_network(context);
-    ncg_crew *crew = ncg_crew_new(context, batches);
+    ncg_crew *crew = ncg_crew_new(context, on_gpu);
     pthread_t threads[MEMBERS];
     for (int i = 0; i < MEMBERS; i++) {
         members[i] = (member){ncg_crew_join(crew), graph, .seed = i};
@@ -79,7 +82,7 @@ START_TEST(members_get_what_a_lone_context_gets)
                 fmaxf(most, fabsf(((float *)alone.outputs)[k] - ((float *)members[i].outputs)[k]));
         }
         ck_assert(alone.outputs[ROUNDS - 1][0][0] != 0);
-        ck_assert_float_le(most, batches ? 1e-3 : 0);
+        ck_assert_float_le(most, on_gpu ? 1e-3 : 0);
         neocog_context_free(members[i].context);
     }
     ncg_crew_free(crew);
@@ -117,8 +120,62 @@ START_TEST(members_read_one_copy_of_the_weights)
 }
 END_TEST
 
+enum { THREADS = 12, ORDERS = 200, RUNNERS = 2 };
+
+typedef struct {
+    ncg_batcher batcher;
+    atomic_int running[RUNNERS], faults, done;
+} workshop;
+
+typedef struct {
+    ncg_order order;
+    int times_done;
+} counted_order;
+
+static void count_batch(void *shared, int runner, ncg_order *batch)
+{
+    workshop *shop = shared;
+    size_t weight = 0;
+    shop->faults += shop->running[runner]++ != 0;
+    sched_yield();
+    for (ncg_order *each = batch; each; each = each->next) {
+        ((counted_order *)each)->times_done++;
+        weight += each->weight;
+    }
+    shop->faults += batch->next && weight > shop->batcher.room[runner];
+    shop->running[runner]--;
+}
+
+static void *place_orders(void *shared)
+{
+    workshop *shop = shared;
+    for (size_t i = 0; i < ORDERS; i++) {
+        counted_order order = {.order.weight = 1 + i % 5};
+        ncg_batcher_serve(&shop->batcher, &order.order, count_batch, shop);
+        shop->done += order.times_done == 1;
+    }
+    return NULL;
+}
+
+START_TEST(each_order_is_done_once_on_a_free_runner_with_room)
+{
+    workshop shop = {.batcher = {PTHREAD_MUTEX_INITIALIZER, .room = {9, 3}}};
+    pthread_t threads[THREADS];
+    for (int i = 0; i < THREADS; i++) {
+        ck_assert(ncg_thread_start(&threads[i], place_orders, &shop));
+    }
+    for (int i = 0; i < THREADS; i++) {
+        pthread_join(threads[i], NULL);
+    }
+    ck_assert_int_eq(shop.faults, 0);
+    ck_assert_int_eq(shop.done, (intmax_t)THREADS * ORDERS);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, members_get_what_a_lone_context_gets, 0, 2);
+    bool gpu = backend_runs_here("a crew on the GPU", &ncg_backend_cuda, &(ncg_settings){0});
+    tcase_add_loop_test(tests, members_get_what_a_lone_context_gets, 0, gpu ? 2 : 1);
+    tcase_add_test(tests, each_order_is_done_once_on_a_free_runner_with_room);
     tcase_add_test(tests, members_read_one_copy_of_the_weights);
 }

@@ -6,7 +6,7 @@
 OPTIONAL_LIBRARIES := gif tiff webp heif avif jxl raw freetype opencv
 
 $(call objects,neocog/picture/picture.c neocog/picture/resample.c neocog/picture/shrink.c neocog/face/region.c \
-	neocog/face/warp.c neocog/face/yunet_graph.c): \
+	neocog/picture/view.c neocog/face/yunet_graph.c): \
 	OBJECT_FLAGS = -O3
 
 # The include options of package $(1), or else the first of the folders $(2) that exists.

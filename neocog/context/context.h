@@ -46,6 +46,8 @@ struct neocog_context {
     /* NULL, or the crew that it belongs to (graph/crew.h), which runs its ncg_graph_jobs. */
     struct ncg_crew *crew;
     neocog_status (*run_in_crew)(neocog_context *context, void *prepared, const void *job);
+    /* NULL, or for a member of a crew on the GPU, its photo there (picture/gpu_photo.h). */
+    struct ncg_gpu_photo *gpu_photo;
 };
 
 /* Only the thread that owns the context may call these. */
@@ -68,6 +70,10 @@ void ncg_list_backend_parts(const char *kind, neocog_part_fn callback, void *use
 
 /* Whether to try the GPU for a batch of `count` items, of `each` operations. */
 bool ncg_wants_gpu(neocog_context *context, double each, size_t count, neocog_memory memory);
+
+/* Whether the back end is `auto`, and there is a GPU that would do so many operations sooner than
+ * the CPU, its start included. */
+bool ncg_gpu_is_worth_starting(neocog_context *context, double operations);
 
 /* Prepares a plan on the context's back end, or on the one that would finish `faces` soonest. */
 neocog_status ncg_runner_start(neocog_context *context, const ncg_plan *plan, size_t faces,

@@ -20,6 +20,15 @@ static bool gpu_pays(const neocog_context *context, double work, bool started)
     return !context->gpu_failed && work > start * CORE_OPERATIONS * context->processors;
 }
 
+bool ncg_gpu_is_worth_starting(neocog_context *context, double operations)
+{
+    if (context->backend || !gpu_pays(context, operations, false)) {
+        return false;
+    }
+    context->gpu_failed = ncg_device_cores(context->settings.device) == 0;
+    return !context->gpu_failed;
+}
+
 bool ncg_runner_on_gpu(const ncg_runner *runner)
 {
     return runner->backend == &ncg_backend_cuda || runner->backend == &ncg_backend_cuda_chapter;

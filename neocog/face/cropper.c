@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "neocog/face/cut.h"
-#include "neocog/picture/exposure.h"
 
 /* OpenCV keeps the memory of the largest picture that it has searched. After one that needed more
  * than this, opening the detector again is the small part of the work. */
@@ -112,7 +111,10 @@ static neocog_status search(ncg_cropper *cropper, ncg_error *error)
     if (revision != NCG_SEARCH_PLAIN) {
         double reduction = round((double)loader->width / picture->width);
         cropper->min_face = (int)fmax(asked, reduction > 1 ? NCG_LEAST_FACE * reduction : 0);
-        ncg_brighten(picture);
+        NCG_TRY(ncg_gpu_photo_brighten(loader->gpu, picture, error));
+    }
+    if (cropper->detector.opencv) {
+        NCG_TRY(ncg_gpu_photo_fetch(loader->gpu, NULL, error));
     }
     ncg_claim_more(&loader->claim,
                    ncg_search_bytes(&cropper->detector, picture, min_face, revision));
@@ -135,7 +137,7 @@ static neocog_status load_for_small_faces(ncg_cropper *cropper, const ncg_source
         return NEOCOG_OK;
     }
     NCG_TRY(ncg_load_again(loader, source, error));
-    ncg_brighten(&loader->picture);
+    NCG_TRY(ncg_gpu_photo_brighten(loader->gpu, &loader->picture, error));
     ncg_region enlarged = {.width = (double)loader->picture.width / before};
     for (ncg_sighting *face = faces; face < faces + count; face++) {
         ncg_place_sighting(enlarged, face);

@@ -38,10 +38,13 @@ static neocog_status align(ncg_cropper *cropper, const ncg_found *found, const n
 {
     ncg_picture aligned = add_face(cropper, found, cuttings);
     ncg_region region = ncg_frame_region(&cropper->rule->cropping.frame, points);
-    if (!aligned.pixels ||
-        !ncg_warp_region(&cropper->detector.warper, &cropper->loader.picture, region, &aligned)) {
+    ncg_view view = ncg_view_of_region(&cropper->loader.picture, region,
+                                       (ncg_size){aligned.width, aligned.height});
+    if (!aligned.pixels) {
         return ncg_fail_memory(error);
     }
+    NCG_TRY(
+        ncg_gpu_photo_draw(cropper->loader.gpu, &cropper->detector.warper, &view, &aligned, error));
     /* The face may be in shadow, though the picture is bright. */
     ncg_brighten(&aligned);
     return NEOCOG_OK;
@@ -65,7 +68,10 @@ static neocog_status crop_face(ncg_cropper *cropper, ncg_found found, ncg_region
         }
         ncg_region moved = {framing.x + moves[i].x, framing.y + moves[i].y,
                             framing.width * moves[i].zoom, framing.height * moves[i].zoom, 0};
-        ncg_cut_region(&cropper->loader.picture, ncg_region_from(face, moved), &crop);
+        ncg_region region = ncg_region_from(face, moved);
+        neocog_box needed = ncg_bounds_of(region, 2, &cropper->loader.picture);
+        NCG_TRY(ncg_gpu_photo_fetch(cropper->loader.gpu, &needed, error));
+        ncg_cut_region(&cropper->loader.picture, region, &crop);
     }
     return NEOCOG_OK;
 }
@@ -75,6 +81,8 @@ neocog_status ncg_cut_face(ncg_cropper *cropper, const ncg_sighting *face, ncg_r
 {
     const ncg_loader *loader = &cropper->loader;
     ncg_points points = ncg_points_of(face);
+    neocog_box judged = ncg_quality_box(&loader->picture, &points);
+    NCG_TRY(ncg_gpu_photo_fetch(loader->gpu, &judged, error));
     ncg_found found = describe(
         loader, ncg_box_of(face, &loader->picture, (ncg_size){loader->width, loader->height}),
         &points, ncg_confidence(&cropper->detector, face));
@@ -110,6 +118,7 @@ neocog_status ncg_cut_box(ncg_cropper *cropper, neocog_box box, neocog_box part,
 {
     const ncg_frame *frame = &cropper->rule->cropping.frame;
     ncg_loader *loader = &cropper->loader;
+    NCG_TRY(ncg_gpu_photo_fetch(loader->gpu, NULL, error));
     if (ncg_frame_has_points(frame) &&
         !ncg_rule_takes_whole(cropper->rule, part.width, part.height)) {
         return align_box(cropper, box, part, cuttings, error);

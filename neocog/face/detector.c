@@ -143,7 +143,7 @@ void ncg_detector_release(ncg_detector *detector)
     if (detector->opencv) {
         detector->opencv->close(detector->classifier);
     }
-    ncg_buffer_release(&detector->yunet.floats);
+    ncg_yunet_release(&detector->yunet);
     ncg_warper_release(&detector->warper);
     ncg_picture_release(&detector->tile);
     ncg_picture_release(&detector->reduced);

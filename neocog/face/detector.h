@@ -8,7 +8,6 @@
 #include <limits.h>
 
 #include "neocog/face/points.h"
-#include "neocog/face/warp.h"
 #include "neocog/face/yunet_graph.h"
 
 typedef struct {

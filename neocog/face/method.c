@@ -17,6 +17,22 @@ neocog_status ncg_reduce_for_sweep(ncg_detector *detector, const ncg_picture *pi
     return NEOCOG_OK;
 }
 
+neocog_status ncg_sweep_view(ncg_detector *detector, const ncg_view *view, ncg_region region,
+                             ncg_attempt attempt, ncg_error *error)
+{
+    const ncg_method *method = detector->method;
+    detector->placement = ncg_placement(region, view->size);
+    if (method->sweep_view) {
+        return method->sweep_view(detector, view, error);
+    }
+    ncg_picture *tile = &detector->tile;
+    if (!ncg_picture_shape(tile, view->size.width, view->size.height, view->source->channels) ||
+        !ncg_draw_view(&detector->warper, view, tile)) {
+        return ncg_fail_memory(error);
+    }
+    return method->sweep(detector, tile, 1, attempt, error);
+}
+
 static void keep_hit(void *hits, const ncg_hit *hit)
 {
     ncg_buffer_add(hits, hit, sizeof *hit);
@@ -30,8 +46,12 @@ neocog_status ncg_take_look(ncg_detector *detector, const ncg_picture *picture, 
     }
     if (picture->channels == 1) {
         ncg_cut_region(picture, look->region, &detector->view);
-    } else if (!ncg_warp_region(&detector->warper, picture, look->region, &detector->view)) {
-        return ncg_fail_memory(error);
+    } else {
+        ncg_view view = ncg_view_of_region(picture, look->region,
+                                           (ncg_size){look->search.width, look->search.height});
+        if (!ncg_draw_view(&detector->warper, &view, &detector->view)) {
+            return ncg_fail_memory(error);
+        }
     }
     look->search.pixels = detector->view.pixels;
     detector->hits.size = 0;

@@ -16,6 +16,8 @@ typedef struct ncg_method {
     /* Adds a sighting for whatever may be a face, in the picture at `scale` of its size. */
     neocog_status (*sweep)(ncg_detector *detector, const ncg_picture *picture, double scale,
                            ncg_attempt attempt, ncg_error *error);
+    /* In place of that, for a method that draws views itself, wherever their source lies. */
+    neocog_status (*sweep_view)(ncg_detector *detector, const ncg_view *view, ncg_error *error);
     /* Looks closely at a sighting, and gives it its pose and its weight. */
     neocog_status (*confirm)(ncg_detector *detector, const ncg_picture *picture,
                              ncg_sighting *sighting, ncg_error *error);
@@ -29,6 +31,10 @@ typedef struct ncg_method {
 } ncg_method;
 
 extern const ncg_method ncg_cascade_method, ncg_yunet_method, ncg_yunet_2022_method;
+
+/* Sweeps a view that shows that region of the picture. */
+neocog_status ncg_sweep_view(ncg_detector *detector, const ncg_view *view, ncg_region region,
+                             ncg_attempt attempt, ncg_error *error);
 
 /* Leaves the picture in `reduced`, which it may be itself, at `scale` of its size. */
 neocog_status ncg_reduce_for_sweep(ncg_detector *detector, const ncg_picture *picture, double scale,

@@ -42,6 +42,13 @@ static double sharpness_of(const ncg_picture *picture, ncg_region square)
     return coarse > 0 ? sqrt((double)fine / (double)coarse) : 0;
 }
 
+neocog_box ncg_quality_box(const ncg_picture *picture, const ncg_points *points)
+{
+    ncg_region square = ncg_square_of(points);
+    return ncg_bounds_of((ncg_region){square.x, square.y, 0, 0, 0}, 0.4 * square.width + 6,
+                         picture);
+}
+
 double ncg_quality(const ncg_picture *picture, const ncg_points *points, double confidence)
 {
     ncg_region square = ncg_square_of(points);

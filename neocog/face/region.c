@@ -21,11 +21,51 @@ ncg_region ncg_region_within(ncg_region outer, ncg_region region)
     return ncg_region_from((ncg_region){.width = 1 / outer.width, .angle = -outer.angle}, region);
 }
 
-ncg_region ncg_placement(ncg_region region, const ncg_picture *view)
+ncg_region ncg_placement(ncg_region region, ncg_size view)
 {
-    double pixel = 1.0 / view->width;
-    return ncg_region_from(region,
-                           (ncg_region){-0.5, -0.5 * view->height * pixel, pixel, pixel, 0});
+    double pixel = 1.0 / view.width;
+    return ncg_region_from(region, (ncg_region){-0.5, -0.5 * view.height * pixel, pixel, pixel, 0});
+}
+
+neocog_box ncg_bounds_of(ncg_region region, double margin, const ncg_picture *source)
+{
+    double cosine = fabs(cos(region.angle));
+    double sine = fabs(sin(region.angle));
+    double across = (region.width * cosine + region.height * sine) / 2 + margin;
+    double down = (region.width * sine + region.height * cosine) / 2 + margin;
+    int left = (int)fmin(fmax(region.x - across, 0), source->width - 1);
+    int top = (int)fmin(fmax(region.y - down, 0), source->height - 1);
+    int right = (int)fmax(fmin(ceil(region.x + across), source->width), left + 1);
+    int bottom = (int)fmax(fmin(ceil(region.y + down), source->height), top + 1);
+    return (neocog_box){left, top, right - left, bottom - top};
+}
+
+ncg_view ncg_view_of_region(const ncg_picture *source, ncg_region region, ncg_size size)
+{
+    /* Bilinear sampling blurs enough by itself up to this many source pixels to one of the view. */
+    const double most_step = 1.3;
+    double step = region.width / size.width;
+    ncg_view view = {source,
+                     {0, 0, source->width, source->height},
+                     {source->width, source->height},
+                     .size = size};
+    if (step > most_step) {
+        view.box = ncg_bounds_of(region, step, source);
+        view.shrunk =
+            (ncg_size){(int)ceil(view.box.width / step), (int)ceil(view.box.height / step)};
+    }
+    double centre[2] = {region.x - view.box.x, region.y - view.box.y};
+    double scale[2] = {(double)view.shrunk.width / view.box.width,
+                       (double)view.shrunk.height / view.box.height};
+    double across[2] = {step * cos(region.angle), step * sin(region.angle)};
+    double down[2] = {-across[1], across[0]};
+    for (int i = 0; i < 2; i++) {
+        view.across[i] = across[i] * scale[i];
+        view.down[i] = down[i] * scale[i];
+        view.first[i] = centre[i] * scale[i] - 0.5 - view.across[i] * (size.width - 1) / 2 -
+                        view.down[i] * (size.height - 1) / 2;
+    }
+    return view;
 }
 
 /* Bilinear, with pixels at whole numbers. */

@@ -169,13 +169,8 @@ static neocog_status search_close_up(ncg_detector *detector, const ncg_picture *
     double span = NCG_MIN(picture->width, picture->height) * CLOSE_UP_VIEW / CLOSE_UP_SIDE;
     ncg_region around = {picture->width / 2.0, picture->height / 2.0, span, span, 0};
     int side = (int)(CLOSE_UP_VIEW * detector->least_face);
-    ncg_picture *view = &detector->tile;
-    if (!ncg_picture_shape(view, side, side, picture->channels) ||
-        !ncg_warp_region(&detector->warper, picture, around, view)) {
-        return ncg_fail_memory(error);
-    }
-    detector->placement = ncg_placement(around, view);
-    NCG_TRY(detector->method->sweep(detector, view, 1, NCG_CLOSE_UP_SWEEP, error));
+    ncg_view view = ncg_view_of_region(picture, around, (ncg_size){side, side});
+    NCG_TRY(ncg_sweep_view(detector, &view, around, NCG_CLOSE_UP_SWEEP, error));
     return keep_faces(detector, picture, error);
 }
 

@@ -5,8 +5,6 @@
 
 #include <math.h>
 
-#include "neocog/picture/shrink.h"
-
 /* A detector finds a face that has lost a quarter of its width, so the overlap, in least faces,
  * need be only half the ratio between levels. */
 enum { LEVEL_RATIO = 4, OVERLAP = 2 };
@@ -57,19 +55,14 @@ static neocog_status sweep_tile(ncg_detector *detector, const ncg_picture *pictu
 {
     /* EXIF's names for the turns that set such a picture upright. */
     static const int orientations[] = {1, 8, 3, 6};
-    ncg_picture *tile = &detector->tile;
     int width = (int)fmax(fmin(round(box.width * tiling.scale), size.width), 1);
     int height = (int)fmax(fmin(round(box.height * tiling.scale), size.height), 1);
-    if (!ncg_picture_shape(tile, width, height, picture->channels) ||
-        !ncg_shrink(&detector->warper.scratch, picture, box, tile) ||
-        !ncg_turn_upright(tile, orientations[tiling.turn])) {
-        return ncg_fail_memory(error);
-    }
+    ncg_view tile =
+        ncg_view_of_box(picture, box, (ncg_size){width, height}, orientations[tiling.turn]);
     ncg_region region = {box.x + box.width / 2.0, box.y + box.height / 2.0,
                          tiling.turn % 2 ? box.height : box.width,
                          .angle = remainder(tiling.turn * M_PI / 2, 2 * M_PI)};
-    detector->placement = ncg_placement(region, tile);
-    return detector->method->sweep(detector, tile, 1, tiling.attempt, error);
+    return ncg_sweep_view(detector, &tile, region, tiling.attempt, error);
 }
 
 /* `*whole` tells whether one tile held it all. */

@@ -64,12 +64,10 @@ static bool next_face(ncg_detector *detector, size_t *next, ncg_sighting *face)
     return false;
 }
 
-static neocog_status sweep(ncg_detector *detector, const ncg_picture *tile, double scale,
-                           ncg_attempt attempt, ncg_error *error)
+static neocog_status sweep_view(ncg_detector *detector, const ncg_view *tile, ncg_error *error)
 {
-    (void)scale, (void)attempt;
     const ncg_size *size = TILES;
-    while (size->width < tile->width || size->height < tile->height) {
+    while (size->width < tile->size.width || size->height < tile->size.height) {
         size++;
     }
     NCG_TRY(ncg_yunet_run(&detector->yunet, tile, *size, SWEEP_SCORE, &detector->hits, error));
@@ -85,13 +83,9 @@ static neocog_status look_closely(ncg_detector *detector, const ncg_picture *pic
 {
     ncg_region around =
         ncg_region_from(sighting->region, (ncg_region){0, 0, CLOSE_SPAN, CLOSE_SPAN, 0});
-    ncg_picture *view = &detector->view;
-    if (!ncg_picture_shape(view, CLOSE_SIDE, CLOSE_SIDE, picture->channels) ||
-        !ncg_warp_region(&detector->warper, picture, around, view)) {
-        return ncg_fail_memory(error);
-    }
-    NCG_TRY(ncg_yunet_run(&detector->yunet, view, TILES[0], LOOK_SCORE, &detector->hits, error));
-    ncg_region placement = ncg_placement(around, view);
+    ncg_view view = ncg_view_of_region(picture, around, TILES[0]);
+    NCG_TRY(ncg_yunet_run(&detector->yunet, &view, TILES[0], LOOK_SCORE, &detector->hits, error));
+    ncg_region placement = ncg_placement(around, view.size);
     ncg_region guess = sighting->region;
     sighting->weight = 0;
     ncg_sighting face;
@@ -139,7 +133,7 @@ static neocog_status confirm(ncg_detector *detector, const ncg_picture *picture,
     return NEOCOG_OK;
 }
 
-const ncg_method ncg_yunet_method = {.sweep = sweep,
+const ncg_method ncg_yunet_method = {.sweep_view = sweep_view,
                                      .confirm = confirm,
                                      .tiles = TILES,
                                      .pads_tiles = true,

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 #include "neocog/face/cropping.h"
-#include "neocog/graph/prepared.h"
+#include "neocog/graph/crew.h"
 
 enum { CLS, OBJ, BBOX, KPS, HEADS };
 enum { GRIDS = 3, FINEST_STRIDE = 8, OUTPUTS = GRIDS * HEADS };
@@ -51,20 +51,21 @@ static size_t output_floats(ncg_size size, int output)
     return (size_t)(size.width / stride) * (size.height / stride) * HEAD_FLOATS[output % HEADS];
 }
 
-static neocog_status prepare(ncg_yunet *yunet, ncg_size size, ncg_prepared **prepared)
+static ncg_picture_network describe(const ncg_yunet *yunet, ncg_size size)
 {
-    ncg_request request = {.shapes = {{4, {1, 3, size.height, size.width}}},
-                           .output_count = OUTPUTS};
-    find_outputs(yunet->graph, request.outputs);
-    NCG_TRY(ncg_prepare(yunet->context, yunet->graph, &request, prepared));
+    ncg_picture_network network = {
+        .graph = yunet->graph,
+        .request = {.shapes = {{4, {1, 3, size.height, size.width}}}, .output_count = OUTPUTS},
+        .form = {.planes = 3,
+                 .width = size.width,
+                 .height = size.height,
+                 .std = {1, 1, 1},
+                 .bgr = true}};
+    find_outputs(yunet->graph, network.request.outputs);
     for (int i = 0; i < OUTPUTS; i++) {
-        if ((size_t)ncg_tensor_size((*prepared)->schedule->outputs[i]) != output_floats(size, i)) {
-            return ncg_fail(&yunet->context->error, NEOCOG_ERROR_FORMAT,
-                            "%s: its output %s is not of YuNet's size; use --detector yunet",
-                            yunet->graph->name, NAMES[i]);
-        }
+        network.output_floats[i] = output_floats(size, i);
     }
-    return NEOCOG_OK;
+    return network;
 }
 
 static inline void fill_row(const uint8_t *restrict from, int channels, int width, size_t plane,
@@ -129,20 +130,38 @@ static int by_falling_score(const void *first, const void *second)
     return (more > 0) - (more < 0);
 }
 
-static neocog_status run(ncg_yunet *yunet, ncg_size size, const float *input, float *const *outputs)
+static neocog_status run_on_host(ncg_yunet *yunet, const ncg_picture_network *network,
+                                 const ncg_view *view, float *input, float *const *outputs)
 {
+    ncg_error *error = &yunet->context->error;
     ncg_prepared *prepared;
-    NCG_TRY(prepare(yunet, size, &prepared));
+    NCG_TRY(ncg_prepare(yunet->context, yunet->graph, &network->request, &prepared));
+    for (int i = 0; i < OUTPUTS; i++) {
+        if ((size_t)ncg_tensor_size(prepared->schedule->outputs[i]) != network->output_floats[i]) {
+            return ncg_fail(error, NEOCOG_ERROR_FORMAT,
+                            "%s: its output %s is not of YuNet's size; use --detector yunet",
+                            yunet->graph->name, NAMES[i]);
+        }
+    }
+    ncg_picture *drawn = &yunet->drawn;
+    if (!ncg_picture_shape(drawn, view->size.width, view->size.height, view->source->channels) ||
+        !ncg_draw_view(&yunet->warper, view, drawn)) {
+        return ncg_fail_memory(error);
+    }
+    fill_input(drawn, (ncg_size){network->form.width, network->form.height}, input);
+    const float *inputs[] = {input};
     return ncg_prepared_run(yunet->context, prepared,
-                            &(ncg_graph_job){.count = 1, .inputs = &input, .outputs = outputs});
+                            &(ncg_graph_job){.count = 1, .inputs = inputs, .outputs = outputs});
 }
 
-neocog_status ncg_yunet_run(ncg_yunet *yunet, const ncg_picture *picture, ncg_size size,
-                            float least, ncg_buffer *hits, ncg_error *error)
+neocog_status ncg_yunet_run(ncg_yunet *yunet, const ncg_view *view, ncg_size size, float least,
+                            ncg_buffer *hits, ncg_error *error)
 {
-    size_t starts[OUTPUTS + 1] = {(size_t)3 * size.width * size.height};
+    ncg_picture_network network = describe(yunet, size);
+    bool on_gpu = yunet->context->gpu_photo != NULL;
+    size_t starts[OUTPUTS + 1] = {on_gpu ? 0 : ncg_form_floats(&network.form)};
     for (int i = 0; i < OUTPUTS; i++) {
-        starts[i + 1] = starts[i] + output_floats(size, i);
+        starts[i + 1] = starts[i] + network.output_floats[i];
     }
     yunet->floats.failed = hits->failed = false;
     hits->size = 0;
@@ -154,8 +173,8 @@ neocog_status ncg_yunet_run(ncg_yunet *yunet, const ncg_picture *picture, ncg_si
     for (int i = 0; i < OUTPUTS; i++) {
         outputs[i] = input + starts[i];
     }
-    fill_input(picture, size, input);
-    neocog_status status = run(yunet, size, input, outputs);
+    neocog_status status = on_gpu ? ncg_crew_run_view(yunet->context, &network, view, outputs)
+                                  : run_on_host(yunet, &network, view, input, outputs);
     if (status != NEOCOG_OK) {
         return ncg_fail(error, status, "%s", yunet->context->error.text);
     }
@@ -166,6 +185,13 @@ neocog_status ncg_yunet_run(ncg_yunet *yunet, const ncg_picture *picture, ncg_si
         qsort(hits->data, hits->size / sizeof(ncg_hit), sizeof(ncg_hit), by_falling_score);
     }
     return hits->failed ? ncg_fail_memory(error) : NEOCOG_OK;
+}
+
+void ncg_yunet_release(ncg_yunet *yunet)
+{
+    ncg_buffer_release(&yunet->floats);
+    ncg_picture_release(&yunet->drawn);
+    ncg_warper_release(&yunet->warper);
 }
 
 bool ncg_hits_overlap(const ncg_hit *first, const ncg_hit *second)

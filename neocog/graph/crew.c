@@ -1,45 +1,23 @@
-/* The crew has a context of its own, the lead, which holds what the members share.
- *
- * Batches need no thread and no timer. A member queues its job, and if the lead is free, runs it
- * with all the others of that graph and shape. So batches grow just when the GPU is the slower
- * side. */
+/* The crew has a context of its own, the lead, which holds what the members share. */
 #include "neocog/graph/crew.h"
 
 #include <stdlib.h>
 
-#include "neocog/graph/prepared.h"
-
 /* Fewer weights than this are not worth sharing. */
-enum { LEAST_SHARED_BYTES = 1 << 20 };
-
-typedef struct order {
-    struct order *next;
-    const ncg_prepared *prepared;
-    const ncg_graph_job *job;
-    ncg_error *error;
-    neocog_status status;
-    bool done;
-} order;
+enum { LEAST_SHARED_BYTES = 1 << 20, MOST_LANES = 2 * NCG_KEPT_GRAPHS };
 
 struct ncg_crew {
     neocog_context *lead;
-    bool batches;
     pthread_mutex_t mutex;
     int lent; /* networks, which the lead must therefore keep */
 
-    pthread_cond_t finished;
-    order *queue;
-    bool running;
-    ncg_buffer staging; /* a batch's inputs and outputs */
+    pthread_mutex_t lanes_mutex;
+    ncg_lane lanes[MOST_LANES];
+    int lane_count;
 };
 
-bool ncg_crew_wants_gpu(const neocog_context *settings)
-{
-    return settings->backend == &ncg_backend_cuda;
-}
-
 /* Of one thread, and never `auto`: no result may depend on which member got the job. */
-static neocog_context *context_like(const neocog_context *other)
+static neocog_context *context_like(const neocog_context *other, const ncg_backend *backend)
 {
     neocog_context *context = neocog_context_new();
     if (!context || neocog_set(context, "threads", "1") != NEOCOG_OK) {
@@ -49,22 +27,23 @@ static neocog_context *context_like(const neocog_context *other)
     ncg_threads *own = context->settings.threads;
     context->settings = other->settings;
     context->settings.threads = own;
-    bool runs_graphs = other->backend == &ncg_backend_reference || ncg_crew_wants_gpu(other);
-    context->backend = runs_graphs ? other->backend : &ncg_backend_cpu;
+    context->backend = backend;
     return context;
 }
 
-ncg_crew *ncg_crew_new(const neocog_context *settings, bool batches)
+ncg_crew *ncg_crew_new(const neocog_context *settings, bool on_gpu)
 {
     ncg_crew *crew = malloc(sizeof *crew);
-    neocog_context *lead = context_like(settings);
+    neocog_context *lead =
+        context_like(settings, on_gpu                                        ? &ncg_backend_cuda
+                               : settings->backend == &ncg_backend_reference ? settings->backend
+                                                                             : &ncg_backend_cpu);
     if (!crew || !lead) {
         neocog_context_free(lead);
         free(crew);
         return NULL;
     }
-    *crew =
-        (ncg_crew){lead, batches, PTHREAD_MUTEX_INITIALIZER, .finished = PTHREAD_COND_INITIALIZER};
+    *crew = (ncg_crew){lead, PTHREAD_MUTEX_INITIALIZER, .lanes_mutex = PTHREAD_MUTEX_INITIALIZER};
     return crew;
 }
 
@@ -72,7 +51,9 @@ void ncg_crew_free(ncg_crew *crew)
 {
     if (crew) {
         neocog_context_free(crew->lead);
-        ncg_buffer_release(&crew->staging);
+        while (crew->lane_count > 0) {
+            ncg_lane_close(&crew->lanes[--crew->lane_count]);
+        }
         free(crew);
     }
 }
@@ -109,119 +90,83 @@ static neocog_status run_alone(neocog_context *context, void *prepared, const vo
     return own->backend->run(own->engine, job, &context->error);
 }
 
-/* Takes the orders that can run with this one, and itself, out of the queue. */
-static order *take_batch(ncg_crew *crew, const order *own)
-{
-    order *batch = NULL;
-    for (order **link = &crew->queue; *link;) {
-        order *next = *link;
-        if (ncg_is_prepared_for(next->prepared, own->prepared->graph, &own->prepared->request)) {
-            *link = next->next;
-            next->next = batch;
-            batch = next;
-        } else {
-            link = &next->next;
-        }
-    }
-    return batch;
-}
-
-static size_t item_floats(const ncg_schedule *schedule, int port)
-{
-    int inputs = schedule->input_count;
-    return (size_t)ncg_tensor_size(port < inputs ? schedule->inputs[port]
-                                                 : schedule->outputs[port - inputs]);
-}
-
-/* Ports are the inputs and then the outputs. Copies one from the orders, or to them. */
-static void copy_port(const order *batch, int port, float *joined)
-{
-    const ncg_schedule *schedule = batch->prepared->schedule;
-    for (const order *each = batch; each; each = each->next) {
-        size_t floats = each->job->count * item_floats(schedule, port);
-        if (port < schedule->input_count) {
-            memcpy(joined, each->job->inputs[port], floats * sizeof(float));
-        } else {
-            memcpy(each->job->outputs[port - schedule->input_count], joined,
-                   floats * sizeof(float));
-        }
-        joined += floats;
-    }
-}
-
-static neocog_status run_batch(ncg_crew *crew, const order *batch)
-{
-    ncg_prepared *prepared;
-    NCG_TRY(ncg_prepare(crew->lead, batch->prepared->graph, &batch->prepared->request, &prepared));
-    if (!batch->next) {
-        return ncg_prepared_run(crew->lead, prepared, batch->job);
-    }
-    const ncg_schedule *schedule = batch->prepared->schedule;
-    int ports = schedule->input_count + schedule->output_count;
-    float *arrays[2 * NCG_MAX_GRAPH_PORTS];
-    ncg_graph_job job = {.inputs = (const float *const *)arrays,
-                         .outputs = arrays + schedule->input_count};
-    size_t floats = 0;
-    for (const order *each = batch; each; each = each->next) {
-        job.count += each->job->count;
-    }
-    for (int port = 0; port < ports; port++) {
-        floats += job.count * item_floats(schedule, port);
-    }
-    crew->staging.failed = false;
-    float *next = (float *)ncg_buffer_reserve(&crew->staging, floats * sizeof(float));
-    if (!next) {
-        return ncg_fail_memory(&crew->lead->error);
-    }
-    for (int port = 0; port < ports; port++) {
-        arrays[port] = next;
-        if (port < schedule->input_count) {
-            copy_port(batch, port, next);
-        }
-        next += job.count * item_floats(schedule, port);
-    }
-    NCG_TRY(ncg_prepared_run(crew->lead, prepared, &job));
-    for (int port = schedule->input_count; port < ports; port++) {
-        copy_port(batch, port, arrays[port]);
-    }
-    return NEOCOG_OK;
-}
-
-static neocog_status run_together(neocog_context *context, void *prepared, const void *job)
+static neocog_status run_in_turn(neocog_context *context, void *prepared, const void *job)
 {
     ncg_crew *crew = context->crew;
+    const ncg_prepared *own = prepared;
+    ncg_prepared *shared;
     pthread_mutex_lock(&crew->mutex);
-    order own = {crew->queue, prepared, job, .error = &context->error};
-    crew->queue = &own;
-    while (crew->running && !own.done) {
-        pthread_cond_wait(&crew->finished, &crew->mutex);
+    neocog_status status = ncg_prepare(crew->lead, own->graph, &own->request, &shared);
+    if (status == NEOCOG_OK) {
+        status = ncg_prepared_run(crew->lead, shared, job);
     }
-    if (!own.done) {
-        order *batch = take_batch(crew, &own);
-        crew->running = true;
-        pthread_mutex_unlock(&crew->mutex);
-        neocog_status status = run_batch(crew, batch);
-        pthread_mutex_lock(&crew->mutex);
-        for (order *each = batch; each; each = each->next) {
-            each->status = status;
-            each->done = true;
-            if (status != NEOCOG_OK) {
-                *each->error = crew->lead->error;
-            }
-        }
-        crew->running = false;
-        pthread_cond_broadcast(&crew->finished);
+    if (status != NEOCOG_OK) {
+        context->error = crew->lead->error;
     }
     pthread_mutex_unlock(&crew->mutex);
-    return own.status;
+    return status;
 }
 
 neocog_context *ncg_crew_join(ncg_crew *crew)
 {
-    neocog_context *context = context_like(crew->lead);
+    neocog_context *context = context_like(crew->lead, crew->lead->backend);
     if (context) {
         context->crew = crew;
-        context->run_in_crew = crew->batches ? run_together : run_alone;
+        context->run_in_crew = context->backend == &ncg_backend_cuda ? run_in_turn : run_alone;
     }
     return context;
+}
+
+/* NULL without room for another. */
+static ncg_lane *find_lane(ncg_crew *crew, const ncg_picture_network *network)
+{
+    pthread_mutex_lock(&crew->lanes_mutex);
+    int index = 0;
+    while (index < crew->lane_count && !ncg_lane_runs(&crew->lanes[index], network)) {
+        index++;
+    }
+    if (index == crew->lane_count && index < MOST_LANES) {
+        neocog_context *context = context_like(crew->lead, crew->lead->backend);
+        if (context) {
+            ncg_lane_open(&crew->lanes[crew->lane_count++], network, context);
+        }
+    }
+    ncg_lane *lane = index < crew->lane_count ? &crew->lanes[index] : NULL;
+    pthread_mutex_unlock(&crew->lanes_mutex);
+    return lane;
+}
+
+/* `all` holds the sources of `count` views like this one, one below another. */
+static neocog_status run_views(neocog_context *member, const ncg_picture_network *network,
+                               const ncg_picture *all, const ncg_view *view, size_t count,
+                               float *const *outputs)
+{
+    ncg_lane *lane = find_lane(member->crew, network);
+    if (!lane) {
+        return ncg_fail_memory(&member->error);
+    }
+    const uint8_t *pixels;
+    NCG_TRY(ncg_gpu_photo_send(member->gpu_photo, all, &pixels, &member->error));
+    return ncg_lane_run(lane, ncg_gpu_view_of(view, pixels), ncg_picture_bytes(view->source), count,
+                        outputs, &member->error);
+}
+
+neocog_status ncg_crew_run_view(neocog_context *member, const ncg_picture_network *network,
+                                const ncg_view *view, float *const *outputs)
+{
+    return run_views(member, network, view->source, view, 1, outputs);
+}
+
+neocog_status ncg_crew_run_pictures(neocog_context *member, const ncg_picture_network *network,
+                                    const uint8_t *pictures, size_t count, float *const *outputs)
+{
+    if (count == 0) {
+        return NEOCOG_OK;
+    }
+    const ncg_input_form *form = &network->form;
+    ncg_picture one = {(uint8_t *)pictures, form->width, form->height, .channels = form->planes};
+    ncg_picture all = one;
+    all.height *= (int)count;
+    ncg_view view = ncg_whole_view(&one);
+    return run_views(member, network, &all, &view, count, outputs);
 }

@@ -5,17 +5,30 @@
 
 #include "kernels/neocognitron/verdict.h"
 #include "neocog/algebra/algebra.h"
-#include "neocog/graph/graph.h"
+#include "neocog/graph/crew.h"
 #include "neocog/model/extractor.h"
+
+static neocog_status extract(neocog_context *context, const ncg_face_network *network,
+                             const uint8_t *pictures, size_t count, float *vectors)
+{
+    int output = network->graph->onnx.graph.outputs[0];
+    if (context->gpu_photo) {
+        ncg_picture_network batched = {network->graph,
+                                       {{network->form.shape}, {output}, 1},
+                                       network->form,
+                                       .output_floats = {network->features}};
+        return ncg_crew_run_pictures(context, &batched, pictures, count, &vectors);
+    }
+    ncg_extractor extractor;
+    NCG_TRY(ncg_graph_extractor(context, network->graph, &network->form, output, &extractor));
+    return ncg_extract(&extractor, pictures, count, vectors);
+}
 
 static neocog_status run(neocog_context *context, const ncg_face_network *network,
                          const uint8_t *pictures, size_t count, float *vectors)
 {
-    ncg_extractor extractor;
     NCG_TRY(ncg_face_network_load(context, network));
-    NCG_TRY(ncg_graph_extractor(context, network->graph, &network->form,
-                                network->graph->onnx.graph.outputs[0], &extractor));
-    NCG_TRY(ncg_extract(&extractor, pictures, count, vectors));
+    NCG_TRY(extract(context, network, pictures, count, vectors));
     for (size_t i = 0; i < count; i++) {
         if (!isfinite(ncg_normalise(vectors + i * network->features, network->features))) {
             return ncg_fail(&context->error, NEOCOG_ERROR_DATA,

@@ -6,6 +6,7 @@
 #include "neocog/dataset/name.h"
 #include "neocog/fetch/fetch.h"
 #include "neocog/parts/pictures.h"
+#include "neocog/picture/gpu_jpeg.h"
 
 static void list_algebra(neocog_part_fn callback, void *user)
 {
@@ -39,6 +40,16 @@ static void list_downloader(neocog_part_fn callback, void *user)
     callback(user, &part);
 }
 
+static void list_nvjpeg(neocog_part_fn callback, void *user)
+{
+    const ncg_nvjpeg *nvjpeg;
+    ncg_error error;
+    neocog_part part = {.kind = "library", .name = "nvjpeg"};
+    part.available = ncg_nvjpeg_load(&nvjpeg, &error) == NEOCOG_OK;
+    part.detail = part.available ? "decodes large JPEG photos on the GPU" : error.text;
+    callback(user, &part);
+}
+
 void neocog_list_parts(const char *kind, neocog_part_fn callback, void *user)
 {
     ncg_list_backend_parts(kind, callback, user);
@@ -47,5 +58,6 @@ void neocog_list_parts(const char *kind, neocog_part_fn callback, void *user)
         list_algebra(callback, user);
         list_unicode(callback, user);
         list_downloader(callback, user);
+        list_nvjpeg(callback, user);
     }
 }

@@ -47,6 +47,10 @@ typedef neocog_status ncg_decoder(const uint8_t *bytes, size_t size, ncg_sink *s
 
 ncg_decoder ncg_decode_jpeg, ncg_decode_png, ncg_decode_pnm, ncg_decode_bmp;
 
+/* Whether a file is the kind of JPEG that every decoder reads alike: one baseline scan that runs to
+ * its end marker, of grey or the usual samplings of YCbCr. If so, this calls the sink's `start`. */
+bool ncg_start_plain_jpeg(const uint8_t *bytes, size_t size, ncg_sink *sink);
+
 enum { NCG_CODEC_VERSION = 2 };
 
 typedef struct {

@@ -87,14 +87,41 @@ static void add_row(ncg_sink *sink, const uint8_t *pixels, neocog_pixel_format f
     }
 }
 
-static neocog_status load_bytes(ncg_loader *loader, const uint8_t *bytes, size_t size)
+static neocog_status decode_on_cpu(ncg_loader *loader, const uint8_t *bytes, size_t size)
 {
-    NCG_TRY(ncg_decode(bytes, size, &loader->sink));
+    ncg_jpeg_pool_count(loader->decoders, 1);
+    neocog_status status = ncg_decode(bytes, size, &loader->sink);
+    ncg_jpeg_pool_count(loader->decoders, -1);
+    NCG_TRY(status);
     if (loader->resizer.rows_in < loader->resizer.height) {
         return ncg_fail_damaged(&loader->sink, "it has too few rows; copy or save it again");
     }
-    if (!ncg_turn_upright(&loader->picture, loader->sink.orientation)) {
-        return ncg_fail_memory(loader->sink.error);
+    return ncg_turn_upright(&loader->picture, loader->sink.orientation)
+               ? NEOCOG_OK
+               : ncg_fail_memory(loader->sink.error);
+}
+
+/* The picture gets the same shape as on the CPU. */
+static bool decode_on_gpu(ncg_loader *loader, const uint8_t *bytes, size_t size)
+{
+    if (!ncg_jpeg_pool_wants(loader->decoders, size) ||
+        !ncg_start_plain_jpeg(bytes, size, &loader->sink)) {
+        return false;
+    }
+    int orientation = loader->sink.orientation;
+    ncg_size reduced = {loader->wanted_width, loader->wanted_height};
+    ncg_size upright = ncg_view_of_box(NULL, (neocog_box){0}, reduced, orientation).size;
+    return ncg_picture_shape(&loader->picture, upright.width, upright.height,
+                             loader->colour ? 3 : 1) &&
+           ncg_jpeg_pool_decode(loader->decoders, bytes, size,
+                                (ncg_size){loader->width, loader->height}, reduced, orientation,
+                                loader->gpu);
+}
+
+static neocog_status load_bytes(ncg_loader *loader, const uint8_t *bytes, size_t size)
+{
+    if (!decode_on_gpu(loader, bytes, size)) {
+        NCG_TRY(decode_on_cpu(loader, bytes, size));
     }
     if (loader->sink.orientation >= 5) {
         int stored_width = loader->width;
@@ -230,6 +257,7 @@ static neocog_status load_source(ncg_loader *loader, const ncg_source *source, n
                               .shape = shape_picture,
                               .row = add_row};
     loader->width = loader->height = 0;
+    ncg_gpu_photo_reset(loader->gpu, &loader->picture);
     bool has_pixels = source->image && !source->image->file;
     neocog_status status = has_pixels     ? load_image(loader, source->image, source->device, error)
                            : source->path ? load_file(loader, source, error)

@@ -4,7 +4,7 @@
 
 #include "neocog/picture/budget.h"
 #include "neocog/picture/decoder.h"
-#include "neocog/picture/picture.h"
+#include "neocog/picture/gpu_jpeg.h"
 
 /* One of: a path; bytes; an image. An image that holds a file comes with that file's bytes. */
 typedef struct {
@@ -20,12 +20,14 @@ typedef struct {
  * upright, so the sides may have changed places. */
 typedef int ncg_reduction_fn(const void *user, int width, int height);
 
-/* One thread's means of loading. Start from all zeros, and set what you need of the first four. */
+/* One thread's means of loading. Start from all zeros, and set what you need of the first six. */
 typedef struct {
     bool colour;
     ncg_reduction_fn *reduction; /* NULL for full size */
     const void *user;
     ncg_claim claim;
+    ncg_gpu_photo *gpu;      /* NULL, or where `picture` may lie */
+    ncg_jpeg_pool *decoders; /* NULL, or those of that GPU */
 
     ncg_picture picture;
     int width, height; /* of the upright picture before it was reduced */

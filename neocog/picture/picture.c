@@ -182,21 +182,18 @@ bool ncg_turn_upright(ncg_picture *picture, int orientation)
     if (orientation < 2 || orientation > 8) {
         return true;
     }
-    /* Which of the stored axes run backwards, and whether they change places. */
-    bool right_to_left = orientation == 2 || orientation == 3 || orientation >= 7;
-    bool bottom_up = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
-    bool transposed = orientation >= 5;
+    ncg_turning turn = ncg_turning_of(orientation);
     ncg_picture upright = {0};
-    if (!ncg_picture_shape(&upright, transposed ? picture->height : picture->width,
-                           transposed ? picture->width : picture->height, picture->channels)) {
+    if (!ncg_picture_shape(&upright, turn.transposed ? picture->height : picture->width,
+                           turn.transposed ? picture->width : picture->height, picture->channels)) {
         return false;
     }
     ptrdiff_t row_bytes = (ptrdiff_t)picture->width * picture->channels;
-    ptrdiff_t across = right_to_left ? -picture->channels : picture->channels;
-    ptrdiff_t down = bottom_up ? -row_bytes : row_bytes;
-    const uint8_t *first = ncg_picture_at(picture, right_to_left ? picture->width - 1 : 0,
-                                          bottom_up ? picture->height - 1 : 0);
-    gather_pixels(first, transposed ? down : across, transposed ? across : down, upright);
+    ptrdiff_t across = turn.right_to_left ? -picture->channels : picture->channels;
+    ptrdiff_t down = turn.bottom_up ? -row_bytes : row_bytes;
+    const uint8_t *first = ncg_picture_at(picture, turn.right_to_left ? picture->width - 1 : 0,
+                                          turn.bottom_up ? picture->height - 1 : 0);
+    gather_pixels(first, turn.transposed ? down : across, turn.transposed ? across : down, upright);
     ncg_picture_release(picture);
     *picture = upright;
     return true;

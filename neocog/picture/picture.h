@@ -22,6 +22,11 @@ typedef struct {
 bool ncg_picture_shape(ncg_picture *picture, int width, int height, int channels);
 void ncg_picture_release(ncg_picture *picture);
 
+static inline size_t ncg_picture_bytes(const ncg_picture *picture)
+{
+    return (size_t)picture->width * picture->height * picture->channels;
+}
+
 static inline uint8_t *ncg_picture_at(const ncg_picture *picture, int x, int y)
 {
     return picture->pixels + ((size_t)y * picture->width + x) * picture->channels;
@@ -52,6 +57,20 @@ void ncg_resizer_release(ncg_resizer *resizer);
 /* All at once: a box that lies inside `source` into the whole of `target`. */
 bool ncg_resize(ncg_resizer *resizer, const ncg_picture *source, neocog_box box,
                 ncg_picture *target);
+
+/* For an EXIF orientation: which of the stored axes run backwards, and whether they change places.
+ */
+typedef struct {
+    bool right_to_left, bottom_up, transposed;
+} ncg_turning;
+
+static inline ncg_turning ncg_turning_of(int orientation)
+{
+    return (ncg_turning){orientation == 2 || orientation == 3 || orientation >= 7,
+                         orientation == 3 || orientation == 4 || orientation == 6 ||
+                             orientation == 7,
+                         orientation >= 5};
+}
 
 /* Turns a picture that was stored in an EXIF orientation upright. False without memory. */
 bool ncg_turn_upright(ncg_picture *picture, int orientation);

@@ -9,7 +9,6 @@
 #include <math.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 
 #include "base/clock.h"
 #include "neocog/context/context.h"
@@ -25,7 +24,7 @@ typedef struct {
     const ncg_pipeline_job *job;
     ncg_feed *feed;
     ncg_crop_rule rule;
-    ncg_crew *crew; /* NULL if the calling thread works alone, in its own context */
+    ncg_team team;
     size_t delivered;
     bool told_of_min_face;
 
@@ -112,7 +111,7 @@ static bool work_once(worker *self)
 static bool equip_worker(pipeline *line, worker *self)
 {
     *self = (worker){line, .wanted = 1};
-    return ncg_worker_start(&self->tools, &line->rule, line->crew, line->context);
+    return ncg_worker_start(&self->tools, &line->rule, &line->team, line->context);
 }
 
 static void *work(void *self)
@@ -232,25 +231,14 @@ static neocog_status run_threads(pipeline *line, size_t threads)
     return status;
 }
 
-/* malloc reserves 64 MB of addresses for each thread, so under a cap many would leave no room. */
-static size_t useful_threads(const neocog_context *context, const ncg_preview *preview)
+static neocog_status run_ring(pipeline *line)
 {
-    size_t threads = (size_t)ncg_threads_count(context->settings.threads);
-    struct rlimit cap;
-    if (getrlimit(RLIMIT_AS, &cap) == 0) {
-        threads = NCG_MIN(threads, cap.rlim_cur / (320 << 20));
-    }
-    threads = preview->rest ? threads : NCG_MIN(threads, preview->count);
-    return NCG_MAX(threads, 1);
-}
-
-static neocog_status run_ring(pipeline *line, const ncg_preview *preview)
-{
-    size_t threads = useful_threads(line->context, preview);
+    size_t threads = line->team.workers;
     size_t per_thread = line->feed->per_thread ? (size_t)line->feed->per_thread : CHUNKS_PER_THREAD;
     line->capacity = NCG_MIN(threads * per_thread, MAX_CHUNKS);
     line->backlog = line->feed->per_thread ? 1 : threads + threads / 2;
-    line->rule.budget.limit *= NCG_MAX(NCG_MIN(threads, (size_t)line->context->processors) / 2, 1);
+    line->rule.budget.limit *=
+        NCG_MAX(NCG_MIN(line->team.threads, (size_t)line->context->processors) / 2, 1);
     line->chunks = calloc(line->capacity, sizeof *line->chunks);
     line->shelves = malloc(line->capacity * NCG_SHELF_BYTES);
     neocog_status status = line->chunks && line->shelves ? run_threads(line, threads)
@@ -261,20 +249,6 @@ static neocog_status run_ring(pipeline *line, const ncg_preview *preview)
     free(line->shelves);
     free(line->chunks);
     return status;
-}
-
-/* A single picture has the caller's context, with all its threads and what it keeps prepared. */
-static neocog_status hire_crew(pipeline *line, const ncg_preview *preview)
-{
-    neocog_context *context = line->context;
-    if (!preview->rest && preview->count == 1 && context->backend != &ncg_backend_cuda_chapter) {
-        return NEOCOG_OK;
-    }
-    line->crew = ncg_crew_new(context, ncg_crew_wants_gpu(context));
-    if (line->crew && line->job->embedder.run) {
-        context->backend_used = ncg_crew_backend(line->crew);
-    }
-    return line->crew ? NEOCOG_OK : ncg_fail_memory(&context->error);
 }
 
 neocog_status ncg_run_pipeline(neocog_context *context, const ncg_pipeline_job *job)
@@ -294,12 +268,15 @@ neocog_status ncg_run_pipeline(neocog_context *context, const ncg_pipeline_job *
             ncg_choose_rule(context, &job->read, job->wanted, &preview, &line.rule, job->cropping);
     }
     if (status == NEOCOG_OK) {
-        status = hire_crew(&line, &preview);
+        status = ncg_team_form(&line.team, context, &line.rule, &preview, job->share.shares);
+    }
+    if (line.team.crew && job->embedder.run) {
+        context->backend_used = ncg_crew_backend(line.team.crew);
     }
     if (status == NEOCOG_OK) {
-        status = run_ring(&line, &preview);
+        status = run_ring(&line);
     }
-    ncg_crew_free(line.crew);
+    ncg_team_release(&line.team);
     ncg_rule_release(&line.rule);
     ncg_arena_release(&preview.arena);
     return status;

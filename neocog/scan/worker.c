@@ -2,17 +2,23 @@
 
 #include <string.h>
 
-bool ncg_worker_start(ncg_worker *worker, ncg_crop_rule *rule, ncg_crew *crew,
+bool ncg_worker_start(ncg_worker *worker, ncg_crop_rule *rule, const ncg_team *team,
                       neocog_context *context)
 {
-    context = crew ? ncg_crew_join(crew) : context;
-    *worker = (ncg_worker){NCG_CROPPER_INIT(rule, context), .owns_context = crew != NULL};
+    context = team->crew ? ncg_crew_join(team->crew) : context;
+    *worker = (ncg_worker){NCG_CROPPER_INIT(rule, context), .owns_context = team->crew != NULL};
+    if (context && team->on_gpu) {
+        worker->photo.queue.device = context->settings.device;
+        worker->cropper.loader.gpu = context->gpu_photo = &worker->photo;
+        worker->cropper.loader.decoders = team->decoders;
+    }
     return context != NULL;
 }
 
 void ncg_worker_release(ncg_worker *worker)
 {
     ncg_cropper_release(&worker->cropper);
+    ncg_gpu_photo_release(&worker->photo);
     ncg_buffer_release(&worker->crops);
     if (worker->owns_context) {
         neocog_context_free(worker->cropper.context);
@@ -41,7 +47,7 @@ void ncg_worker_do(ncg_worker *worker, ncg_chunk *chunk, const ncg_embedder *emb
     chunk->crops = crops->data;
     chunk->crop_bytes = ncg_frame_bytes(&cropper->rule->cropping.frame);
     if (embedder->run && !*stopping) {
-        ncg_chunk_embed(chunk, embedder, ncg_crew_wants_gpu(cropper->context), cropper->context);
+        ncg_chunk_embed(chunk, embedder, cropper->context->gpu_photo != NULL, cropper->context);
     }
     if (crops->size > 0 && crops->size <= NCG_SHELF_BYTES) {
         chunk->crops = memcpy(shelf, crops->data, crops->size);

@@ -4,8 +4,8 @@
 
 #include <stdatomic.h>
 
-#include "neocog/graph/crew.h"
 #include "neocog/scan/chunk.h"
+#include "neocog/scan/team.h"
 
 /* Room for a Neocognitron's crop of each of a chunk's items. */
 enum { NCG_SHELF_BYTES = NCG_CHUNK_ITEMS * NEOCOG_CROP_BYTES };
@@ -13,11 +13,13 @@ enum { NCG_SHELF_BYTES = NCG_CHUNK_ITEMS * NEOCOG_CROP_BYTES };
 typedef struct {
     ncg_cropper cropper;
     bool owns_context;
+    ncg_gpu_photo photo;
     ncg_buffer crops;
 } ncg_worker;
 
-/* With no crew it works in the given context. False without memory; release it either way. */
-bool ncg_worker_start(ncg_worker *worker, ncg_crop_rule *rule, ncg_crew *crew,
+/* In a team with no crew it works in the given context. It may not be moved afterwards. False
+ * without memory; release it either way. */
+bool ncg_worker_start(ncg_worker *worker, ncg_crop_rule *rule, const ncg_team *team,
                       neocog_context *context);
 void ncg_worker_release(ncg_worker *worker);
 

@@ -126,3 +126,39 @@ def test_a_heic_of_200_megapixels_is_refused(neocog, model, needs, tmp_path):
         small[:at] + struct.pack(">II", 16320, 12240) + small[at + 8 :]
     )
     assert "100 megapixels" in neocog("recognize", model, tmp_path, code=2).stderr
+
+
+@pytest.mark.parametrize("threads", [1, 4], ids=["nvjpeg alone", "with the cpu"])
+def test_the_gpu_finds_and_names_what_the_cpu_does(neocog, needs, family, threads, tmp_path):
+    """Grain makes the files large enough for nvJPEG, which must leave some of them to the CPU."""
+    needs("cuda")
+    scene = photo((2400, 1800), (face(3, 1, 400), 300, 500), (face(4, 2, 90), 1900, 200))
+    grain = Image.effect_noise(scene.size, 40).convert(scene.mode)
+    scene = Image.blend(scene, grain, 0.08)
+    turned = Image.Exif()
+    turned[0x112] = 6
+    whole = encode(scene, "JPEG", quality=97)
+    files = {
+        "plain.jpg": whole,
+        "progressive.jpg": encode(scene, "JPEG", quality=97, progressive=True),
+        "tagged.jpg": encode(scene.rotate(90, expand=True), "JPEG", quality=97, exif=turned),
+        "upside down.jpg": encode(scene.rotate(180), "JPEG", quality=97),
+        "dark.jpg": encode(scene.point(lambda v: v * 0.39), "JPEG", quality=100),
+        "nobody.jpg": encode(grain, "JPEG", quality=90),
+        "cut.jpg": whole[: len(whole) // 2],
+        "small.png": encode(portrait(2, 1), "PNG"),
+    }
+    write(tmp_path, files)
+    on_cpu, on_gpu = (
+        neocog.records(
+            "recognize", family, tmp_path, "--backend", backend, "--threads", threads, code=1
+        )
+        for backend in ("cpu", "cuda")
+    )
+    assert sum(record.get("person") == "Ana" for record in on_cpu) == 5
+    for expected, record in zip(on_cpu, on_gpu, strict=True):
+        for field in ("file", "person", "error"):
+            assert record.get(field) == expected.get(field)
+        if box := expected.get("box"):
+            assert record["box"] == pytest.approx(box, abs=box[2] / 15)
+            assert record["quality"] == pytest.approx(expected["quality"], abs=0.1)

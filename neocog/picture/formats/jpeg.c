@@ -186,9 +186,6 @@ static neocog_status read_picture(reader *self)
 {
     struct jpeg_decompress_struct *jpeg = &self->jpeg;
     ncg_sink *sink = self->sink;
-    jpeg_save_markers(jpeg, JPEG_APP0 + 1, 0xffff);
-    jpeg_read_header(jpeg, TRUE);
-    sink->orientation = orientation_of(jpeg);
     int coefficient_bytes = jpeg_has_multiple_scans(jpeg) ? 2 * jpeg->num_components : 0;
     NCG_TRY(sink->start(
         sink, (ncg_header){jpeg->image_width, jpeg->image_height, coefficient_bytes, true}));
@@ -214,25 +211,77 @@ static neocog_status read_picture(reader *self)
     return NEOCOG_OK;
 }
 
+/* Within a scan, 0xff is followed by 0, or by the next of eight restart markers in turn. */
+static bool runs_to_end_marker(const uint8_t *scan, size_t size)
+{
+    const uint8_t *last = scan + size - 1;
+    for (int restarts = 0; scan < last && (scan = memchr(scan, 0xff, (size_t)(last - scan)));
+         scan += 2) {
+        if (scan[1] != 0 && scan[1] != JPEG_RST0 + restarts++ % 8) {
+            return scan[1] == JPEG_EOI;
+        }
+    }
+    return false;
+}
+
+static bool has_usual_sampling(const struct jpeg_decompress_struct *jpeg)
+{
+    bool usual = jpeg->jpeg_color_space == JCS_YCbCr || jpeg->jpeg_color_space == JCS_GRAYSCALE;
+    for (int i = 0; i < jpeg->num_components; i++) {
+        int most = i == 0 && jpeg->num_components > 1 ? 2 : 1;
+        usual &=
+            jpeg->comp_info[i].h_samp_factor <= most && jpeg->comp_info[i].v_samp_factor <= most;
+    }
+    return usual;
+}
+
+static neocog_status start_if_plain(reader *self)
+{
+    struct jpeg_decompress_struct *jpeg = &self->jpeg;
+    if (jpeg->data_precision != 8 || jpeg->arith_code || is_lossless(jpeg) ||
+        jpeg_has_multiple_scans(jpeg) || !has_usual_sampling(jpeg) ||
+        !runs_to_end_marker(jpeg->src->next_input_byte, jpeg->src->bytes_in_buffer)) {
+        return NEOCOG_ERROR_UNSUPPORTED;
+    }
+    return self->sink->start(self->sink,
+                             (ncg_header){jpeg->image_width, jpeg->image_height, 0, true});
+}
+
+/* What is done with a file once its header has been read. */
+typedef neocog_status reading(reader *self);
+
 /* Apart from its caller, whose variables longjmp() may then not disturb. */
-static void read_guarded(reader *self, const uint8_t *bytes, size_t size)
+static void read_guarded(reader *self, const uint8_t *bytes, size_t size, reading *go_on)
 {
     if (setjmp(self->escape) == 0) {
         jpeg_create_decompress(&self->jpeg);
         self->jpeg.progress = &self->progress;
         jpeg_mem_src(&self->jpeg, bytes, size);
-        self->status = read_picture(self);
+        jpeg_save_markers(&self->jpeg, JPEG_APP0 + 1, 0xffff);
+        jpeg_read_header(&self->jpeg, TRUE);
+        self->sink->orientation = orientation_of(&self->jpeg);
+        self->status = go_on(self);
     }
 }
 
-neocog_status ncg_decode_jpeg(const uint8_t *bytes, size_t size, ncg_sink *sink)
+static neocog_status read_file(const uint8_t *bytes, size_t size, ncg_sink *sink, reading *go_on)
 {
     reader self = {.sink = sink, .progress.progress_monitor = count_scans};
     self.jpeg.client_data = &self;
     self.jpeg.err = jpeg_std_error(&self.errors);
     self.errors.error_exit = fail;
     self.errors.emit_message = warn;
-    read_guarded(&self, bytes, size);
+    read_guarded(&self, bytes, size, go_on);
     jpeg_destroy_decompress(&self.jpeg);
     return self.status;
+}
+
+neocog_status ncg_decode_jpeg(const uint8_t *bytes, size_t size, ncg_sink *sink)
+{
+    return read_file(bytes, size, sink, read_picture);
+}
+
+bool ncg_start_plain_jpeg(const uint8_t *bytes, size_t size, ncg_sink *sink)
+{
+    return read_file(bytes, size, sink, start_if_plain) == NEOCOG_OK;
 }

@@ -1,24 +1,13 @@
-#include "neocog/face/warp.h"
+#include "neocog/picture/view.h"
 
 #include <math.h>
 
+#include "kernels/picture/gpu.h"
 #include "neocog/picture/shrink.h"
-
-/* Bilinear sampling blurs enough by itself up to this many source pixels to one of the target. */
-static const double MOST_STEP = 1.3;
 
 /* Places have 16 bits after the point, and weights 6, so that a pixel's three weighted sums fit
  * side by side in 64 bits. */
 enum { PLACE_BITS = 16, WEIGHT_BITS = 6, LANE_BITS = 21 };
-
-/* Detectors find a face that the edge cuts far more often against grey than against streaks of the
- * edge's own pixels. */
-enum { OUTSIDE = 120 };
-
-/* For x and for y: where the target's first pixel lies in the source, and the steps from it. */
-typedef struct {
-    double first[2], across[2], down[2];
-} affine;
 
 static int64_t fixed(double place)
 {
@@ -60,7 +49,7 @@ static inline void sample(const ncg_picture *source, int channels, int64_t x, in
     }
 }
 
-static inline void sample_all(ncg_picture source, int channels, const affine *map,
+static inline void sample_all(ncg_picture source, int channels, const ncg_view *map,
                               ncg_picture target)
 {
     const double rounding = 0.5 / (1 << WEIGHT_BITS);
@@ -70,7 +59,7 @@ static inline void sample_all(ncg_picture source, int channels, const affine *ma
         int64_t x = fixed(map->first[0] + row * map->down[0] + rounding);
         int64_t y = fixed(map->first[1] + row * map->down[1] + rounding);
         for (int column = 0; column < target.width; column++, x += step[0], y += step[1]) {
-            uint8_t colours[3] = {OUTSIDE, OUTSIDE, OUTSIDE};
+            uint8_t colours[3] = {NCG_VIEW_OUTSIDE, NCG_VIEW_OUTSIDE, NCG_VIEW_OUTSIDE};
             if (is_inside(x, source.width) && is_inside(y, source.height)) {
                 sample(&source, channels, x, y, colours);
             }
@@ -85,52 +74,48 @@ static inline void sample_all(ncg_picture source, int channels, const affine *ma
     }
 }
 
-/* The pixels that the region touches, with a margin; one at least. */
-static neocog_box bounds_of(ncg_region region, double margin, const ncg_picture *source)
+ncg_view ncg_view_of_box(const ncg_picture *source, neocog_box box, ncg_size shrunk,
+                         int orientation)
 {
-    double cosine = fabs(cos(region.angle));
-    double sine = fabs(sin(region.angle));
-    double across = (region.width * cosine + region.height * sine) / 2 + margin;
-    double down = (region.width * sine + region.height * cosine) / 2 + margin;
-    int left = (int)fmin(fmax(region.x - across, 0), source->width - 1);
-    int top = (int)fmin(fmax(region.y - down, 0), source->height - 1);
-    int right = (int)fmax(fmin(ceil(region.x + across), source->width), left + 1);
-    int bottom = (int)fmax(fmin(ceil(region.y + down), source->height), top + 1);
-    return (neocog_box){left, top, right - left, bottom - top};
+    ncg_view view = {source, box, shrunk, shrunk, .orientation = NCG_MAX(orientation, 1)};
+    ncg_turning turning = ncg_turning_of(orientation);
+    view.first[0] = turning.right_to_left ? shrunk.width - 1 : 0;
+    view.first[1] = turning.bottom_up ? shrunk.height - 1 : 0;
+    (turning.transposed ? view.down : view.across)[0] = turning.right_to_left ? -1 : 1;
+    (turning.transposed ? view.across : view.down)[1] = turning.bottom_up ? -1 : 1;
+    view.size = turning.transposed ? (ncg_size){shrunk.height, shrunk.width} : shrunk;
+    return view;
 }
 
-bool ncg_warp_region(ncg_warper *warper, const ncg_picture *source, ncg_region region,
-                     ncg_picture *target)
+ncg_view ncg_whole_view(const ncg_picture *source)
 {
-    double step = region.width / target->width;
-    double centre[2] = {region.x, region.y};
-    double scale[2] = {1, 1};
-    if (step > MOST_STEP) {
-        neocog_box box = bounds_of(region, step, source);
-        ncg_picture *shrunk = &warper->shrunk;
-        if (!ncg_picture_shape(shrunk, (int)ceil(box.width / step), (int)ceil(box.height / step),
-                               source->channels) ||
-            !ncg_shrink(&warper->scratch, source, box, shrunk)) {
+    return ncg_view_of_box(source, (neocog_box){0, 0, source->width, source->height},
+                           (ncg_size){source->width, source->height}, 1);
+}
+
+static bool shrink(ncg_warper *warper, const ncg_view *view, ncg_picture *shrunk)
+{
+    return ncg_picture_shape(shrunk, view->shrunk.width, view->shrunk.height,
+                             view->source->channels) &&
+           ncg_shrink(&warper->scratch, view->source, view->box, shrunk);
+}
+
+bool ncg_draw_view(ncg_warper *warper, const ncg_view *view, ncg_picture *target)
+{
+    if (view->orientation) {
+        return shrink(warper, view, target) && ncg_turn_upright(target, view->orientation);
+    }
+    const ncg_picture *source = view->source;
+    if (view->shrunk.width != source->width || view->shrunk.height != source->height) {
+        if (!shrink(warper, view, &warper->shrunk)) {
             return false;
         }
-        scale[0] = (double)shrunk->width / box.width;
-        scale[1] = (double)shrunk->height / box.height;
-        centre[0] -= box.x;
-        centre[1] -= box.y;
-        source = shrunk;
-    }
-    double cosine = step * cos(region.angle);
-    double sine = step * sin(region.angle);
-    affine map = {.across = {cosine * scale[0], sine * scale[1]},
-                  .down = {-sine * scale[0], cosine * scale[1]}};
-    for (int i = 0; i < 2; i++) {
-        map.first[i] = centre[i] * scale[i] - 0.5 - map.across[i] * (target->width - 1) / 2 -
-                       map.down[i] * (target->height - 1) / 2;
+        source = &warper->shrunk;
     }
     if (source->channels == 1) {
-        sample_all(*source, 1, &map, *target);
+        sample_all(*source, 1, view, *target);
     } else {
-        sample_all(*source, 3, &map, *target);
+        sample_all(*source, 3, view, *target);
     }
     return true;
 }
