@@ -27,6 +27,10 @@ neocog_status ncg_tags_read(const char *photo, int width, int height, ncg_tags *
                             ncg_error *error);
 void ncg_tags_release(ncg_tags *tags);
 
+/* Just the boxes, as ncg_source's `tagged` wants them. Returns how many it gave. */
+size_t ncg_tagged_boxes(const char *photo, int width, int height, neocog_box *boxes,
+                        size_t capacity);
+
 /* Changes whenever the photo's sidecars or its folder's .picasa.ini do; 0 if there are none. */
 uint64_t ncg_tags_stamp(const char *photo);
 
@@ -34,5 +38,25 @@ uint64_t ncg_tags_stamp(const char *photo);
  * `faces`, or -1. */
 void ncg_match_tags(const ncg_tag *tags, size_t tag_count, const neocog_box *faces,
                     size_t face_count, int *face_of);
+
+typedef struct {
+    const char *path;
+    int width, height; /* upright */
+    const ncg_tag *tags;
+    size_t count;
+    const ncg_tag *refused; /* names that must not stand at those boxes */
+    size_t refused_count;
+    bool has_namesake; /* another photo differs only in its extension, and may own photo.xmp */
+} ncg_tagged_photo;
+
+typedef struct {
+    bool changed;
+    int system_error; /* the errno of a write that failed */
+} ncg_tags_written;
+
+/* Brings the photo's sidecar into step, whole or not at all, and keeps all else that is in it. It
+ * makes none for a photo without tags, and never replaces one that is damaged. */
+neocog_status ncg_tags_write(neocog_context *context, const ncg_tagged_photo *photo,
+                             ncg_tags_written *outcome);
 
 #endif
