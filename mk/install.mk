@@ -12,8 +12,8 @@ STRIP ?= strip
 SONAME := libneocog.so.$(firstword $(subst ., ,$(VERSION)))
 SHARED := libneocog.so.$(VERSION)
 PROGRAMS := $(BUILD)/neocog $(wildcard $(BUILD)/neocog-mpi)
-# Debian's libheif links GPL code, which a wheel under the MIT licence must not draw in.
-WHEEL_MODULES := $(filter-out %/neocog-heif.so,$(MODULES))
+# Debian's libheif and FFmpeg link GPL code, which a wheel under the MIT licence must not draw in.
+WHEEL_MODULES := $(filter-out %/neocog-heif.so %/neocog-libav.so,$(MODULES))
 
 .PHONY: shared install uninstall deb wheel-parts
 all: shared

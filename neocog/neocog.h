@@ -455,8 +455,8 @@ typedef struct neocog_face {
     float confidence;               /* the detector's, from 0 to 1; 1 if none ran */
     float quality;                  /* from 0 to 1: low for a small, blurred or turned face */
     neocog_picture aligned;         /* what the network sees */
-    /* Of length 1, or all zeros for a blank. NULL without a model, and for a Neocognitron unless
-     * the scan's options ask for it. */
+    /* Of length 1, or all zeros for a blank. With a model of a face network there is always one;
+     * otherwise it is NULL unless the scan's options ask for it. */
     const float *vector;
     size_t vector_length;
     /* In a video, one face's boxes in frame after frame are a track. Its faces share their person,
@@ -497,9 +497,12 @@ typedef int (*neocog_result_fn)(void *user, const neocog_result *result);
 
 typedef enum neocog_video_mode {
     NEOCOG_VIDEOS_NONE = 0,  /* a video fails, as a file that is not a picture */
-    NEOCOG_VIDEOS_NAMED = 1, /* read those that are inputs or in lists */
-    NEOCOG_VIDEOS_ALL = 2    /* and those in folders */
+    NEOCOG_VIDEOS_NAMED = 1, /* read those that are inputs themselves */
+    NEOCOG_VIDEOS_ALL = 2    /* and those in folders and lists */
 } neocog_video_mode;
+
+/* Whether a scan takes the file for a video, as it does by its extension. */
+int neocog_named_as_video(const char *path);
 
 typedef struct neocog_scan_options {
     size_t size;
@@ -507,7 +510,7 @@ typedef struct neocog_scan_options {
     const neocog_match_options *match;
     size_t share, shares; /* take only share `share` of `shares` (for one process of many) */
     int live;             /* in a stream: drop frames that a newer one has overtaken */
-    size_t vectors;       /* nonzero: give a Neocognitron's faces their neocog_features() too */
+    size_t vectors;       /* nonzero: vectors from a Neocognitron too, or without a model */
     neocog_video_mode videos;
     int tracks; /* nonzero: a video gives one result, with each track's best face, by their starts
                  */

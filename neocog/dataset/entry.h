@@ -14,6 +14,7 @@ typedef struct {
     bool needed;        /* doubt about who is meant is a failure */
     bool unused;        /* nobody reads them, so a guess needs no note */
     bool each_face;     /* a list's rows for the faces of one picture are an entry each */
+    bool videos;        /* a folder gives its videos too */
     ncg_buffer notices; /* each is its kind as a digit, its text and a NUL */
 } ncg_labelling;
 

@@ -11,6 +11,7 @@
 #include "neocog/dataset/label.h"
 #include "neocog/dataset/links.h"
 #include "neocog/dataset/listing.h"
+#include "neocog/video/video.h"
 
 /* One open folder. */
 typedef struct level {
@@ -136,9 +137,10 @@ static bool visit_folder(ncg_folder *folder, bool linked, ncg_entry *entry)
 }
 
 /* A broken link that is named as a picture goes on, to fail with its cause. */
-static bool is_picture(const char *path, unsigned char type)
+static bool is_picture(const ncg_folder *folder, unsigned char type)
 {
-    return ncg_named_as_picture(path)
+    const char *path = folder->path;
+    return ncg_named_as_picture(path) || (folder->labelling->videos && ncg_named_as_video(path))
                ? type == DT_REG || type == DT_UNKNOWN
                : type == DT_REG && ncg_kind_of_file(path) == NCG_FILE_PICTURE;
 }
@@ -153,7 +155,7 @@ static bool visit(ncg_folder *folder, unsigned char type, ncg_entry *entry)
     if (type == DT_DIR) {
         return visit_folder(folder, linked, entry);
     }
-    if (!is_picture(path, type)) {
+    if (!is_picture(folder, type)) {
         if (type != DT_REG) {
             warn_of_loss(folder, path,
                          type == DT_UNKNOWN ? "it is a link that leads nowhere; mend or remove it"
@@ -193,7 +195,7 @@ static neocog_status check_names(ncg_folder *folder)
         go_to(folder, i);
         const char *name = folder->path + folder->root_length;
         unsigned char type = type_of(folder->path, true);
-        bool picture = is_picture(folder->path, type);
+        bool picture = is_picture(folder, type);
         if (type == DT_DIR || (picture && !ncg_is_camera_name(name))) {
             return NEOCOG_OK;
         }

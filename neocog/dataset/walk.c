@@ -12,6 +12,7 @@
 #include "neocog/dataset/kind.h"
 #include "neocog/dataset/label.h"
 #include "neocog/dataset/list.h"
+#include "neocog/video/video.h"
 
 struct ncg_walk {
     const char *const *inputs;
@@ -61,6 +62,11 @@ neocog_status ncg_walk_new(const char *const *inputs, size_t count,
     return NEOCOG_OK;
 }
 
+void ncg_walk_take_videos(ncg_walk *walk)
+{
+    walk->labelling.videos = true;
+}
+
 static void close_input(ncg_walk *walk)
 {
     ncg_folder_free(walk->folder);
@@ -105,7 +111,7 @@ static neocog_status open_input(ncg_walk *walk, const char *path)
         return open_idx(walk, path);
     }
     /* A pipe cannot be looked into and then read again, so it is taken for a list. */
-    if (ncg_named_as_picture(path) ||
+    if (ncg_named_as_picture(path) || ncg_named_as_video(path) ||
         (S_ISREG(about.st_mode) && about.st_size > 0 && ncg_kind_of_file(path) != NCG_FILE_TEXT)) {
         return NEOCOG_OK;
     }

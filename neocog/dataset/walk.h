@@ -35,6 +35,9 @@ neocog_status ncg_walk_new(const char *const *inputs, size_t count,
                            ncg_walk **walk, ncg_error *error);
 void ncg_walk_free(ncg_walk *walk);
 
+/* From now on, folders give their videos too. */
+void ncg_walk_take_videos(ncg_walk *walk);
+
 /* False at the end. After a failure the walk goes on with what follows. */
 bool ncg_walk_next(ncg_walk *walk, ncg_entry *entry);
 

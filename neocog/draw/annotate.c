@@ -5,6 +5,7 @@
 #include "neocog/draw/draw.h"
 #include "neocog/picture/load.h"
 #include "neocog/picture/write.h"
+#include "neocog/video/video.h"
 
 enum { MAX_DRAWN_PIXELS = 65000000, LEAST_TEXT = 10 };
 
@@ -64,6 +65,9 @@ static void draw_faces(ncg_pen *pen, ncg_loader *loader, const neocog_model *mod
     for (int labels = 0; labels < (model ? 2 : 1); labels++) {
         for (size_t i = 0; i < result->face_count; i++) {
             const neocog_face *face = result->faces[i];
+            if (face->time != result->time) {
+                continue; /* a track of another part of the video */
+            }
             const char *name = model ? neocog_model_name(model, face->person) : NULL;
             ncg_colour colour = name || !model ? KNOWN : UNKNOWN;
             neocog_box box = scale_box(loader, face->box);
@@ -76,19 +80,32 @@ static void draw_faces(ncg_pen *pen, ncg_loader *loader, const neocog_model *mod
     }
 }
 
+/* The scan has let a video's frame go by now, so it is decoded again. */
+static neocog_status load_result(ncg_loader *loader, const neocog_result *result, const char *name,
+                                 ncg_error *error)
+{
+    if (result->is_video) {
+        loader->width = result->width;
+        loader->height = result->height;
+        return ncg_video_frame_at(result->file, result->time, &loader->picture, error);
+    }
+    neocog_status status = ncg_load(loader, result->source, error);
+    return status == NEOCOG_OK ? status : ncg_fail(error, status, "%s: %s", name, error->text);
+}
+
 neocog_status neocog_annotate(neocog_context *context, const neocog_model *model,
                               const neocog_result *result, const char *path)
 {
     ncg_error *error = &context->error;
-    if (!result || !path || !result->source || result->status != NEOCOG_OK) {
+    if (!result || !path || !(result->source || result->is_video) || result->status != NEOCOG_OK) {
         return ncg_fail(error, NEOCOG_ERROR_ARGUMENT,
                         "neocog_annotate needs a path, and a scan's result that did not fail");
     }
     ncg_pen pen = {0};
     ncg_loader loader = {.colour = true, .reduction = reduce_for_drawing};
     neocog_status status = model ? ncg_pen_open(&pen, error) : NEOCOG_OK;
-    if (status == NEOCOG_OK && (status = ncg_load(&loader, result->source, error)) != NEOCOG_OK) {
-        ncg_set_error(error, "%s: %s", result->file ? result->file : path, error->text);
+    if (status == NEOCOG_OK) {
+        status = load_result(&loader, result, result->file ? result->file : path, error);
     }
     if (status == NEOCOG_OK) {
         draw_faces(&pen, &loader, model, result);

@@ -7,6 +7,8 @@
 #include "neocog/fetch/fetch.h"
 #include "neocog/parts/pictures.h"
 #include "neocog/picture/gpu_jpeg.h"
+#include "neocog/tags/xmp.h"
+#include "neocog/video/video.h"
 
 static void list_algebra(neocog_part_fn callback, void *user)
 {
@@ -50,6 +52,21 @@ static void list_nvjpeg(neocog_part_fn callback, void *user)
     callback(user, &part);
 }
 
+static void list_tags_and_video(neocog_part_fn callback, void *user)
+{
+    const ncg_xmp_library *xmp;
+    ncg_error error;
+    neocog_part part = {.kind = "library", .name = "exempi"};
+    part.available = ncg_load_xmp_library(&xmp, &error) == NEOCOG_OK;
+    part.detail = part.available ? "reads and writes the names in photos' XMP tags" : error.text;
+    callback(user, &part);
+    const ncg_video_library *video;
+    part.name = "libav";
+    part.available = ncg_load_video_library(&video, &error) == NEOCOG_OK;
+    part.detail = part.available ? "reads video files" : error.text;
+    callback(user, &part);
+}
+
 void neocog_list_parts(const char *kind, neocog_part_fn callback, void *user)
 {
     ncg_list_backend_parts(kind, callback, user);
@@ -59,5 +76,6 @@ void neocog_list_parts(const char *kind, neocog_part_fn callback, void *user)
         list_unicode(callback, user);
         list_downloader(callback, user);
         list_nvjpeg(callback, user);
+        list_tags_and_video(callback, user);
     }
 }

@@ -7,8 +7,9 @@ enum { PREVIEW_INPUTS = 256 };
 static ncg_feed_outcome next_in_walk(ncg_feed *feed, ncg_input *input)
 {
     ncg_walk_feed *self = (ncg_walk_feed *)feed;
-    *input = (ncg_input){.index = self->given++};
+    *input = (ncg_input){.index = self->given++, .tagged = self->tagged};
     bool more = ncg_walk_next(self->walk, &input->entry);
+    input->image = input->entry.image;
     feed->total = ncg_walk_estimate(self->walk);
     return more ? NCG_FED : NCG_ENDED;
 }
@@ -85,7 +86,8 @@ neocog_status ncg_preview_feed(ncg_preview *preview, ncg_feed *feed, ncg_error *
         return NEOCOG_OK;
     }
     preview->inputs = NCG_TAKE(&preview->arena, ncg_input, PREVIEW_INPUTS);
-    for (; preview->inputs && preview->count < PREVIEW_INPUTS; preview->count++) {
+    for (bool in_video = false; preview->inputs && !in_video && preview->count < PREVIEW_INPUTS;
+         preview->count++) {
         ncg_input *input = &preview->inputs[preview->count];
         if (feed->next(feed, input) == NCG_ENDED) {
             preview->rest = NULL;
@@ -94,6 +96,7 @@ neocog_status ncg_preview_feed(ncg_preview *preview, ncg_feed *feed, ncg_error *
         keep_text(&preview->arena, &input->entry.path);
         keep_text(&preview->arena, &input->entry.label);
         keep_text(&preview->arena, &input->entry.error);
+        in_video = input->moment != NULL;
     }
     preview->feed.total = feed->total;
     return preview->arena.failed ? ncg_fail_memory(error) : NEOCOG_OK;

@@ -12,6 +12,8 @@ typedef struct {
     const void *image; /* the caller's neocog_image, of whatever version */
     const uint8_t *frame;
     size_t frame_bytes;
+    const struct ncg_moment *moment; /* of a video: see videos.h */
+    bool tagged;                     /* the file's tags are to help the search */
 } ncg_input;
 
 typedef enum { NCG_FED, NCG_NOT_YET, NCG_ENDED } ncg_feed_outcome;
@@ -29,6 +31,7 @@ typedef struct {
     ncg_feed feed;
     ncg_walk *walk;
     size_t given;
+    bool tagged; /* for each input */
 } ncg_walk_feed;
 
 ncg_walk_feed ncg_feed_walk(ncg_walk *walk);
@@ -64,7 +67,7 @@ typedef struct {
     ncg_arena arena; /* release this afterwards */
 } ncg_preview;
 
-/* Of a stream it reads nothing. */
+/* Of a stream it reads nothing, and of a video one frame. */
 neocog_status ncg_preview_feed(ncg_preview *preview, ncg_feed *feed, ncg_error *error);
 
 /* `image` is room for our version of the caller's structure. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "neocog/context/context.h"
+#include "neocog/model/embed.h"
 #include "neocog/model/vectors.h"
 
 static neocog_status embed_probes(neocog_context *context, const void *model,
@@ -11,11 +12,20 @@ static neocog_status embed_probes(neocog_context *context, const void *model,
     return ncg_embed_probes(context, model, pictures, count, rows);
 }
 
+static neocog_status embed(neocog_context *context, const void *network, const uint8_t *pictures,
+                           size_t count, float *vectors)
+{
+    return ncg_embed(context, network, pictures, count, vectors);
+}
+
 ncg_embedder ncg_naming_embedder(const ncg_namer *namer)
 {
-    return namer->model && namer->network
-               ? (ncg_embedder){embed_probes, namer->model, 2 * namer->network->features}
-               : (ncg_embedder){0};
+    const ncg_face_network *network = namer->network;
+    if (network && namer->model) {
+        return (ncg_embedder){embed_probes, namer->model, 2 * network->features};
+    }
+    return network && namer->with_features ? (ncg_embedder){embed, network, network->features}
+                                           : (ncg_embedder){0};
 }
 
 void ncg_namer_release(ncg_namer *namer)
@@ -55,7 +65,7 @@ neocog_status ncg_name_crops(ncg_namer *namer, neocog_crops crops, size_t remain
         neocog_recognize(context, namer->model, crops, &namer->match, (int32_t *)namer->people.data,
                          (neocog_candidate *)namer->candidates.data);
     context->batch_invariant = false;
-    if (status != NEOCOG_OK || !namer->with_features) {
+    if (status != NEOCOG_OK || !(namer->with_features || namer->for_tracks)) {
         return status;
     }
     size_t bytes = crops.count * neocog_model_features(namer->model) * sizeof(float);
@@ -124,17 +134,24 @@ neocog_status ncg_name_chunks(ncg_namer *namer, const ncg_chunk *chunks, size_t 
     return ncg_name_crops(namer, crops, remaining);
 }
 
+void ncg_give_candidates(neocog_face *face, const neocog_candidate *candidates, int top)
+{
+    face->candidates = candidates;
+    while (face->candidate_count < top &&
+           candidates[face->candidate_count].person != NEOCOG_NOBODY) {
+        face->candidate_count++;
+    }
+}
+
 /* Gives a face what the model made of the next of the batch. */
-static void take_answer(ncg_namer *self, neocog_face *face)
+static void take_answer(ncg_namer *self, bool with_features, neocog_face *face)
 {
     size_t index = self->taken++;
     face->person = ((const int32_t *)self->people.data)[index];
-    face->candidates = (const neocog_candidate *)self->candidates.data + index * self->match.top;
-    while (face->candidate_count < self->match.top &&
-           face->candidates[face->candidate_count].person != NEOCOG_NOBODY) {
-        face->candidate_count++;
-    }
-    if (self->with_features && !self->network) {
+    ncg_give_candidates(face,
+                        (const neocog_candidate *)self->candidates.data + index * self->match.top,
+                        self->match.top);
+    if (with_features && !self->network) {
         face->vector_length = neocog_model_features(self->model);
         face->vector = (const float *)self->vectors.data + index * face->vector_length;
     }
@@ -150,7 +167,7 @@ static bool take_picture(ncg_namer *self, ncg_cut_faces cut, size_t index, neoco
     }
     if (cut.vectors) {
         face->vector_length = self->network->features;
-        face->vector = cut.vectors + 2 * index * face->vector_length;
+        face->vector = cut.vectors + index * ncg_naming_embedder(self).length;
     }
     uint8_t *crop = self->crops.data + index * NEOCOG_CROP_BYTES;
     face->crop = crop;
@@ -197,7 +214,7 @@ neocog_status ncg_named_faces(ncg_namer *namer, ncg_cut_faces cut, neocog_result
             return ncg_fail_memory(&namer->context->error);
         }
         if (namer->model) {
-            take_answer(namer, &face);
+            take_answer(namer, namer->with_features || cut.in_video, &face);
         }
         if (!alternative) {
             pointers[count] = &faces[count];

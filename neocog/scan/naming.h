@@ -12,10 +12,11 @@ typedef struct {
     const neocog_model *model;       /* NULL: the faces are only found */
     const ncg_face_network *network; /* for which they are aligned; NULL for crops */
     neocog_match_options match;
-    bool with_features; /* a Neocognitron's faces get vectors too */
+    bool with_features; /* vectors from a Neocognitron too, and from a network with no model */
     bool streaming;     /* each frame's answer is wanted at once */
 
     /* For the batch at hand. */
+    bool for_tracks; /* it has frames of a video, whose faces need vectors in any case */
     ncg_buffer crops, vectors, qualities, people, candidates, faces, pointers;
     size_t taken; /* of its faces, by ncg_named_faces() */
 } ncg_namer;
@@ -34,10 +35,14 @@ typedef struct {
     const ncg_found *found;
     const uint8_t *pictures;
     const float *vectors; /* from the embedder, if there is one */
+    bool in_video;
 } ncg_cut_faces;
 
 /* Sets the result's faces from the batch's next picture. They last until the next call. */
 neocog_status ncg_named_faces(ncg_namer *namer, ncg_cut_faces cut, neocog_result *result);
+
+/* Points the face to those of `top` candidates that are somebody. */
+void ncg_give_candidates(neocog_face *face, const neocog_candidate *candidates, int top);
 
 void ncg_namer_release(ncg_namer *namer);
 

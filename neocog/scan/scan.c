@@ -1,4 +1,6 @@
-/* Naming every face in files, images and streams. */
+/* Naming every face in files, videos, images and streams. */
+#include <math.h>
+
 #include "neocog/context/context.h"
 #include "neocog/context/memory.h"
 #include "neocog/model/embed.h"
@@ -6,6 +8,8 @@
 #include "neocog/scan/naming.h"
 #include "neocog/scan/pipeline.h"
 #include "neocog/scan/stream.h"
+#include "neocog/scan/tracker.h"
+#include "neocog/scan/videos.h"
 
 enum { READY_BATCH = 4096 };
 
@@ -13,11 +17,22 @@ typedef struct {
     neocog_context *context;
     neocog_read_options read;
     ncg_share share;
-    bool live;
+    neocog_scan_options options;
     neocog_result_fn callback;
     void *user;
     ncg_namer namer;
+    ncg_video_feed *videos; /* NULL unless they are read */
+    ncg_tracker tracker;
+    bool in_failed_video; /* whose failure has been reported, so that the rest of it is dropped */
 } scanner;
+
+static neocog_status call_back(void *user, const neocog_result *result)
+{
+    scanner *self = user;
+    return self->callback(self->user, result) == 0
+               ? NEOCOG_OK
+               : ncg_fail(&self->context->error, NEOCOG_CANCELLED, "stopped by the caller");
+}
 
 static neocog_status start_scan(scanner *self, neocog_context *context, const neocog_model *model,
                                 const neocog_scan_options *given, neocog_result_fn callback,
@@ -25,19 +40,23 @@ static neocog_status start_scan(scanner *self, neocog_context *context, const ne
 {
     neocog_scan_options options;
     ncg_read_options(&options, sizeof options, given);
-    *self = (scanner){.context = context,
-                      .share = {options.share, options.shares},
-                      .live = options.live != 0,
-                      .callback = callback,
-                      .user = user,
-                      .namer = {context, model, .with_features = options.vectors != 0}};
+    *self = (scanner){
+        .context = context,
+        .share = {options.share, options.shares},
+        .options = options,
+        .callback = callback,
+        .user = user,
+        .namer = {context, model, .with_features = options.vectors != 0},
+        .tracker = {&self->namer, options.tracks != 0, options.vectors != 0, call_back, self}};
     neocog_match_options *match = &self->namer.match;
     ncg_read_options(&self->read, sizeof self->read, options.read);
     ncg_read_options(match, sizeof *match, options.match);
     self->read.like = self->read.like ? self->read.like : model;
-    if (!callback || options.share >= NCG_MAX(options.shares, 1) || match->top < 0) {
+    if (!callback || options.share >= NCG_MAX(options.shares, 1) || match->top < 0 ||
+        (unsigned)options.videos > NEOCOG_VIDEOS_ALL) {
         return ncg_fail(&context->error, NEOCOG_ERROR_ARGUMENT,
-                        "a scan needs a callback, `share` below `shares`, and `top` from 0 up");
+                        "a scan needs a callback, `share` below `shares`, `top` from 0 up, and "
+                        "`videos` a mode");
     }
     if (model && !ncg_same_face_network(ncg_model_face_network(model),
                                         ncg_model_face_network(self->read.like))) {
@@ -47,6 +66,28 @@ static neocog_status start_scan(scanner *self, neocog_context *context, const ne
     int people = model ? neocog_model_people(model) : 0;
     match->top = NCG_MAX(NCG_MIN(match->top, people), 1);
     return NEOCOG_OK;
+}
+
+/* A frame that fails ends its video. */
+static neocog_status report_moment(scanner *self, const ncg_moment *moment, neocog_result *result)
+{
+    if (self->in_failed_video) {
+        self->in_failed_video = moment && !moment->is_end;
+        return NEOCOG_OK;
+    }
+    if (result->error) {
+        self->in_failed_video = moment != NULL;
+        result->is_video = 1;
+        return ncg_tracker_finish(&self->tracker, result, INFINITY);
+    }
+    if (moment->damaged) {
+        ncg_warn(self->context,
+                 "%s: the video is damaged or cut short, so faces may be missed; play it, and "
+                 "copy it again",
+                 result->file);
+    }
+    return moment->is_end ? ncg_tracker_finish(&self->tracker, result, moment->time)
+                          : ncg_tracker_add(&self->tracker, result, moment->time);
 }
 
 static neocog_status report(scanner *self, const ncg_item *item, ncg_cut_faces cut)
@@ -63,15 +104,34 @@ static neocog_status report(scanner *self, const ncg_item *item, ncg_cut_faces c
                             .height = item->height,
                             .source = &source};
     NCG_TRY(ncg_named_faces(&self->namer, cut, &result));
-    if (self->callback(self->user, &result) != 0) {
-        return ncg_fail(&self->context->error, NEOCOG_CANCELLED, "stopped by the caller");
+    const ncg_moment *moment = item->input.moment;
+    bool ends_video = result.error && (self->tracker.seen > 0 || self->in_failed_video);
+    if (!moment && !ends_video) {
+        return call_back(self, &result);
     }
-    return NEOCOG_OK;
+    neocog_status status = report_moment(self, moment, &result);
+    if (moment) {
+        ncg_video_feed_reported(self->videos);
+    }
+    return status;
+}
+
+static bool has_video(const ncg_chunk *chunks, size_t count)
+{
+    for (const ncg_chunk *chunk = chunks; chunk < chunks + count; chunk++) {
+        for (size_t i = 0; i < chunk->count; i++) {
+            if (chunk->items[i].input.moment) {
+                return true;
+            }
+        }
+    }
+    return false;
 }
 
 static neocog_status name_batch(void *user, const ncg_chunk *chunks, size_t count, size_t remaining)
 {
     scanner *self = user;
+    self->namer.for_tracks = self->videos && has_video(chunks, count);
     NCG_TRY(ncg_name_chunks(&self->namer, chunks, count, remaining));
     for (const ncg_chunk *chunk = chunks; chunk < chunks + count; chunk++) {
         for (const ncg_item *item = chunk->items; item < chunk->items + chunk->count; item++) {
@@ -79,7 +139,8 @@ static neocog_status name_batch(void *user, const ncg_chunk *chunks, size_t coun
             if (item->face_count > 0) {
                 cut = (ncg_cut_faces){item->face_count, ncg_chunk_face(chunk, item->first_face),
                                       ncg_chunk_crop_at(chunk, item->first_face),
-                                      ncg_chunk_vector(chunk, item->first_face)};
+                                      ncg_chunk_vector(chunk, item->first_face),
+                                      item->input.moment != NULL};
             }
             NCG_TRY(report(self, item, cut));
         }
@@ -109,9 +170,10 @@ static neocog_status scan_feed(scanner *self, ncg_feed *feed)
                             .wanted = network ? &wanted : NULL,
                             .embedder = ncg_naming_embedder(&self->namer)};
     /* Missing weights are told of before any picture is read. */
-    neocog_status status = model && network
-                               ? ncg_face_network_load(self->context, ncg_model_face_network(model))
-                               : NEOCOG_OK;
+    neocog_status status =
+        job.embedder.run
+            ? ncg_face_network_load(self->context, model ? ncg_model_face_network(model) : network)
+            : NEOCOG_OK;
     if (status == NEOCOG_OK) {
         status = ncg_run_pipeline(self->context, &job);
     }
@@ -209,7 +271,16 @@ neocog_status neocog_scan_files(neocog_context *context, const neocog_model *mod
     ncg_walk *walk;
     NCG_TRY(ncg_walk_new(inputs, count, &self.read, NCG_WALK_FOR_SCAN, &walk, &context->error));
     ncg_walk_feed files = ncg_feed_walk(walk);
-    neocog_status status = scan_feed(&self, &files.feed);
+    files.tagged = self.options.tagged != 0;
+    if (self.options.videos == NEOCOG_VIDEOS_ALL) {
+        ncg_walk_take_videos(walk);
+    }
+    ncg_video_feed videos = ncg_feed_videos(&files.feed, self.options.videos, self.share,
+                                            ncg_threads_count(context->settings.threads));
+    self.videos = self.options.videos != NEOCOG_VIDEOS_NONE ? &videos : NULL;
+    neocog_status status = scan_feed(&self, self.videos ? &videos.feed : &files.feed);
+    ncg_video_feed_release(&videos);
+    ncg_tracker_release(&self.tracker);
     /* Every share walks the same files. */
     if (self.share.share == 0) {
         ncg_walk_notify(walk, context);
@@ -226,7 +297,7 @@ neocog_status neocog_scan_stream(neocog_context *context, const neocog_model *mo
     NCG_TRY(start_scan(&self, context, model, options, callback, user));
     self.namer.streaming = true;
     ncg_feed *frames;
-    NCG_TRY(ncg_stream_open(descriptor, self.live, &frames, &context->error));
+    NCG_TRY(ncg_stream_open(descriptor, self.options.live != 0, &frames, &context->error));
     neocog_status status = scan_feed(&self, frames);
     ncg_stream_close(frames);
     return status;

@@ -1,4 +1,5 @@
-/* Where a tag is: a part of the picture as it is stored, before its orientation turns it upright. */
+/* Where a tag is: a part of the picture as it is stored, before its orientation turns it upright.
+ */
 #ifndef NCG_TAGS_AREA_H
 #define NCG_TAGS_AREA_H
 

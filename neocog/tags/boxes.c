@@ -107,7 +107,8 @@ void ncg_read_heif(ncg_metadata_reader *self)
     box mirror = find_box(self, properties, "imir");
     if (turn.at || mirror.at || self->exif_orientation) {
         uint64_t row = mirror.at ? 1 + ncg_number_at(self, mirror.at, 1, false) % 2 : 0;
-        self->exif_orientation = orientations[row][turn.at ? ncg_number_at(self, turn.at, 1, false) % 4 : 0];
+        self->exif_orientation =
+            orientations[row][turn.at ? ncg_number_at(self, turn.at, 1, false) % 4 : 0];
     }
 }
 

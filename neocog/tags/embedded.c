@@ -118,7 +118,8 @@ static bool read_any(ncg_metadata_reader *self)
         read_png(self);
     } else if (NCG_HAS_AT(self, 0, "RIFF")) {
         read_webp(self);
-    } else if ((NCG_HAS_AT(self, 0, "II") && !NCG_HAS_AT(self, 2, "+")) || (NCG_HAS_AT(self, 0, "MM") && !NCG_HAS_AT(self, 3, "+"))) {
+    } else if ((NCG_HAS_AT(self, 0, "II") && !NCG_HAS_AT(self, 2, "+")) ||
+               (NCG_HAS_AT(self, 0, "MM") && !NCG_HAS_AT(self, 3, "+"))) {
         ncg_read_exif(self, 0);
         return NCG_HAS_AT(self, 2, "*") || NCG_HAS_AT(self, 3, "*");
     } else if (NCG_HAS_AT(self, 4, "ftyp") && !NCG_HAS_AT(self, 8, "crx ")) {

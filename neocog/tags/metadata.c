@@ -55,7 +55,8 @@ void ncg_take_packet(ncg_metadata_reader *self, uint64_t at, uint64_t size, bool
 
 /* A directory is a count and entries of (tag, type, count, value or offset). Returns the offset of
  * EXIF's own directory, or 0. */
-static uint64_t read_directory(ncg_metadata_reader *self, uint64_t base, uint64_t directory, bool little)
+static uint64_t read_directory(ncg_metadata_reader *self, uint64_t base, uint64_t directory,
+                               bool little)
 {
     enum { ORIENTATION = 274, XMP = 700, EXIF = 34665, TAKEN = 36867, DIGITISED = 36868 };
     enum { ENTRY_BYTES = 12, LONG_TYPE = 4, DATE_LENGTH = NCG_DATE_BYTES - 1 };
@@ -84,7 +85,8 @@ void ncg_read_exif(ncg_metadata_reader *self, uint64_t base)
     base += NCG_HAS_AT(self, base, "Exif\0") ? 6 : 0;
     bool little = NCG_HAS_AT(self, base, "II");
     if (little || NCG_HAS_AT(self, base, "MM")) {
-        uint64_t exif = read_directory(self, base, ncg_number_at(self, base + 4, 4, little), little);
+        uint64_t exif =
+            read_directory(self, base, ncg_number_at(self, base + 4, 4, little), little);
         if (exif) {
             read_directory(self, base, exif, little);
         }

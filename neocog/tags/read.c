@@ -102,7 +102,8 @@ static void take_people(reading *self, const ncg_xmp *xmp)
     ncg_name name;
     for (size_t i = 1, count = ncg_xmp_count(xmp, MICROSOFT_REGIONS); i <= count; i++) {
         ncg_name place;
-        ncg_xmp_text(xmp, ncg_xmp_item(MICROSOFT_REGIONS, i, "MPReg:PersonDisplayName").text, &name);
+        ncg_xmp_text(xmp, ncg_xmp_item(MICROSOFT_REGIONS, i, "MPReg:PersonDisplayName").text,
+                     &name);
         ncg_xmp_text(xmp, ncg_xmp_item(MICROSOFT_REGIONS, i, "MPReg:Rectangle").text, &place);
         add_tag(self, name.text, microsoft_box(self, place.text), false);
     }
@@ -269,8 +270,12 @@ uint64_t ncg_tags_stamp(const char *photo)
         if ((i < NCG_SIDECAR_NAMES ? ncg_sidecar_path(photo, i, path)
                                    : ncg_picasa_path(photo, i - NCG_SIDECAR_NAMES, path)) &&
             stat(path, &about) == 0) {
-            const int64_t facts[] = {i, about.st_size, about.st_mtim.tv_sec, about.st_mtim.tv_nsec,
-                                     about.st_ctim.tv_sec, about.st_ctim.tv_nsec};
+            const int64_t facts[] = {i,
+                                     about.st_size,
+                                     about.st_mtim.tv_sec,
+                                     about.st_mtim.tv_nsec,
+                                     about.st_ctim.tv_sec,
+                                     about.st_ctim.tv_nsec};
             stamp = UINT64_C(1) << 32 | ncg_crc32((uint32_t)stamp, facts, sizeof facts);
         }
     }

@@ -28,8 +28,8 @@ static neocog_box box_of(const ncg_xmp *xmp, size_t index, ncg_geometry geometry
     double width = number_of(xmp, index, "mwg-rs:Area/stArea:w");
     double height = number_of(xmp, index, "mwg-rs:Area/stArea:h");
     if (isnan(width)) {
-        double diameter = number_of(xmp, index, "mwg-rs:Area/stArea:d") *
-                          NCG_MIN(stored.width, stored.height);
+        double diameter =
+            number_of(xmp, index, "mwg-rs:Area/stArea:d") * NCG_MIN(stored.width, stored.height);
         width = diameter / stored.width;
         height = diameter / stored.height;
     }

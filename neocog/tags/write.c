@@ -50,8 +50,9 @@ static size_t find_name(const ncg_xmp *xmp, const char *array, const char *field
 {
     size_t index = ncg_xmp_count(xmp, array);
     ncg_name other;
-    while (index > 0 &&
-           !ncg_same_name(ncg_xmp_text(xmp, ncg_xmp_item(array, index, field).text, &other), name)) {
+    while (
+        index > 0 &&
+        !ncg_same_name(ncg_xmp_text(xmp, ncg_xmp_item(array, index, field).text, &other), name)) {
         index--;
     }
     return index;

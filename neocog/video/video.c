@@ -19,9 +19,10 @@ static const double SHORTFALL_SECONDS = 2;
 
 bool ncg_named_as_video(const char *path)
 {
-    static const char *const extensions[] = {
-        "mp4", "mov", "m4v", "mkv", "webm", "avi", "mts", "m2ts", "m2t", "ts",  "mpg", "mpeg", "vob",
-        "3gp", "3g2", "wmv", "asf", "flv",  "ogv", "dv",  "mxf",  "qt",  "y4m", "nut", "f4v"};
+    static const char *const extensions[] = {"mp4",  "mov", "m4v", "mkv", "webm", "avi", "mts",
+                                             "m2ts", "m2t", "ts",  "mpg", "mpeg", "vob", "3gp",
+                                             "3g2",  "wmv", "asf", "flv", "ogv",  "dv",  "mxf",
+                                             "qt",   "y4m", "nut", "f4v"};
     const char *dot = strrchr(path, '.');
     for (size_t i = 0; dot && i < NCG_COUNT(extensions); i++) {
         if (strcasecmp(dot + 1, extensions[i]) == 0) {

@@ -96,6 +96,46 @@ static void put_csv_detection(const neocog_face *face)
     }
 }
 
+static void put_json_track(const neocog_face *face)
+{
+    if (!face) {
+        fputs(", \"time\": null, \"track\": null, \"start\": null, \"end\": null", stdout);
+        return;
+    }
+    put_hundredths(", \"time\": ", (float)face->time);
+    printf(", \"track\": %d", face->track);
+    put_hundredths(", \"start\": ", (float)face->start);
+    put_hundredths(", \"end\": ", (float)face->end);
+}
+
+static void put_csv_track(const neocog_face *face)
+{
+    if (!face || face->track == 0) {
+        fputs(",,,,", stdout);
+        return;
+    }
+    put_hundredths(",", (float)face->time);
+    printf(",%d", face->track);
+    put_hundredths(",", (float)face->start);
+    put_hundredths(",", (float)face->end);
+}
+
+/* As a player shows it. */
+static void put_clock(const char *before, double seconds)
+{
+    long tenths = lrint(10 * seconds);
+    printf("%s%ld:%02ld.%ld", before, tenths / 600, tenths / 10 % 60, tenths % 10);
+}
+
+static void put_table_track(const neocog_face *face)
+{
+    put_clock(" at ", face->time);
+    printf(" (track %d,", face->track);
+    put_clock(" ", face->start);
+    put_clock(" to ", face->end);
+    putchar_unlocked(')');
+}
+
 static void put_json_file(const neocog_result *result)
 {
     fputs_unlocked("{\"file\": ", stdout);
@@ -138,6 +178,9 @@ static void put_json(const cli_records *records, const neocog_result *result, si
     fputs_unlocked("], \"face\": ", stdout);
     put_number(result, index, "null");
     put_json_detection(face);
+    if (result->is_video) {
+        put_json_track(face);
+    }
     fputs_unlocked("}\n", stdout);
 }
 
@@ -147,8 +190,9 @@ static void put_csv_header(const cli_records *records)
     for (int rank = 1; records->top > 1 && rank <= records->top; rank++) {
         printf(",person_%d,score_%d", rank, rank);
     }
-    puts(",face,confidence,quality,left_eye_x,left_eye_y,right_eye_x,right_eye_y,nose_x,nose_y,"
-         "left_mouth_x,left_mouth_y,right_mouth_x,right_mouth_y");
+    printf(",face,confidence,quality,left_eye_x,left_eye_y,right_eye_x,right_eye_y,nose_x,nose_y,"
+           "left_mouth_x,left_mouth_y,right_mouth_x,right_mouth_y%s\n",
+           records->has_videos ? ",time,track,start,end" : "");
 }
 
 static void put_csv(const cli_records *records, const neocog_result *result, size_t index)
@@ -174,6 +218,9 @@ static void put_csv(const cli_records *records, const neocog_result *result, siz
     putchar_unlocked(',');
     put_number(result, index, "");
     put_csv_detection(face);
+    if (records->has_videos) {
+        put_csv_track(face);
+    }
     putchar_unlocked('\n');
 }
 
@@ -225,6 +272,9 @@ static void put_table_row(const cli_records *records, const neocog_result *resul
     } else {
         printf("frame %zu", result->index);
     }
+    if (face && result->is_video) {
+        put_table_track(face);
+    }
     putchar_unlocked('\n');
     const neocog_candidate *candidate;
     for (int rank = face && face->person != NEOCOG_NOBODY;
@@ -244,6 +294,13 @@ void cli_put_records(cli_records *records, const neocog_result *result)
         put_table_header(records);
     }
     records->begun = true;
+    /* A frame without a face has no record, unless the whole video has none. */
+    bool silent = result->face_count == 0 && !result->error &&
+                  (result->continues || records->video_has_records);
+    records->video_has_records = result->continues && (records->video_has_records || !silent);
+    if (silent) {
+        return;
+    }
     for (size_t i = 0; i == 0 || i < result->face_count; i++) {
         if (format == CLI_JSON) {
             put_json(records, result, i);

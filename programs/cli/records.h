@@ -7,9 +7,10 @@
 typedef struct {
     const neocog_model *model;
     int top;
-    bool has_frames;
+    bool has_frames, has_videos;
 
     bool begun;
+    bool video_has_records; /* the one at hand */
     int name_width;
 } cli_records;
 

@@ -111,8 +111,12 @@ bool cli_sorting_start(cli_sorting *sorting, const cli_destination *destination,
                        const neocog_model *model)
 {
     *sorting = (cli_sorting){.destination = destination, .model = model};
-    DIR *listing = destination->path ? opendir(destination->path) : NULL;
-    bool had_memory = true;
+    if (!destination->path) {
+        return true;
+    }
+    DIR *listing = opendir(destination->path);
+    sorting->people = calloc((size_t)neocog_model_people(model) + 1, sizeof *sorting->people);
+    bool had_memory = sorting->people != NULL;
     char folder[PATH_MAX];
     for (const char *name; had_memory && (name = next_name(listing, destination->path, folder));) {
         bool is_a_persons =
@@ -138,31 +142,38 @@ void cli_sorting_release(cli_sorting *sorting)
         free(sorting->links[i].path);
     }
     free(sorting->links);
+    free(sorting->people);
 }
 
-/* Steps through a picture's folders: one for each named face, or else "unknown". Start `at` at 0.
- */
-static bool next_folder(const cli_sorting *sorting, const neocog_result *result, size_t *at,
-                        char folder[CLI_FILE_NAME_BYTES])
+static void note_people(cli_sorting *sorting, const neocog_result *result)
 {
-    bool first = *at == 0;
-    const char *person = NULL;
-    while (!person && *at < result->face_count) {
-        person = neocog_model_name(sorting->model, result->faces[(*at)++]->person);
+    for (size_t i = 0; i < result->face_count; i++) {
+        int32_t person = result->faces[i]->person;
+        size_t at = 0;
+        while (at < sorting->people_count && sorting->people[at] != person) {
+            at++;
+        }
+        if (at == sorting->people_count && person != NEOCOG_NOBODY) {
+            sorting->people[sorting->people_count++] = person;
+        }
     }
-    *at += *at == 0;
-    name_folder(person, folder);
-    return person || first;
+}
+
+/* Steps through a picture's folders: one for each person, or else "unknown". Start `at` at 0. */
+static bool next_folder(const cli_sorting *sorting, size_t *at, char folder[CLI_FILE_NAME_BYTES])
+{
+    int32_t person = *at < sorting->people_count ? sorting->people[*at] : NEOCOG_NOBODY;
+    name_folder(neocog_model_name(sorting->model, person), folder);
+    return (*at)++ == 0 || person != NEOCOG_NOBODY;
 }
 
 /* By the folder itself, since a file system may take Ana and ana for one name. */
-static bool is_still_wanted(const cli_sorting *sorting, const neocog_result *result,
-                            const char *link)
+static bool is_still_wanted(const cli_sorting *sorting, const char *link)
 {
     char held_in[PATH_MAX];
     snprintf(held_in, sizeof held_in, "%.*s", (int)(strrchr(link, '/') - link), link);
     char folder[CLI_FILE_NAME_BYTES];
-    for (size_t at = 0; next_folder(sorting, result, &at, folder);) {
+    for (size_t at = 0; next_folder(sorting, &at, folder);) {
         char wanted[PATH_MAX];
         snprintf(wanted, sizeof wanted, "%s/%s", sorting->destination->path, folder);
         if (cli_same_file(held_in, wanted)) {
@@ -172,8 +183,7 @@ static bool is_still_wanted(const cli_sorting *sorting, const neocog_result *res
     return false;
 }
 
-static bool remove_old_links(const cli_sorting *sorting, const neocog_result *result,
-                             const char *source)
+static bool remove_old_links(const cli_sorting *sorting, const char *source)
 {
     const struct cli_old_link key = {.hash = cli_hash(source)};
     const struct cli_old_link *link =
@@ -184,7 +194,7 @@ static bool remove_old_links(const cli_sorting *sorting, const neocog_result *re
     }
     for (; link && link < sorting->links + sorting->count && link->hash == key.hash; link++) {
         char leads_to[PATH_MAX];
-        if (!is_still_wanted(sorting, result, link->path) && read_link(link->path, leads_to) &&
+        if (!is_still_wanted(sorting, link->path) && read_link(link->path, leads_to) &&
             strcmp(leads_to, source) == 0 && unlink(link->path) != 0 && errno != ENOENT) {
             cli_error("%s: cannot remove this old link: %s; remove it yourself", link->path,
                       strerror(errno));
@@ -194,7 +204,7 @@ static bool remove_old_links(const cli_sorting *sorting, const neocog_result *re
     return true;
 }
 
-bool cli_sort(const cli_sorting *sorting, const neocog_result *result)
+static bool link_picture(const cli_sorting *sorting, const neocog_result *result)
 {
     char source[PATH_MAX];
     if (!realpath(result->file, source)) {
@@ -202,12 +212,22 @@ bool cli_sort(const cli_sorting *sorting, const neocog_result *result)
         return false;
     }
     char folder[CLI_FILE_NAME_BYTES];
-    for (size_t at = 0; next_folder(sorting, result, &at, folder);) {
+    for (size_t at = 0; next_folder(sorting, &at, folder);) {
         if (!cli_destination_link(sorting->destination, folder, result->file, source)) {
             return false;
         }
     }
-    return remove_old_links(sorting, result, source);
+    return remove_old_links(sorting, source);
+}
+
+bool cli_sort(cli_sorting *sorting, const neocog_result *result)
+{
+    if (result->index != sorting->index) {
+        sorting->index = result->index;
+        sorting->people_count = 0;
+    }
+    note_people(sorting, result);
+    return result->continues || link_picture(sorting, result);
 }
 
 void cli_sorting_drop_empty_folders(cli_sorting *sorting)

@@ -15,6 +15,9 @@ typedef struct {
         char *path;
     } * links;
     size_t count, capacity;
+    /* Those named so far in the picture, or in the frames of the video. */
+    int32_t *people;
+    size_t people_count, index;
 } cli_sorting;
 
 /* Looks at the links that are there. Release the sorting whether this succeeds or not. */
@@ -22,8 +25,9 @@ bool cli_sorting_start(cli_sorting *sorting, const cli_destination *destination,
                        const neocog_model *model);
 void cli_sorting_release(cli_sorting *sorting);
 
-/* Makes a picture's links, and then removes its old ones under other names. */
-bool cli_sort(const cli_sorting *sorting, const neocog_result *result);
+/* Makes a picture's links, and then removes its old ones under other names. A video's are made
+ * at its last result. */
+bool cli_sort(cli_sorting *sorting, const neocog_result *result);
 
 /* Removes the folders that lost their last link. No other process may still be sorting. */
 void cli_sorting_drop_empty_folders(cli_sorting *sorting);

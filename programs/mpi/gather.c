@@ -71,7 +71,7 @@ static bool pack(cli_scan *scan, const neocog_result *result, void *user)
 {
     sender *self = user;
     require_memory(cli_parcel_add(&self->parcels[self->filling], result, scan->reports_crops));
-    if ((result->index + 1) % NEOCOG_SHARE_RUN == 0) {
+    if (!result->continues && (result->index + 1) % NEOCOG_SHARE_RUN == 0) {
         send_parcel(self);
     }
     return true;
@@ -116,9 +116,10 @@ static _Noreturn void disagree(void)
 static bool report(cli_scan *scan, const neocog_result *result, void *user)
 {
     receiver *self = user;
-    if (result->index != self->next++) {
+    if (result->index != self->next) {
         disagree();
     }
+    self->next += !result->continues;
     self->stopped = self->stopped || !cli_scan_report(scan, result, NULL);
     if (scan->broken) {
         abandon();

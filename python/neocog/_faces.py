@@ -73,6 +73,11 @@ class Face:
     aligned: Bytes = field(default_factory=_no_pixels, repr=False, compare=False)
     #: of length 1; None without a model, and for a Neocognitron unless `vectors` is asked for
     vector: Floats | None = field(default=None, repr=False, compare=False)
+    #: in a video, from 1. A track's faces share their name, `crop`, `aligned` and `vector`.
+    track: int | None = None
+    time: float | None = None  #: of this box, in seconds from the video's beginning
+    start: float | None = None  #: of the track
+    end: float | None = None
 
 
 class Enrolled(NamedTuple):
@@ -126,6 +131,7 @@ def _face(picture: int, result: c.Result, face: c.Face, model: Handle | None) ->
         quality=face.quality,
         aligned=crop if face.aligned.pixels == face.crop else _copy_picture(face.aligned),
         vector=_copy(face.vector, (face.vector_length,), np.float32) if face.vector else None,
+        **{key: getattr(face, key) for key in ("track", "time", "start", "end") if face.track},
     )
 
 
@@ -135,21 +141,26 @@ def scan(
     sources: list[Source],
     read: c.ReadOptions,
     match: c.MatchOptions | None = None,
-    vectors: bool = False,
+    **settings: int,
 ) -> list[list[Face] | Error]:
-    """Each picture's faces, the largest first, or why it failed."""
+    """Each picture's faces, the largest first, or why it failed. `settings` are scan options."""
     outcomes: list[list[Face] | Error] = []
+    so_far: list[Face] = []  # of a video, which gives a result for each frame
 
     def keep(result: Any) -> None:
         if result.error is None:
             faces = result.faces[: result.face_count] if result.faces else []
-            outcomes.append([_face(len(outcomes), result, face.contents, model) for face in faces])
-        else:
-            outcomes.append(error_for(result.status, decoded(result.error)))
+            so_far.extend(_face(len(outcomes), result, face.contents, model) for face in faces)
+        if not result.continues:
+            failed = result.error is not None
+            outcomes.append(
+                error_for(result.status, decoded(result.error)) if failed else [*so_far]
+            )
+            so_far.clear()
 
     callback = c.ResultFunction(lambda _, result: context.listener.guarded(keep, result.contents))
     options = c.ScanOptions(
-        read=ctypes.pointer(read), match=match and ctypes.pointer(match), vectors=vectors
+        read=ctypes.pointer(read), match=match and ctypes.pointer(match), **settings
     )
     for source in sources:
         context.run(

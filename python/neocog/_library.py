@@ -29,6 +29,7 @@ HOST, PINNED, DEVICE = range(3)
 GREY, RGB, BGR, RGBA, BGRA = range(5)
 WARNING = 1
 FACE_MODES = {"auto": 0, "whole": 1, "detect": 2}
+VIDEOS_NAMED, VIDEOS_ALL = 1, 2
 LABELS_NEEDED, LABELS_OPTIONAL = 1, 2
 REALS = {"single": 4, "real48": 6, "double": 8, "extended": 10}
 
@@ -127,6 +128,8 @@ class Face(ctypes.Structure):
         ("aligned", Picture),
         ("vector", c_void_p),
         ("vector_length", c_size_t),
+        *_all(c_int32, "track is_best"),
+        *_all(c_double, "time start end"),
     )
 
 
@@ -139,6 +142,9 @@ class Result(ctypes.Structure):
         *_all(c_int, "width height"),
         ("face_count", c_size_t),
         ("faces", POINTER(POINTER(Face))),
+        ("source", c_void_p),
+        *_all(c_int, "is_video continues"),
+        ("time", c_double),
     )
 
 
@@ -150,6 +156,7 @@ class ScanOptions(Sized):
         *_all(c_size_t, "share shares"),
         ("live", c_int),
         ("vectors", c_size_t),
+        *_all(c_int, "videos tracks tagged"),
     )
 
 

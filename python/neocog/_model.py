@@ -200,6 +200,8 @@ class Model:
         threshold: float | None = None,
         boxes: Iterable[Sequence[int]] | None = None,
         vectors: bool = False,
+        videos: bool = False,
+        tracks: bool = False,
         **reading: Unpack[Reading],
     ) -> list[Face]:
         """Finds and names every face, in the pictures' order and in each the largest first.
@@ -207,6 +209,9 @@ class Model:
         A path may also be a folder or a list. A picture that fails is warned of, unless all fail,
         which raises. `boxes` are the (x, y, width, height) of the faces in one picture in memory.
         A face network gives every face its vector, and a Neocognitron does with `vectors`.
+
+        A path may be a video; those in folders and lists are read with `videos`. It gives the
+        faces of three frames a second, or with `tracks` the best face of each track.
         """
         model = self._handle
         read, sources = read_options(reading, model), gather(pictures, reading)
@@ -218,7 +223,14 @@ class Model:
             sources[0].set_boxes(boxes)
         with self._contexts.borrow() as context:
             outcomes = scan(
-                context, model, sources, read, match_options(model, top, threshold), vectors
+                context,
+                model,
+                sources,
+                read,
+                match_options(model, top, threshold),
+                vectors=vectors,
+                videos=c.VIDEOS_ALL if videos else c.VIDEOS_NAMED,
+                tracks=tracks,
             )
         return all_faces(outcomes)
 

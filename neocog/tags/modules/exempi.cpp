@@ -9,7 +9,8 @@
 
 #include "neocog/tags/xmp.h"
 
-namespace {
+namespace
+{
 
 struct name_space {
     const char *prefix, *uri;

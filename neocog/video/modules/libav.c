@@ -100,8 +100,9 @@ static neocog_status report(int code, ncg_error *error)
 static int open_container(decoder *self)
 {
     uint8_t *buffer = av_malloc(READ_BYTES);
-    self->input = buffer ? avio_alloc_context(buffer, READ_BYTES, 0, self, read_bytes, NULL, seek_bytes)
-                         : NULL;
+    self->input =
+        buffer ? avio_alloc_context(buffer, READ_BYTES, 0, self, read_bytes, NULL, seek_bytes)
+               : NULL;
     if (!self->input) {
         av_free(buffer);
         return AVERROR(ENOMEM);
@@ -243,8 +244,8 @@ static void feed_codec(decoder *self, bool *damaged)
     self->drained = code < 0;
     *damaged |= code < 0 ? code != AVERROR_EOF : (packet->flags & AV_PKT_FLAG_CORRUPT) != 0;
     if (code >= 0 && packet->pts != AV_NOPTS_VALUE) {
-        self->last_end = fmax(self->last_end, seconds_of(self, packet->pts) +
-                                                  seconds_of(self, packet->duration));
+        self->last_end = fmax(self->last_end,
+                              seconds_of(self, packet->pts) + seconds_of(self, packet->duration));
     }
     if (code < 0 || packet->size > 0) {
         *damaged |= avcodec_send_packet(self->codec, code < 0 ? NULL : packet) < 0;

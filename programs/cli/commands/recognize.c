@@ -13,7 +13,7 @@ typedef struct {
     cli_destination annotated, sorted;
     cli_sorting sorting;
     const neocog_result *result; /* the one being annotated */
-    size_t named;
+    size_t faces, named;         /* a track counts once */
 } recognition;
 
 static neocog_status draw(const void *user, const char *path)
@@ -36,13 +36,32 @@ static const char *annotated_ending(const char *file)
     return !file || cli_has_extension(file, photos) ? ".jpg" : ".png";
 }
 
+/* Of a video, each track's best frame is drawn, as clip-12.33s.jpg. */
+static bool annotate(recognition *work, const neocog_result *result)
+{
+    neocog_result frame = *result;
+    work->result = &frame;
+    bool whole =
+        result->is_video || cli_destination_write(&work->annotated, work->session, result,
+                                                  annotated_ending(result->file), draw, work);
+    frame.time = -1;
+    for (size_t i = 0; whole && i < result->face_count; i++) {
+        if (result->faces[i]->is_best && result->faces[i]->time != frame.time) {
+            char ending[32];
+            frame.time = result->faces[i]->time;
+            snprintf(ending, sizeof ending, "-%.2fs.jpg", frame.time);
+            whole =
+                cli_destination_write(&work->annotated, work->session, result, ending, draw, work);
+        }
+    }
+    work->result = NULL;
+    return whole;
+}
+
 static bool act(void *user, const neocog_result *result)
 {
     recognition *work = user;
-    work->result = result;
-    bool annotated =
-        !work->annotated.path || cli_destination_write(&work->annotated, work->session, result,
-                                                       annotated_ending(result->file), draw, work);
+    bool annotated = !work->annotated.path || annotate(work, result);
     return !work->scan->broken && (!work->sorted.path || cli_sort(&work->sorting, result)) &&
            annotated;
 }
@@ -51,7 +70,9 @@ static bool report(void *user, const neocog_result *result)
 {
     recognition *work = user;
     for (size_t i = 0; i < result->face_count; i++) {
-        work->named += result->faces[i]->person != NEOCOG_NOBODY;
+        bool counts = !result->is_video || result->faces[i]->is_best;
+        work->faces += counts;
+        work->named += counts && result->faces[i]->person != NEOCOG_NOBODY;
     }
     cli_put_records(&work->records, result);
     if (!result->file) {
@@ -81,14 +102,25 @@ static int recognize_all(cli_session *session, cli_scan *scan, recognition *work
     }
     if (cli_format() == CLI_TABLE && scan->failures < scan->pictures) {
         putchar('\n');
-        cli_say("%zu face%s: %zu named, %zu unknown.", scan->faces, cli_plural(scan->faces),
-                work->named, scan->faces - work->named);
+        cli_say("%zu face%s: %zu named, %zu unknown.", work->faces, cli_plural(work->faces),
+                work->named, work->faces - work->named);
         /* Apart from the results, so that every run writes the same. */
         if (cli_flush()) {
             cli_print_speed(stderr, scan);
         }
     }
     return cli_scan_code(scan);
+}
+
+static neocog_video_mode video_mode(const cli_session *session)
+{
+    bool named = false;
+    for (int i = 1; i < session->operand_count; i++) {
+        named |= neocog_named_as_video(session->operands[i]) != 0;
+    }
+    return cli_has(session, "videos") ? NEOCOG_VIDEOS_ALL
+           : named                    ? NEOCOG_VIDEOS_NAMED
+                                      : NEOCOG_VIDEOS_NONE;
 }
 
 static int run(cli_session *session)
@@ -118,7 +150,12 @@ static int run(cli_session *session)
     scan.options.read = &read;
     scan.options.match = &match;
     scan.options.live = cli_has(session, "live");
-    work.records = (cli_records){.model = scan.model, .top = match.top, .has_frames = has_stream};
+    scan.options.videos = video_mode(session);
+    scan.options.tracks = cli_has(session, "tracks");
+    work.records = (cli_records){.model = scan.model,
+                                 .top = match.top,
+                                 .has_frames = has_stream,
+                                 .has_videos = scan.options.videos != NEOCOG_VIDEOS_NONE};
     int code = recognize_all(session, &scan, &work);
     cli_sorting_release(&work.sorting);
     cli_destination_close(&work.annotated);
@@ -131,6 +168,8 @@ static const cli_option options[] = {
     {"annotate", CLI_TEXT, "DIR", .help = "write each picture there, with boxes and names"},
     {"sort", CLI_TEXT, "DIR",
      .help = "link each picture there under its people's names, or under 'unknown'"},
+    {"videos", CLI_FLAG, NULL, .help = "read the videos in folders and lists too"},
+    {"tracks", CLI_FLAG, NULL, .help = "in a video, give each track once, and not in every frame"},
     {"live", CLI_FLAG, NULL, .help = "with -, drop frames that a newer one has overtaken"},
     {0}};
 
@@ -139,10 +178,12 @@ const cli_command cli_recognize = {
     .operands = "MODEL INPUT...",
     .least_operands = 2,
     .most_operands = CLI_MANY,
-    .summary = "Name every face in pictures, folders, lists or a stream",
-    .details = "An INPUT is a picture, a folder, a list of paths, or - for JPEG or PNM frames on "
-               "standard input, as 'ffmpeg -f image2pipe' writes them. A face whose best score "
-               "does not exceed the threshold is unknown.",
+    .summary = "Name every face in pictures, videos, folders or a stream",
+    .details =
+        "An INPUT is a picture, a video, a folder, a list of paths, or - for JPEG or PNM frames on "
+        "standard input, as 'ffmpeg -f image2pipe' writes them. A face whose best score "
+        "does not exceed the threshold is unknown. In a video, a face is followed from frame to "
+        "frame, and that track is named once.",
     .example = "neocog recognize family.ncg party.jpg --annotate out/",
     .options = {options, cli_threshold_options, cli_column_options, cli_face_options,
                 cli_backend_options},
