@@ -64,15 +64,34 @@ static void add_edges(ncg_clustering *self, const ncg_neighbour_job *job, const 
     }
 }
 
-static void mark_repeats(ncg_clustering *self)
+/* Where the network confuses people, one person's separate photos lie as close as a burst does
+ * elsewhere. The face beside one in its photo shows that even before the cuts are tightened. */
+static bool repeats(const ncg_clustering *self, uint32_t face, float distance)
 {
-    ncg_pile_face *faces = self->pile.faces;
-    for (size_t i = 0; i < self->pile.count; i++) {
+    const ncg_pile *pile = &self->pile;
+    if (!ncg_is_repeat(distance, self->scales[face] * (1 - pile->threshold))) {
+        return false;
+    }
+    ncg_members photo = ncg_set_around(&self->linker.photos, face);
+    for (size_t i = 0; i < photo.count; i++) {
+        if (ncg_are_together(&pile->faces[face], &pile->faces[photo.at[i]])) {
+            return ncg_is_repeat(distance, 1 - ncg_cosine_of(pile, face, photo.at[i]));
+        }
+    }
+    return true;
+}
+
+void ncg_mark_repeats(ncg_clustering *clustering)
+{
+    ncg_pile_face *faces = clustering->pile.faces;
+    for (size_t i = 0; i < clustering->pile.count; i++) {
         faces[i].repeat &= !faces[i].fresh;
     }
-    for (const ncg_edge *edge = self->edges; edge < self->edges + self->edge_count; edge++) {
-        faces[edge->one].repeat |=
-            ncg_is_repeat(&self->pile, 1 - edge->ratio) && !ncg_is_poor(&faces[edge->other]);
+    for (size_t i = 0; i < clustering->edge_count; i++) {
+        ncg_edge edge = clustering->edges[i];
+        if (!faces[edge.one].repeat && !ncg_is_poor(&faces[edge.other])) {
+            faces[edge.one].repeat = repeats(clustering, edge.one, edge.ratio);
+        }
     }
 }
 
@@ -92,7 +111,6 @@ static neocog_status find_edges(ncg_clustering *self, ncg_arena *scratch)
     job.queries = job.targets + job.visible * pile->features;
     NCG_TRY(ncg_find_neighbours(self->context, &job, "grouping", scratch));
     add_edges(self, &job, line + job.visible, line);
-    mark_repeats(self);
     return NEOCOG_OK;
 }
 
@@ -161,14 +179,19 @@ static uint32_t *list_means(const ncg_linker *linker, ncg_neighbour_job *job, nc
     return roots;
 }
 
-/* The mean distance from one of the job's clusters to its rivals. */
-static float distance_to_rivals(const ncg_neighbour_job *job, size_t query)
+/* The mean distance from one of the job's clusters to its rivals. One whose own reach is tightened
+ * is no more than a usual rival to others. */
+static float distance_to_rivals(const ncg_clustering *self, const ncg_neighbour_job *job,
+                                const uint32_t *roots, size_t query)
 {
     const ncg_neighbour *near = job->found + query * NEAR_CLUSTERS;
+    float usual = cosine_at(&self->pile, USUAL_RIVAL);
     float sum = 0;
     for (int i = 0, others = 0; others < OWN_LOOKS + RIVALS; i++) {
         if (near[i].target != query && others++ >= OWN_LOOKS) {
-            sum += near[i].score;
+            bool tighter = near[i].score > usual &&
+                           self->scales[roots[near[i].target]] < self->scales[roots[query]];
+            sum += tighter ? usual : near[i].score;
         }
     }
     return 1 - sum / RIVALS;
@@ -201,7 +224,7 @@ neocog_status ncg_heed_rivals(ncg_clustering *clustering)
         ncg_find_neighbours(clustering->context, &job, "comparing groups", &scratch);
     if (status == NEOCOG_OK) {
         for (size_t i = 0; i < job.query_count; i++) {
-            adjust_reaches(clustering, roots[i], distance_to_rivals(&job, i));
+            adjust_reaches(clustering, roots[i], distance_to_rivals(clustering, &job, roots, i));
         }
         add_edges(clustering, &job, roots, roots);
         link_afresh(clustering);

@@ -16,9 +16,12 @@ typedef struct {
     ncg_edge *spare; /* as many, for the linker to use up */
 } ncg_clustering;
 
-/* Finds the fresh faces' edges, and which of them are repeats. */
+/* Finds the fresh faces' edges. */
 neocog_status ncg_start_clustering(neocog_context *context, const ncg_pile *pile,
                                    ncg_clustering *clustering);
+
+/* Decides which fresh faces repeat an earlier one, by the scales as they are. */
+void ncg_mark_repeats(ncg_clustering *clustering);
 
 /* Links the faces afresh, with this share of their usual reach. */
 void ncg_cluster_faces(ncg_clustering *clustering, float share);

@@ -20,6 +20,7 @@ static neocog_status tighten(ncg_clustering *self)
         concerned += self->scales[i] < 1;
     }
     if (concerned > 0) {
+        ncg_mark_repeats(self);
         ncg_note(self->context,
                  "different people look more alike here than the network expects: of %zu pairs of "
                  "faces that share a photo, %zu pass for one person. The cuts are tightened by "
@@ -33,6 +34,7 @@ static neocog_status tighten(ncg_clustering *self)
 static neocog_status group(neocog_context *context, ncg_pile *pile, ncg_clustering *clustering)
 {
     NCG_TRY(ncg_start_clustering(context, pile, clustering));
+    ncg_mark_repeats(clustering);
     NCG_TRY(tighten(clustering));
     ncg_cluster_faces(clustering, 1);
     NCG_TRY(ncg_heed_rivals(clustering));

@@ -13,8 +13,8 @@
 
 enum { LEVELS = 40 };
 
-/* The share of their reach that two large clusters lose: a wrong merge of those costs most. */
-static const float LARGE_LOSS = 0.15F;
+/* The share of a reach by which two large clusters' means may differ. */
+static const float MEANS_APART = 0.33F;
 
 ncg_linker ncg_linker_for(const ncg_pile *pile, ncg_arena *arena)
 {
@@ -44,7 +44,14 @@ static float *sum_of(const ncg_linker *self, uint32_t root)
     return self->sums + root * self->pile->features;
 }
 
-/* All but the sums. */
+static void measure_tightness(ncg_linker *self, uint32_t root)
+{
+    ncg_cluster *cluster = &self->clusters[root];
+    cluster->tightness = ncg_dot(sum_of(self, root), sum_of(self, root), self->pile->features) /
+                         (cluster->weight * cluster->weight);
+}
+
+/* All but the sums and the tightness. */
 static void absorb(ncg_linker *self, uint32_t root, uint32_t absorbed)
 {
     ncg_cluster *to = &self->clusters[root];
@@ -99,6 +106,7 @@ void ncg_reset_clusters(ncg_linker *linker)
                                             .rejection = NCG_NO_INDEX,
                                             .weight = weight,
                                             .reach = weight * linker->reaches[i],
+                                            .tightness = 1,
                                             .fresh = face->fresh};
     }
     for (uint32_t i = 0; i < pile->rejection_count; i++) {
@@ -115,6 +123,11 @@ void ncg_reset_clusters(ncg_linker *linker)
             memset(sum_of(linker, i), 0, pile->features * sizeof(float));
         }
         ncg_add_face(pile, i, ncg_weight_of(&pile->faces[i]), sum_of(linker, linker->parents[i]));
+    }
+    for (uint32_t i = 0; i < pile->count; i++) {
+        if (linker->parents[i] == i && linker->clusters[i].size > 1) {
+            measure_tightness(linker, i);
+        }
     }
 }
 
@@ -179,12 +192,9 @@ static bool is_founded(const ncg_cluster *cluster)
     return cluster->sound > 1 || cluster->group;
 }
 
-/* 0 for one face, and nearly 1 for many. */
-static float largeness(const ncg_cluster *cluster)
-{
-    return 1 - 1 / fmaxf(cluster->weight, 1);
-}
-
+/* The mean distance between two clusters must be within reach. Tight clusters of two people, each
+ * from one sitting, can pass that. So their means must be close too: the closer, the better they
+ * are known. */
 static float ratio_between(const ncg_linker *self, uint32_t root, uint32_t other_root)
 {
     const ncg_cluster *one = &self->clusters[root];
@@ -195,7 +205,9 @@ static float ratio_between(const ncg_linker *self, uint32_t root, uint32_t other
     float cosine = ncg_dot(sum_of(self, root), sum_of(self, other_root), self->pile->features) /
                    (one->weight * other->weight);
     float reach = (one->reach / one->weight + other->reach / other->weight) / 2;
-    return (1 - cosine) / (reach * (1 - LARGE_LOSS * largeness(one) * largeness(other)));
+    float apart = (one->tightness + other->tightness) / 2 - cosine;
+    float noise = (1 / one->weight + 1 / other->weight) / 2;
+    return fmaxf(1 - cosine, apart / (MEANS_APART + noise)) / reach;
 }
 
 /* Returns whether the edge is done with. */
@@ -218,6 +230,7 @@ static bool try_edge(ncg_linker *self, ncg_edge *edge, float level)
     if (!must_stay_apart(self, smaller, larger)) {
         ncg_add_scaled(sum_of(self, larger), 1, sum_of(self, smaller), self->pile->features);
         absorb(self, larger, smaller);
+        measure_tightness(self, larger);
     }
     return true;
 }

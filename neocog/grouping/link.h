@@ -13,8 +13,9 @@ typedef struct {
     uint32_t group;     /* the number of the earlier group that it holds, or 0 */
     uint32_t rejection; /* the first of its faces', or NCG_NO_INDEX */
     float weight;
-    float reach; /* the weighted sum of its faces' */
-    bool fresh;  /* one of its faces is */
+    float reach;     /* the weighted sum of its faces' */
+    float tightness; /* the square of its mean's length */
+    bool fresh;      /* one of its faces is */
 } ncg_cluster;
 
 /* Two faces whose clusters might merge. `ratio` is their distance as a share of their reach. */

@@ -7,7 +7,7 @@ static const float POOR = 0.25F, SOUND = 0.5F;
 static const float MOST_LOSS = 0.15F;
 static const float SLIGHT_WEIGHT = 0.01F;
 
-/* A share of the threshold's distance. Two photos of one person seldom lie closer. */
+/* A share of two strangers' distance. Two photos of one person seldom lie closer. */
 static const float REPEAT_DISTANCE = 0.12F;
 
 /* A smaller job never pays for its copies to a GPU. */
@@ -33,9 +33,9 @@ float ncg_weight_of(const ncg_pile_face *face)
     return face->repeat || ncg_is_poor(face) ? SLIGHT_WEIGHT : fminf(face->quality / SOUND, 1);
 }
 
-bool ncg_is_repeat(const ncg_pile *pile, float cosine)
+bool ncg_is_repeat(float distance, float strangers)
 {
-    return 1 - cosine < REPEAT_DISTANCE * (1 - pile->threshold);
+    return distance < REPEAT_DISTANCE * strangers;
 }
 
 bool ncg_are_together(const ncg_pile_face *one, const ncg_pile_face *other)
@@ -50,6 +50,11 @@ float ncg_dot_halves(const uint16_t *one, const uint16_t *other, size_t count)
         sum += ncg_half_to_float(one[k]) * ncg_half_to_float(other[k]);
     }
     return sum;
+}
+
+float ncg_cosine_of(const ncg_pile *pile, size_t one, size_t other)
+{
+    return ncg_dot_halves(ncg_vector_of(pile, one), ncg_vector_of(pile, other), pile->features);
 }
 
 void ncg_add_face(const ncg_pile *pile, size_t face, float weight, float *sum)

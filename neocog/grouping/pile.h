@@ -23,12 +23,14 @@ float ncg_trust(const ncg_pile_face *face);
 bool ncg_is_poor(const ncg_pile_face *face);
 /* How much a face counts in a mean: never quite 0, so that every set has one. */
 float ncg_weight_of(const ncg_pile_face *face);
-/* Whether two faces lie so close that they must be one shot or burst. */
-bool ncg_is_repeat(const ncg_pile *pile, float cosine);
+/* Whether two faces lie so close that they must be one shot or burst, where `strangers` is the
+ * least distance that two people usually have. */
+bool ncg_is_repeat(float distance, float strangers);
 /* Whether two faces of one photo or video are there at once. */
 bool ncg_are_together(const ncg_pile_face *one, const ncg_pile_face *other);
 
 float ncg_dot_halves(const uint16_t *one, const uint16_t *other, size_t count);
+float ncg_cosine_of(const ncg_pile *pile, size_t one, size_t other);
 /* sum += weight · the face's vector */
 void ncg_add_face(const ncg_pile *pile, size_t face, float weight, float *sum);
 /* halves = factor · floats */

@@ -12,7 +12,7 @@ enum { NEAR_LOOKS = 12 };
 
 /* In deviations above the network's threshold: where a suggestion starts, where another person
  * starts to cast doubt on it, and where two single faces are likely one person's. */
-static const float SUGGESTING = 0.45F, DOUBTING = -0.1F, ALIKE = 0.8F;
+static const float SUGGESTING = 0.55F, DOUBTING = -0.1F, ALIKE = 0.8F;
 /* The distance that is added as the next person comes nearer by 1. */
 static const float DOUBT = 0.5F;
 

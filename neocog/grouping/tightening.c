@@ -16,9 +16,11 @@ enum {
     WITNESSES = 3, /* the close pairs that a face must lie near */
 };
 
-/* In deviations above the threshold: where a face lies near a close pair, and where the median pair
- * of strangers lies. */
-static const float NEAR_PAIR = 0, USUAL_MEDIAN = -2.33F;
+/* A face is near a close pair within so many times the close pairs' mean distance. */
+static const float NEAR_PAIR = 1.2F;
+/* In deviations above the threshold: the least that counts as near, and where the median pair of
+ * strangers lies. */
+static const float LEAST_NEAR = 0.4F, USUAL_MEDIAN = -2;
 static const float LEAST_SCALE = 0.1F;
 
 typedef struct {
@@ -58,9 +60,8 @@ static size_t list_pairs(const ncg_pile *pile, const ncg_sets *photos, size_t st
 static void score_pairs(const ncg_pile *pile, sample *pairs)
 {
     for (size_t i = 0; i < pairs->count; i++) {
-        float cosine = ncg_dot_halves(ncg_vector_of(pile, pairs->faces[2 * i]),
-                                      ncg_vector_of(pile, pairs->faces[2 * i + 1]), pile->features);
-        pairs->cosines[i] = ncg_is_repeat(pile, cosine) ? -1 : cosine;
+        float cosine = ncg_cosine_of(pile, pairs->faces[2 * i], pairs->faces[2 * i + 1]);
+        pairs->cosines[i] = ncg_is_repeat(1 - cosine, 1 - pile->threshold) ? -1 : cosine;
     }
 }
 
@@ -68,8 +69,10 @@ static void place_landmarks(const ncg_pile *pile, const sample *pairs, ncg_tight
                             float *sum)
 {
     size_t step = (self->close + MOST_LANDMARKS - 1) / MOST_LANDMARKS;
+    float distances = 0;
     for (size_t i = 0, met = 0; i < pairs->count; i++) {
         if (pairs->cosines[i] > pile->threshold && met++ % step == 0) {
+            distances += 1 - pairs->cosines[i];
             memset(sum, 0, pile->features * sizeof *sum);
             ncg_add_face(pile, pairs->faces[2 * i], 1, sum);
             ncg_add_face(pile, pairs->faces[2 * i + 1], 1, sum);
@@ -77,6 +80,8 @@ static void place_landmarks(const ncg_pile *pile, const sample *pairs, ncg_tight
                        self->midpoints + self->landmarks++ * pile->features);
         }
     }
+    self->near = 1 - fminf(NEAR_PAIR * distances / (float)self->landmarks,
+                           ncg_distance_at(pile, LEAST_NEAR));
 }
 
 static neocog_status measure_scale(neocog_context *context, const ncg_pile *pile, sample *pairs,
@@ -139,7 +144,7 @@ neocog_status ncg_tighten(neocog_context *context, const ncg_pile *pile,
                              tightening->scale < 1 ? count : 0,
                              tightening->landmarks,
                              .visible = tightening->landmarks,
-                             .least = 1 - ncg_distance_at(pile, NEAR_PAIR),
+                             .least = tightening->near,
                              .wanted = WITNESSES};
     neocog_status status = ncg_find_neighbours(context, &job, NULL, &arena);
     for (size_t i = 0; i < count && status == NEOCOG_OK; i++) {

@@ -9,6 +9,7 @@ typedef struct {
     size_t close;        /* of those, the ones that pass the network's threshold */
     size_t landmarks;    /* some of the close pairs, which mark where the trouble is */
     uint16_t *midpoints; /* [landmarks][features] */
+    float near;          /* the score with a midpoint from which a face lies near it */
     float scale;         /* of every reach near them; 1 if nothing is amiss */
 } ncg_tightening;
 
