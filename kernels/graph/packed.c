@@ -17,8 +17,8 @@ static bool is_same(const ncg_packing *one, const ncg_packing *other)
                 one->variant == other->variant && one->device == other->device &&
                 one->bank_count == other->bank_count;
     for (int i = 0; same && i < one->bank_count; i++) {
-        const ncg_bank *a = &one->banks[i];
-        const ncg_bank *b = &other->banks[i];
+        const ncg_filter_bank *a = &one->banks[i];
+        const ncg_filter_bank *b = &other->banks[i];
         same = a->weights == b->weights && a->count == b->count && a->planes == b->planes &&
                a->side == b->side;
     }
@@ -61,7 +61,7 @@ void ncg_release_packed_weights(ncg_graph *graph)
     }
 }
 
-float ncg_bank_mean(const ncg_bank *bank)
+float ncg_bank_mean(const ncg_filter_bank *bank)
 {
     size_t count = (size_t)bank->count * ncg_bank_depth(bank);
     double sum = 0;

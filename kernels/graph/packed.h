@@ -16,7 +16,7 @@ typedef struct ncg_packing {
     const void *method; /* for `pack`; it lasts as long as the program */
     int variant, device;
     int bank_count;
-    ncg_bank banks[NCG_MAX_SCALES];
+    ncg_filter_bank banks[NCG_MAX_BAND_SCALES];
 } ncg_packing;
 
 /* What `pack` gave, now or before. Threads that want the same wait for the one that makes it. */
@@ -26,7 +26,7 @@ void ncg_release_packed_weights(ncg_graph *graph);
 
 /* The mean of all the weights. Taken from both patches and pictures it changes no distance, and
  * makes the numbers that are subtracted smaller. */
-float ncg_bank_mean(const ncg_bank *bank);
+float ncg_bank_mean(const ncg_filter_bank *bank);
 
 #ifdef __cplusplus
 }

@@ -121,7 +121,7 @@ typedef struct {
 
 enum {
     NCG_MAX_BANK_SIDE = 63,
-    NCG_MAX_SCALES = 4,
+    NCG_MAX_BAND_SCALES = 4,
     NCG_MAX_BAND_WINDOW = 32,
     NCG_MAX_BANDS = 32,
     NCG_MAX_PATCH_BANKS = 8
@@ -132,19 +132,19 @@ enum {
 typedef struct {
     int count, planes, side;
     const ncg_unaligned_float *weights; /* [count][plane][row][column] */
-} ncg_bank;
+} ncg_filter_bank;
 
-static inline int ncg_bank_depth(const ncg_bank *bank)
+static inline int ncg_bank_depth(const ncg_filter_bank *bank)
 {
     return bank->planes * bank->side * bank->side;
 }
 
-static inline const ncg_unaligned_float *ncg_bank_weights(const ncg_bank *bank, int index)
+static inline const ncg_unaligned_float *ncg_bank_weights(const ncg_filter_bank *bank, int index)
 {
     return bank->weights + (size_t)index * ncg_bank_depth(bank);
 }
 
-static inline int ncg_largest_side(const ncg_bank *banks, int count)
+static inline int ncg_largest_side(const ncg_filter_bank *banks, int count)
 {
     int side = 0;
     for (int i = 0; i < count; i++) {
@@ -159,7 +159,7 @@ static inline int ncg_largest_side(const ncg_bank *banks, int count)
  */
 typedef struct {
     int bank_count;
-    ncg_bank banks[NCG_MAX_SCALES];
+    ncg_filter_bank banks[NCG_MAX_BAND_SCALES];
     float epsilon;
     int window, stride;
 } ncg_correlation;
@@ -179,7 +179,7 @@ NCG_ANYWHERE int ncg_nearest_inside(int i, int length)
 /* The step's inputs are the bands, and its output has the banks' patches one after another. */
 typedef struct {
     int bank_count;
-    ncg_bank banks[NCG_MAX_PATCH_BANKS];
+    ncg_filter_bank banks[NCG_MAX_PATCH_BANKS];
 } ncg_patches;
 
 typedef struct {

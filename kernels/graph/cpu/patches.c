@@ -22,13 +22,13 @@ typedef struct {
     int band, top, left, rows, columns;
 } piece;
 
-static int piece_side(const ncg_bank *bank)
+static int piece_side(const ncg_filter_bank *bank)
 {
     return NCG_MAX(LEAST_PIECE, SIZE - bank->side + 1);
 }
 
 /* Start from all zeros. False after the last. */
-static bool next_piece(const ncg_step *step, const ncg_bank *bank, piece *p)
+static bool next_piece(const ncg_step *step, const ncg_filter_bank *bank, piece *p)
 {
     int side = piece_side(bank);
     for (p->left += p->columns; p->band < step->input_count; *p = (piece){.band = p->band + 1}) {
@@ -47,12 +47,12 @@ static bool next_piece(const ncg_step *step, const ncg_bank *bank, piece *p)
 }
 
 /* Rough counts of cycles for a vector of patches. */
-static double direct_cost(const ncg_bank *bank, const piece *p)
+static double direct_cost(const ncg_filter_bank *bank, const piece *p)
 {
     return 0.5 * p->rows * p->columns * ncg_bank_depth(bank);
 }
 
-static double fourier_cost(const ncg_bank *bank)
+static double fourier_cost(const ncg_filter_bank *bank)
 {
     bool possible = bank->side + LEAST_PIECE - 1 <= SIZE &&
                     ncg_spectra_floats(SIZE, bank->planes, bank->count) <= MOST_SPECTRA_FLOATS;
@@ -69,7 +69,7 @@ typedef struct {
 
 typedef struct {
     const ncg_work *work;
-    const ncg_bank *bank;
+    const ncg_filter_bank *bank;
     const ncg_cpu_bank *packed, *spectra;
     int item, first, end; /* patches, in whole strips */
 
@@ -82,7 +82,7 @@ typedef struct {
 
 static size_t lay_out_memory(search *s, int lanes, float *scratch)
 {
-    const ncg_bank *bank = s->bank;
+    const ncg_filter_bank *bank = s->bank;
     size_t extent = (size_t)piece_side(bank) + bank->side - 1;
     size_t floats = NCG_MAX(extent * extent, 2 * ncg_tile_floats(SIZE)) * bank->planes;
     size_t used = 0;
@@ -275,7 +275,7 @@ static const char *run(const ncg_work *work)
  * width. */
 static void *pack_patches(const ncg_packing *packing)
 {
-    const ncg_bank *bank = packing->banks;
+    const ncg_filter_bank *bank = packing->banks;
     int width = packing->variant;
     int cells = bank->side * bank->side;
     size_t depth = (size_t)ncg_bank_depth(bank);
@@ -307,7 +307,7 @@ static void *pack_patch_spectra(const ncg_packing *packing)
 
 static void prepare_bank(ncg_cpu_layer *layer, int b, const ncg_layer_setup *setup)
 {
-    const ncg_bank *bank = &layer->step->patches.banks[b];
+    const ncg_filter_bank *bank = &layer->step->patches.banks[b];
     double direct = 0;
     double mixed = 2 * fourier_cost(bank); /* for a pair's empty half, and to fetch the spectra */
     for (piece p = {0}; next_piece(layer->step, bank, &p);) {

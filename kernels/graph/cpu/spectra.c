@@ -41,7 +41,7 @@ static void place_filter(const ncg_unaligned_float *w, int side, int margin, flo
 ncg_cpu_bank *ncg_pack_spectra(const ncg_packing *packing, float centre, float scale)
 {
     const ncg_graph_loops *loops = packing->method;
-    const ncg_bank *banks = packing->banks;
+    const ncg_filter_bank *banks = packing->banks;
     int size = packing->variant;
     int lanes = loops->lanes;
     int planes = banks->planes;
@@ -51,7 +51,7 @@ ncg_cpu_bank *ncg_pack_spectra(const ncg_packing *packing, float centre, float s
     float tiles[2 * NCG_FILTER_TILE * (NCG_FILTER_TILE + 2)];
     scale /= (float)(size * size);
     for (int f = 0; packed && f < filters; f++) {
-        const ncg_bank *bank = &banks[f / banks->count];
+        const ncg_filter_bank *bank = &banks[f / banks->count];
         int margin = (ncg_largest_side(banks, packing->bank_count) - bank->side) / 2;
         for (int plane = 0; plane < planes; plane++) {
             place_filter(ncg_bank_weights(bank, f % banks->count) + plane * bank->side * bank->side,

@@ -142,7 +142,7 @@ static void fuse_scales(ncg_schedule *schedule, const ncg_step *larger)
     if (!one || !other || one->inputs[0] != other->inputs[0] ||
         !ncg_shape_equal(&one->output->shape, &other->output->shape) ||
         one->correlation.epsilon != other->correlation.epsilon ||
-        one->correlation.bank_count + other->correlation.bank_count > NCG_MAX_SCALES) {
+        one->correlation.bank_count + other->correlation.bank_count > NCG_MAX_BAND_SCALES) {
         return;
     }
     for (int b = 0; b < other->correlation.bank_count; b++) {

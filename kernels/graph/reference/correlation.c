@@ -15,7 +15,7 @@ neocog_status ncg_need_one_picture(ncg_call *call, const ncg_tensor *input)
     return NEOCOG_OK;
 }
 
-neocog_status ncg_read_bank(ncg_call *call, int input, int planes, ncg_bank *bank)
+neocog_status ncg_read_bank(ncg_call *call, int input, int planes, ncg_filter_bank *bank)
 {
     const ncg_value *given = &call->schedule->graph->values[call->node->inputs[input]];
     const int *dims = given->shape.dims;
@@ -30,7 +30,7 @@ neocog_status ncg_read_bank(ncg_call *call, int input, int planes, ncg_bank *ban
                           "with a side of at most %d",
                           ncg_shape_spell(&given->shape).text, planes, NCG_MAX_BANK_SIDE);
     }
-    *bank = (ncg_bank){dims[0], planes, dims[2], given->values};
+    *bank = (ncg_filter_bank){dims[0], planes, dims[2], given->values};
     return NEOCOG_OK;
 }
 
@@ -53,8 +53,8 @@ neocog_status ncg_correlation_rule(ncg_call *call)
                     &shape);
 }
 
-static double correlate(const ncg_bank *bank, int filter, float epsilon, ncg_array x, int row,
-                        int column)
+static double correlate(const ncg_filter_bank *bank, int filter, float epsilon, ncg_array x,
+                        int row, int column)
 {
     const ncg_tensor *t = x.tensor;
     const ncg_unaligned_float *w = ncg_bank_weights(bank, filter);

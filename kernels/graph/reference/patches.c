@@ -32,8 +32,8 @@ static neocog_status pad_to_fit(ncg_call *call, ncg_tensor *x, int side)
 }
 
 /* The filter scale · Σ w·x + bias, for the caller to fill `bias`. */
-static neocog_status emit_products(ncg_call *call, ncg_tensor *x, const ncg_bank *bank, float scale,
-                                   float **bias)
+static neocog_status emit_products(ncg_call *call, ncg_tensor *x, const ncg_filter_bank *bank,
+                                   float scale, float **bias)
 {
     ncg_window window = {bank->side, 1, 1, 0, 0};
     ncg_conv f = {.outputs = bank->count,
@@ -61,7 +61,7 @@ static neocog_status emit_function(ncg_call *call, ncg_activation f)
 /* It comes down to two convolutions: the mean of x², and that of p² − 2x·p. */
 neocog_status ncg_patch_distance_rule(ncg_call *call)
 {
-    ncg_bank patches;
+    ncg_filter_bank patches;
     float *bias;
     float *ones;
     NCG_TRY(ncg_need_one_picture(call, call->inputs[0]));
@@ -71,7 +71,7 @@ neocog_status ncg_patch_distance_rule(ncg_call *call)
     ncg_tensor *x = call->result;
 
     NCG_TRY(ncg_floats_of(call, NCG_ABSENT, "ones", depth, 1, &ones));
-    ncg_bank summing = {1, patches.planes, patches.side, ones};
+    ncg_filter_bank summing = {1, patches.planes, patches.side, ones};
     NCG_TRY(ncg_emit_arithmetic(call, NCG_MULTIPLY, x, x));
     NCG_TRY(emit_products(call, call->result, &summing, 1.0F / (float)depth, &bias));
     ncg_tensor *squares = call->result;
@@ -133,7 +133,8 @@ ncg_places ncg_patch_places(const ncg_step *step, int side, int band)
     return places.rows > 0 && places.columns > 0 ? places : (ncg_places){0, 0};
 }
 
-static double squared_distance(const ncg_bank *bank, int patch, ncg_array x, int row, int column)
+static double squared_distance(const ncg_filter_bank *bank, int patch, ncg_array x, int row,
+                               int column)
 {
     const ncg_tensor *t = x.tensor;
     const ncg_unaligned_float *p = ncg_bank_weights(bank, patch);
@@ -157,7 +158,7 @@ void ncg_least_distance_loops(const ncg_step *step, const ncg_array *inputs, ncg
 {
     ncg_index cell = {0};
     for (int b = 0; b < step->patches.bank_count; b++) {
-        const ncg_bank *bank = &step->patches.banks[b];
+        const ncg_filter_bank *bank = &step->patches.banks[b];
         for (int patch = 0; patch < bank->count; patch++, cell.at[1]++) {
             double least = INFINITY;
             for (int band = 0; band < step->input_count; band++) {
@@ -177,7 +178,7 @@ double ncg_least_distance_cost(const ncg_step *step)
 {
     double operations = 0;
     for (int b = 0; b < step->patches.bank_count; b++) {
-        const ncg_bank *bank = &step->patches.banks[b];
+        const ncg_filter_bank *bank = &step->patches.banks[b];
         for (int band = 0; band < step->input_count; band++) {
             ncg_places places = ncg_patch_places(step, bank->side, band);
             operations += 2.0 * places.rows * places.columns * bank->count * ncg_bank_depth(bank);

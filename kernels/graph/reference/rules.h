@@ -29,7 +29,7 @@ neocog_status ncg_need_picture(ncg_call *call);
 neocog_status ncg_need_one_picture(ncg_call *call, const ncg_tensor *input);
 
 /* An input that has to be one of the graph's own constants, [count, planes, side, side]. */
-neocog_status ncg_read_bank(ncg_call *call, int input, int planes, ncg_bank *bank);
+neocog_status ncg_read_bank(ncg_call *call, int input, int planes, ncg_filter_bank *bank);
 
 /* Completes two windows whose sizes are set from the node's attributes, and gives the output's
  * shape, with the input's planes. */
