@@ -107,11 +107,12 @@ def peers(sets: Sets) -> Rows:
 
 
 def table13(sets: Sets) -> Rows:
-    """The chapter's Table 13 with `chapter`, on sets that stand in for its own two."""
-    yield ["the chapter's set", "published", "stand-in", "here"]
+    """The chapter's Table 13 on sets that stand in for its own two."""
+    readings = ["chapter", "chapter-wide"]
+    yield ["the chapter's set", "published", "stand-in", *(f"`{name}`" for name in readings)]
     if splits := sets.splits("speaking", "10people"):
-        here = mean_rank1(sets, splits, "chapter", range(5))
-        yield ["CMU-PIE, speaking", "98", "speaking, 10people: three splits × five seeds", here]
+        here = [mean_rank1(sets, splits, name, range(5)) for name in readings]
+        yield ["CMU-PIE, speaking", "98", "speaking, 10people: three splits × five seeds", *here]
     everyone, groups = orl(), []
     for seed in range(20):
         random = np.random.default_rng(seed)
@@ -123,7 +124,7 @@ def table13(sets: Sets) -> Rows:
         "UFSCar",
         "97",
         "ORL: 20 random groups of six, 5 shots",
-        mean_rank1(sets, groups, "chapter"),
+        *(mean_rank1(sets, groups, name) for name in readings),
     ]
 
 
