@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "neocog/face/cut.h"
+#include "neocog/face/tagged.h"
 
 /* OpenCV keeps the memory of the largest picture that it has searched. After one that needed more
  * than this, opening the detector again is the small part of the work. */
@@ -155,11 +156,15 @@ static neocog_status cut_faces(ncg_cropper *cropper, const ncg_source *source,
         NCG_TRY(ncg_rule_framing(rule, &cropper->detector, &framing, error));
     }
     NCG_TRY(search(cropper, error));
+    if (source->tagged) {
+        NCG_TRY(ncg_find_tagged_faces(&cropper->detector, loader, source, error));
+    }
     size_t count;
     const ncg_sighting *faces = ncg_sightings(&cropper->detector, &count);
-    if (count == 0 ? ncg_rule_shaped_as_crop(rule, loader->width, loader->height)
-                   : rule->cropping.mode == NEOCOG_FACES_AUTO &&
-                         fills(ncg_region_from(faces[0].region, framing), &loader->picture)) {
+    if (count == 0
+            ? !source->is_frame && ncg_rule_shaped_as_crop(rule, loader->width, loader->height)
+            : rule->cropping.mode == NEOCOG_FACES_AUTO &&
+                  fills(ncg_region_from(faces[0].region, framing), &loader->picture)) {
         return cut_whole(cropper, cuttings, error);
     }
     if (count > 0 && aligns(cropper)) {

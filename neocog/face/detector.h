@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     const struct ncg_method *method; /* NULL until it is open */
     double least_face;               /* the size that a sweep makes the smallest face */
+    float least_score;               /* of YuNet's, that makes a face; 0 for the usual */
 
     /* One or the other. */
     ncg_yunet yunet;

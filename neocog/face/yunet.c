@@ -113,18 +113,19 @@ static void tilt(ncg_sighting *face, double angle)
 static neocog_status confirm(ncg_detector *detector, const ncg_picture *picture,
                              ncg_sighting *sighting, ncg_error *error)
 {
+    float enough = detector->least_score > 0 ? detector->least_score : FACE_SCORE;
     ncg_sighting next = *sighting;
     sighting->weight = 0;
     for (int look = 0; look < MAX_LOOKS; look++) {
         ncg_region before = next.region;
         NCG_TRY(look_closely(detector, picture, &next, error));
-        if (next.weight < (look < 2 ? LOOK_SCORE : FACE_SCORE)) {
+        if (next.weight < (look < 2 ? LOOK_SCORE : enough)) {
             break;
         }
         double seen = remainder(next.region.angle - before.angle, 2 * M_PI);
         tilt(&next,
              seen * (1 / SEEN_TILT - 1) * fmax(1 - ncg_yaw_of(&next.points) / HALF_PROFILE, 0));
-        *sighting = next.weight >= FACE_SCORE ? next : *sighting;
+        *sighting = next.weight >= enough ? next : *sighting;
         if (fabs(seen) < SETTLED_ANGLE &&
             fabs(next.region.width / before.width - 1) < SETTLED_SIZE) {
             break;

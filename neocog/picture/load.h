@@ -14,6 +14,9 @@ typedef struct {
     const neocog_image *image; /* in our own version of the structure */
     int device;                /* the GPU that an image may lie on */
     bool listed;               /* a list or a folder gave the path, so a pipe there is refused */
+    bool is_frame;             /* of a video, so it is never a crop that shows no face */
+    /* NULL, or what gives the boxes that the file's tags mark as faces, and returns how many. */
+    size_t (*tagged)(const char *path, int width, int height, neocog_box *boxes, size_t capacity);
 } ncg_source;
 
 /* How many times smaller a picture of that size may be made. It is asked before the picture is

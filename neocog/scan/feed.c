@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "neocog/tags/tags.h"
+
 enum { PREVIEW_INPUTS = 256 };
 
 static ncg_feed_outcome next_in_walk(ncg_feed *feed, ncg_input *input)
@@ -104,8 +106,13 @@ neocog_status ncg_preview_feed(ncg_preview *preview, ncg_feed *feed, ncg_error *
 
 ncg_source ncg_source_of(const ncg_input *input, int device, neocog_image *image)
 {
-    ncg_source source = {input->entry.path, input->frame, input->frame_bytes, .device = device,
-                         .listed = input->entry.listed};
+    ncg_source source = {input->entry.path,
+                         input->frame,
+                         input->frame_bytes,
+                         .device = device,
+                         .listed = input->entry.listed,
+                         .is_frame = input->moment != NULL,
+                         .tagged = input->tagged && !input->image ? ncg_tagged_boxes : NULL};
     if (input->image) {
         ncg_read_options(image, sizeof *image, input->image);
         source.image = image;

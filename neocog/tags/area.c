@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "neocog/picture/box.h"
 #include "neocog/tags/tags.h"
 
 static ncg_area transposed(ncg_area area, int orientation)
@@ -51,14 +50,6 @@ ncg_area ncg_area_of_box(neocog_box box, ncg_geometry geometry)
                      within(((double)box.x + box.width) / width),
                      within(((double)box.y + box.height) / height)};
     return mirrored(transposed(area, geometry.orientation), geometry.orientation);
-}
-
-/* Some programs draw a box close around the features, and some around the whole head. So half of
- * the smaller box must lie in the larger, which may have several times its area. */
-bool ncg_same_place(neocog_box first, neocog_box second)
-{
-    double smaller = fmin((double)first.width * first.height, (double)second.width * second.height);
-    return ncg_box_overlap(first, second) > 0.1 && ncg_shared_area(first, second) >= smaller / 2;
 }
 
 static bool is_taken(const int *face_of, size_t tag_count, size_t face)

@@ -3,6 +3,7 @@
 #ifndef NCG_TAGS_AREA_H
 #define NCG_TAGS_AREA_H
 
+#include "neocog/picture/box.h"
 #include "neocog/picture/picture.h"
 
 /* In shares of the width and the height. */
@@ -20,8 +21,5 @@ ncg_size ncg_stored_size(ncg_geometry geometry);
 /* Cut to the picture; all zeros if nothing is left of it. */
 neocog_box ncg_box_of_area(ncg_area area, ncg_geometry geometry);
 ncg_area ncg_area_of_box(neocog_box box, ncg_geometry geometry);
-
-/* Whether two programs' boxes may be of one face. */
-bool ncg_same_place(neocog_box first, neocog_box second);
 
 #endif
