@@ -10,7 +10,7 @@ enum { KEPT_SIDE = 8 * NEOCOG_SIDE, MAX_EXAMPLES = 12 };
 
 /* The thorough search holds no larger picture than this, and looks for faces of LARGE_DEFAULT
  * pixels in up to 24 megapixels. */
-enum { MAX_KEPT_BYTES = 110000000, LARGE_DEFAULT = 80 };
+enum { MAX_KEPT_BYTES = 110000000, LARGE_DEFAULT = 84 };
 
 /* From forehead to chin, and no wider than the cheeks: hair and background change between photos.
  */

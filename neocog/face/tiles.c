@@ -8,9 +8,13 @@
 /* A detector finds a face that has lost a quarter of its width, so the overlap, in least faces,
  * need be only half the ratio between levels. */
 enum { LEVEL_RATIO = 4, OVERLAP = 2 };
+/* A level that is one tile cuts no face, so the next need find only those too large for it. */
+enum { WHOLE_LEVEL_RATIO = 6 };
 
 /* How much larger than asked a level may be made, where its tiles have room to spare. */
 static const double MOST_ENLARGEMENT = 1.2;
+/* And how much smaller, to fit one tile. */
+static const double MOST_SQUEEZE = 1.02;
 
 int ncg_largest_tile(const ncg_method *method)
 {
@@ -22,9 +26,11 @@ int ncg_largest_tile(const ncg_method *method)
 }
 
 /* Along one side of a level. */
-static int count_tiles(double length, int side, double overlap)
+static int count_tiles(const ncg_method *method, double length, int side, double overlap)
 {
-    return length <= side ? 1 : (int)ceil((length - overlap) / (side - overlap));
+    return length <= side * (method->pads_tiles ? MOST_SQUEEZE : 1)
+               ? 1
+               : (int)ceil((length - overlap) / (side - overlap));
 }
 
 /* That with which the tiles have the fewest pixels in all. More than one bring another level. */
@@ -33,8 +39,8 @@ static ncg_size choose_size(const ncg_method *method, double width, double heigh
     ncg_size best = method->tiles[0];
     double least = INFINITY;
     for (const ncg_size *size = method->tiles; size->width > 0; size++) {
-        double count = (double)count_tiles(width, size->width, overlap) *
-                       count_tiles(height, size->height, overlap);
+        double count = (double)count_tiles(method, width, size->width, overlap) *
+                       count_tiles(method, height, size->height, overlap);
         double pixels = (count > 1 ? count + 0.5 : 1) * size->width * size->height;
         if (pixels <= least) {
             least = pixels;
@@ -73,8 +79,8 @@ static neocog_status sweep_level(ncg_detector *detector, const ncg_picture *pict
     double width = picture->width * tiling.scale;
     double height = picture->height * tiling.scale;
     ncg_size size = choose_size(detector->method, width, height, overlap);
-    int columns = count_tiles(width, size.width, overlap);
-    int rows = count_tiles(height, size.height, overlap);
+    int columns = count_tiles(detector->method, width, size.width, overlap);
+    int rows = count_tiles(detector->method, height, size.height, overlap);
     /* No longer than they need be: a method that takes any size then saves the rest. */
     neocog_box box = {
         .width = (int)fmin(ceil((width + (columns - 1) * overlap) / columns / tiling.scale),
@@ -100,7 +106,7 @@ neocog_status ncg_sweep_tiles(ncg_detector *detector, const ncg_picture *picture
                               ncg_error *error)
 {
     int most_face = detector->method->most_face;
-    for (;; tiling.scale /= LEVEL_RATIO) {
+    for (;;) {
         bool whole;
         NCG_TRY(sweep_level(detector, picture, tiling, &whole, error));
         double widest = tiling.scale * NCG_MIN(picture->width, picture->height);
@@ -109,5 +115,6 @@ neocog_status ncg_sweep_tiles(ncg_detector *detector, const ncg_picture *picture
             tiling.attempt == NCG_TILTED_SWEEP) {
             return NEOCOG_OK;
         }
+        tiling.scale /= whole ? WHOLE_LEVEL_RATIO : LEVEL_RATIO;
     }
 }

@@ -16,8 +16,14 @@ static const float SCORE_LEEWAY = 0.1F;
 
 /* With the face network, these are as many as a context keeps prepared. The largest have the shape
  * of a camera's photos. */
-static const ncg_size TILES[] = {
-    {CLOSE_SIDE, CLOSE_SIDE}, {192, 192}, {384, 384}, {608, 480}, {480, 608}, {0, 0}};
+static const ncg_size TILES[] = {{CLOSE_SIDE, CLOSE_SIDE},
+                                 {192, 192},
+                                 {384, 384},
+                                 {608, 480},
+                                 {480, 608},
+                                 {1152, 864},
+                                 {864, 1152},
+                                 {0, 0}};
 
 /* Of hits[0], which is the best of its face; those that overlap it lose their scores. */
 static ncg_sighting take_face(ncg_hit *hits, size_t count)

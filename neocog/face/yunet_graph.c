@@ -78,6 +78,7 @@ static inline void fill_row(const uint8_t *restrict from, int channels, int widt
     }
 }
 
+NCG_WIDE_VECTORS
 static void fill_input(const ncg_picture *picture, ncg_size size, float *input)
 {
     size_t plane = (size_t)size.width * size.height;

@@ -9,7 +9,7 @@
 #include "neocog/context/context.h"
 #include "neocog/graph/graph.h"
 
-enum { NCG_KEPT_GRAPHS = 6 };
+enum { NCG_KEPT_GRAPHS = 8 };
 
 /* What a graph is compiled for. */
 typedef struct {
@@ -55,7 +55,7 @@ ncg_prepared *ncg_find_prepared(neocog_context *context, const neocog_graph *gra
                                 const ncg_request *request);
 
 /* Finds it, or compiles it in place of the one that was used longest ago. The pointer is good until
- * five others have been asked for, or a setting changes: ask again for each batch. */
+ * seven others have been asked for, or a setting changes: ask again for each batch. */
 neocog_status ncg_prepare(neocog_context *context, const neocog_graph *graph,
                           const ncg_request *request, ncg_prepared **prepared);
 

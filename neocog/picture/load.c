@@ -13,6 +13,9 @@
 
 /* Of a longer file, this much is read and judged before the rest. */
 enum { HEAD_BYTES = 1 << 20, MAX_FILE_BYTES = INT32_MAX };
+/* The memory for an ordinary photo is kept for the next: fresh pages cost a twentieth of its time.
+ */
+enum { KEPT_BYTES = 32 << 20 };
 
 static neocog_status check_size(ncg_sink *sink, int64_t width, int64_t height)
 {
@@ -281,9 +284,10 @@ neocog_status ncg_load_again(ncg_loader *loader, const ncg_source *source, ncg_e
 
 void ncg_loader_rest(ncg_loader *loader)
 {
-    if (loader->claim.held > 0) {
+    if (loader->claim.held > KEPT_BYTES) {
         ncg_loader_release(loader);
     }
+    ncg_claim_end(&loader->claim);
 }
 
 void ncg_loader_release(ncg_loader *loader)

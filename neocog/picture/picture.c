@@ -44,6 +44,7 @@ static inline void to_grey(const uint8_t *restrict from, int step, int red, size
     }
 }
 
+NCG_WIDE_VECTORS
 static void convert(const uint8_t *from, neocog_pixel_format format, size_t width, int channels,
                     uint8_t *to)
 {

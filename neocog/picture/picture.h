@@ -5,6 +5,15 @@
 #include "base/memory.h"
 #include "neocog/neocog.h"
 
+/* For a function of plain loops over pixels: it is also built for AVX2, and the loader chooses.
+ * ThreadSanitizer cannot start such a program. */
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) &&                            \
+    !defined(__SANITIZE_THREAD__)
+#define NCG_WIDE_VECTORS __attribute__((target_clones("avx2", "default")))
+#else
+#define NCG_WIDE_VECTORS
+#endif
+
 enum { NCG_MAX_PIXELS = 250000000, NCG_MAX_PICTURE_SIDE = 1000000 };
 
 typedef struct {

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { WHOLE = 256, LANES = 4, CACHE_LINE = 64 };
+enum { WHOLE = 256, LANES = 4, ROWS_AT_ONCE = 3, CACHE_LINE = 64, PAGE = 4096 };
 
 typedef uint16_t pixel __attribute__((vector_size(LANES * sizeof(uint16_t))));
 
@@ -37,41 +37,50 @@ static uint16_t weight_of(axis along, int target, int source)
                       weight_before(along, target, source));
 }
 
-static void add_row(uint16_t *restrict sums, const uint8_t *restrict row, uint16_t weight,
-                    size_t count)
+/* Adds three rows to the sums, or to a half for rounding if they are the `first`. */
+static inline void add_rows(uint16_t *restrict sums, const uint8_t *const rows[ROWS_AT_ONCE],
+                            const uint16_t weights[ROWS_AT_ONCE], bool first, bool last,
+                            size_t count)
 {
+    const uint8_t *restrict top = rows[0];
+    const uint8_t *restrict middle = rows[1];
+    const uint8_t *restrict bottom = rows[2];
     for (size_t i = 0; i < count; i++) {
-        sums[i] += (uint16_t)(weight * row[i]);
+        uint16_t sum = (uint16_t)((first ? WHOLE / 2 : sums[i]) + weights[0] * top[i] +
+                                  weights[1] * middle[i] + weights[2] * bottom[i]);
+        sums[i] = last ? sum / WHOLE : sum;
     }
 }
 
+NCG_WIDE_VECTORS
 static void average_down(const ncg_picture *source, neocog_box box, axis down, int y,
                          uint16_t *restrict sums)
 {
     size_t samples = (size_t)box.width * source->channels;
     int first = first_tap(down, y);
-    /* A box's rows are too short for the processor to foresee the next. */
-    for (int row = first_tap(down, y + 2); row < NCG_MIN(first_tap(down, y + 3), box.height);
-         row++) {
+    int end = NCG_MIN(first + most_taps(down), box.height);
+    /* A small box's rows are too short for the processor to foresee the next. */
+    for (int row = first_tap(down, y + 2);
+         samples < PAGE && row < NCG_MIN(first_tap(down, y + 3), box.height); row++) {
         const uint8_t *ahead = ncg_picture_at(source, box.x, box.y + row);
         for (size_t i = 0; i < samples; i += CACHE_LINE) {
             __builtin_prefetch(ahead + i);
         }
     }
-    memset(sums, 0, samples * sizeof *sums);
-    for (int row = first; row < first + most_taps(down); row++) {
-        uint16_t weight = weight_of(down, y, row);
-        if (weight > 0) {
-            add_row(sums, ncg_picture_at(source, box.x, box.y + row), weight, samples);
+    for (int row = first; row < end; row += ROWS_AT_ONCE) {
+        const uint8_t *rows[ROWS_AT_ONCE];
+        uint16_t weights[ROWS_AT_ONCE];
+        for (int k = 0; k < ROWS_AT_ONCE; k++) {
+            rows[k] = ncg_picture_at(source, box.x, box.y + NCG_MIN(row + k, end - 1));
+            weights[k] = weight_of(down, y, row + k);
         }
-    }
-    for (size_t i = 0; i < samples; i++) {
-        sums[i] = (uint16_t)(sums[i] + WHOLE / 2) / WHOLE;
+        add_rows(sums, rows, weights, row == first, row + ROWS_AT_ONCE >= end, samples);
     }
 }
 
-static inline void average_across(const uint16_t *row, const int *firsts, const pixel *weights,
-                                  int taps, int width, int channels, uint8_t *restrict to)
+/* `sums` gets a vector for each target pixel, of which only the channels count. */
+static inline void weigh_across(const uint16_t *row, const int *firsts, const pixel *weights,
+                                int taps, int width, int channels, pixel *restrict sums)
 {
     for (int x = 0; x < width; x++) {
         const uint16_t *from = row + (size_t)firsts[x] * channels;
@@ -81,9 +90,34 @@ static inline void average_across(const uint16_t *row, const int *firsts, const 
             memcpy(&next, from, sizeof next);
             sum += next * *weights++;
         }
-        for (int channel = 0; channel < channels; channel++) {
-            *to++ = (uint8_t)(sum[channel] / WHOLE);
+        sums[x] = sum;
+    }
+}
+
+static inline void pack_row(const uint16_t *restrict sums, size_t width, size_t channels,
+                            uint8_t *restrict to)
+{
+    for (size_t x = 0; x < width; x++) {
+        for (size_t channel = 0; channel < channels; channel++) {
+            to[x * channels + channel] = (uint8_t)(sums[x * LANES + channel] / WHOLE);
         }
+    }
+}
+
+/* Constant arguments let the compiler unroll the usual cases. */
+NCG_WIDE_VECTORS
+static void average_across(const uint16_t *row, const int *firsts, const pixel *weights, int taps,
+                           const ncg_picture *target, pixel *sums, uint8_t *to)
+{
+    if (taps == 3) {
+        weigh_across(row, firsts, weights, 3, target->width, target->channels, sums);
+    } else {
+        weigh_across(row, firsts, weights, taps, target->width, target->channels, sums);
+    }
+    if (target->channels == 1) {
+        pack_row((const uint16_t *)sums, (size_t)target->width, 1, to);
+    } else {
+        pack_row((const uint16_t *)sums, (size_t)target->width, 3, to);
     }
 }
 
@@ -96,11 +130,12 @@ bool ncg_shrink(ncg_buffer *scratch, const ncg_picture *source, neocog_box box, 
     size_t row_bytes = ((size_t)(box.width + taps) * source->channels + LANES) * sizeof(uint16_t);
     scratch->failed = false;
     pixel *weights = (pixel *)ncg_buffer_reserve(
-        scratch, width * (taps * sizeof(pixel) + sizeof(int)) + row_bytes);
+        scratch, width * ((taps + 1) * sizeof(pixel) + sizeof(int)) + row_bytes);
     if (!weights) {
         return false;
     }
-    int *firsts = (int *)(weights + width * taps);
+    pixel *sums = weights + width * taps;
+    int *firsts = (int *)(sums + width);
     uint16_t *row = memset(firsts + width, 0, row_bytes);
     for (int x = 0; x < target->width; x++) {
         firsts[x] = first_tap(across, x);
@@ -111,11 +146,7 @@ bool ncg_shrink(ncg_buffer *scratch, const ncg_picture *source, neocog_box box, 
     for (int y = 0; y < target->height; y++) {
         uint8_t *to = ncg_picture_at(target, 0, y);
         average_down(source, box, (axis){box.height, target->height}, y, row);
-        if (source->channels == 1) {
-            average_across(row, firsts, weights, taps, target->width, 1, to);
-        } else {
-            average_across(row, firsts, weights, taps, target->width, 3, to);
-        }
+        average_across(row, firsts, weights, taps, target, sums, to);
     }
     return true;
 }

@@ -1,6 +1,7 @@
 #include "neocog/picture/view.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "kernels/picture/gpu.h"
 #include "neocog/picture/shrink.h"
@@ -26,12 +27,11 @@ static inline uint64_t lanes_of(const uint8_t *pixel, int channels)
                : pixel[0] | (uint64_t)pixel[1] << LANE_BITS | (uint64_t)pixel[2] << 2 * LANE_BITS;
 }
 
-static inline void sample(const ncg_picture *source, int channels, int64_t x, int64_t y,
-                          uint8_t *colours)
+/* The place lies between the source's first and last pixels. */
+static inline void blend(const ncg_picture *source, int channels, int64_t x, int64_t y,
+                         uint8_t *colours)
 {
     const uint64_t one = 1 << WEIGHT_BITS;
-    x = NCG_MAX(NCG_MIN(x, (int64_t)(source->width - 1) << PLACE_BITS), 0);
-    y = NCG_MAX(NCG_MIN(y, (int64_t)(source->height - 1) << PLACE_BITS), 0);
     uint64_t right = (uint64_t)x >> (PLACE_BITS - WEIGHT_BITS) & (one - 1);
     uint64_t lower = (uint64_t)y >> (PLACE_BITS - WEIGHT_BITS) & (one - 1);
     const uint8_t *above =
@@ -49,6 +49,48 @@ static inline void sample(const ncg_picture *source, int channels, int64_t x, in
     }
 }
 
+static inline void sample(const ncg_picture *source, int channels, int64_t x, int64_t y,
+                          uint8_t *colours)
+{
+    blend(source, channels, NCG_MAX(NCG_MIN(x, (int64_t)(source->width - 1) << PLACE_BITS), 0),
+          NCG_MAX(NCG_MIN(y, (int64_t)(source->height - 1) << PLACE_BITS), 0), colours);
+}
+
+typedef uint8_t eight_bytes __attribute__((vector_size(8)));
+typedef uint16_t eight_levels __attribute__((vector_size(16)));
+typedef uint32_t four_sums __attribute__((vector_size(16)));
+
+static inline eight_levels levels_at(const uint8_t *pixel)
+{
+    eight_bytes bytes;
+    memcpy(&bytes, pixel, sizeof bytes);
+    return __builtin_convertvector(bytes, eight_levels);
+}
+
+/* Whether blend_colours() may read two rows of eight bytes there. */
+static inline bool is_well_inside(const ncg_picture *source, int64_t x, int64_t y)
+{
+    return x >= 0 && y >= 0 && x >> PLACE_BITS < source->width - 2 &&
+           y >> PLACE_BITS < source->height - 1;
+}
+
+/* The same as sample() for colour, with both pixels of a row in one vector. */
+static inline void blend_colours(const ncg_picture *source, int64_t x, int64_t y, uint8_t *colours)
+{
+    enum { ONE = 1 << WEIGHT_BITS };
+    uint32_t right = (uint64_t)x >> (PLACE_BITS - WEIGHT_BITS) & (ONE - 1);
+    uint16_t lower = (uint64_t)y >> (PLACE_BITS - WEIGHT_BITS) & (ONE - 1);
+    const uint8_t *above = ncg_picture_at(source, (int)(x >> PLACE_BITS), (int)(y >> PLACE_BITS));
+    eight_levels both = levels_at(above) * (uint16_t)(ONE - lower) +
+                        levels_at(above + (size_t)3 * source->width) * lower;
+    four_sums sums = (four_sums){both[0], both[1], both[2], both[3]} * (ONE - right) +
+                     (four_sums){both[3], both[4], both[5], both[6]} * right + ONE * ONE / 2;
+    sums >>= 2 * WEIGHT_BITS;
+    for (int channel = 0; channel < 3; channel++) {
+        colours[channel] = (uint8_t)sums[channel];
+    }
+}
+
 static inline void sample_all(ncg_picture source, int channels, const ncg_view *map,
                               ncg_picture target)
 {
@@ -60,7 +102,9 @@ static inline void sample_all(ncg_picture source, int channels, const ncg_view *
         int64_t y = fixed(map->first[1] + row * map->down[1] + rounding);
         for (int column = 0; column < target.width; column++, x += step[0], y += step[1]) {
             uint8_t colours[3] = {NCG_VIEW_OUTSIDE, NCG_VIEW_OUTSIDE, NCG_VIEW_OUTSIDE};
-            if (is_inside(x, source.width) && is_inside(y, source.height)) {
+            if (channels == 3 && is_well_inside(&source, x, y)) {
+                blend_colours(&source, x, y, colours);
+            } else if (is_inside(x, source.width) && is_inside(y, source.height)) {
                 sample(&source, channels, x, y, colours);
             }
             if (target.channels == 1) {
@@ -100,6 +144,7 @@ static bool shrink(ncg_warper *warper, const ncg_view *view, ncg_picture *shrunk
            ncg_shrink(&warper->scratch, view->source, view->box, shrunk);
 }
 
+NCG_WIDE_VECTORS
 bool ncg_draw_view(ncg_warper *warper, const ncg_view *view, ncg_picture *target)
 {
     if (view->orientation) {
