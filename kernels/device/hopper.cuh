@@ -81,6 +81,28 @@ __device__ inline void start_product(uint4 a, uint64_t b, float4 (&sums)[7])
                  : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "l"(b));
 }
 
+/* The same for 32 columns, and for 104. */
+__device__ inline void start_product(uint4 a, uint64_t b, float4 (&sums)[4])
+{
+    asm volatile("wgmma.mma_async.sync.aligned.m64n32k16.f32.f16.f16 "
+                 "{%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15}, {%16,%17,%18,%19}, %20, "
+                 "1, 1, 1, 0;"
+                 : NCG_FOUR(sums[0]), NCG_FOUR(sums[1]), NCG_FOUR(sums[2]), NCG_FOUR(sums[3])
+                 : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "l"(b));
+}
+
+__device__ inline void start_product(uint4 a, uint64_t b, float4 (&sums)[13])
+{
+    asm volatile(
+        "wgmma.mma_async.sync.aligned.m64n104k16.f32.f16.f16 "
+        "{%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15,%16,%17,%18,%19,%"
+        "20,%21,%22,%23,%24,%25,%26,%27,%28,%29,%30,%31,%32,%33,%34,%35,%36,%37,%38,%"
+        "39,%40,%41,%42,%43,%44,%45,%46,%47,%48,%49,%50,%51}, {%52,%53,%54,%55}, %56, 1, 1, 1, 0;"
+        : NCG_SEVEN(sums), NCG_FOUR(sums[7]), NCG_FOUR(sums[8]), NCG_FOUR(sums[9]),
+          NCG_FOUR(sums[10]), NCG_FOUR(sums[11]), NCG_FOUR(sums[12])
+        : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "l"(b));
+}
+
 __device__ inline void end_products()
 {
     asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");

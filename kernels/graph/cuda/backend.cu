@@ -16,8 +16,8 @@ Batch begin_batch(Engine &engine, bool overlaps)
         engine.storages[schedule.inputs[i]->id] = {const_cast<float *>(engine.ports.inputs[i]),
                                                    false};
     }
-    return {engine.ports.items,  engine.storages, engine.stream,  overlaps, false,
-            engine.partial_sums, engine.arrivals, engine.narrowed};
+    return {engine.ports.items,  engine.storages, engine.stream,   overlaps,     false,
+            engine.partial_sums, engine.arrivals, engine.narrowed, engine.maxima};
 }
 
 void launch_stage(const Engine &engine, const Stage &stage, Batch &batch)
@@ -26,6 +26,10 @@ void launch_stage(const Engine &engine, const Stage &stage, Batch &batch)
         launch_tensor_conv(stage, engine.card, batch);
     } else if (stage.step.kind == NCG_CONV || stage.step.kind == NCG_DENSE) {
         launch_filter(stage, batch);
+    } else if (stage.step.kind == NCG_CORRELATION) {
+        launch_correlations(stage, engine.card, batch);
+    } else if (stage.step.kind == NCG_LEAST_DISTANCE) {
+        launch_least_distance(stage, engine.card, batch);
     } else {
         launch_general(stage, batch);
     }

@@ -37,6 +37,12 @@ void prepare_stage(Engine &engine, Stage &stage, int following, Setup &setup)
                 input->values, ncg_tensor_size(input) * sizeof(float), 0));
         }
     }
+    if (step.kind == NCG_CORRELATION) {
+        return prepare_correlations(stage, following, setup);
+    }
+    if (step.kind == NCG_LEAST_DISTANCE) {
+        return prepare_least_distance(stage, setup);
+    }
     if (step.kind != NCG_CONV && step.kind != NCG_DENSE) {
         return prepare_general(stage, setup);
     }
@@ -57,8 +63,9 @@ bool prepare_stages(Engine &engine)
         stage = {schedule.steps + first, 1, *schedule.steps[first], nullptr, nullptr};
         prepare_stage(engine, stage, schedule.step_count - first - 1, setup);
         for (int i = 0; i < stage.step_count; i++) {
-            fused_with_next[first++] = i + 1 < stage.step_count;
+            fused_with_next[first++] = i + 1 < stage.step_count && stage.maxima == 0;
         }
+        engine.item_maxima = NCG_MAX(engine.item_maxima, (size_t)stage.maxima);
     }
     return !engine.host.failed &&
            ncg_place_buffers(&schedule, fused_with_next, engine.places, &engine.item_elements);
@@ -68,7 +75,7 @@ bool prepare_stages(Engine &engine)
 void limit_slices(Engine &engine)
 {
     const ncg_schedule &schedule = *engine.schedule;
-    size_t largest = 1;
+    size_t largest = NCG_MAX(1, engine.item_maxima);
     for (int i = 0; i < schedule.input_count; i++) {
         engine.input_elements += port_elements(schedule.inputs[i]);
         largest = NCG_MAX(largest, (size_t)ncg_tensor_size(schedule.inputs[i]));
@@ -79,7 +86,7 @@ void limit_slices(Engine &engine)
     for (int i = 0; i < schedule.step_count; i++) {
         largest = NCG_MAX(largest, (size_t)ncg_tensor_size(schedule.steps[i]->output));
     }
-    size_t bytes = (engine.item_elements + 1) * (engine.half ? 2 : 4);
+    size_t bytes = (engine.item_elements + 1) * (engine.half ? 2 : 4) + 4 * engine.item_maxima;
     size_t items = NCG_MIN(MOST_SCRATCH_BYTES / bytes, NCG_MAX_ELEMENTS / largest);
     engine.most_items = (int)NCG_MAX(items, 1);
 }
@@ -114,9 +121,12 @@ neocog_status prepare(Engine &engine, ncg_error *error)
         return ncg_fail_memory(error);
     }
     limit_slices(engine);
-    if (engine.half) {
-        engine.partial_sums = static_cast<float4 *>(engine.constants.take(PARTIAL_SUM_BYTES));
-        engine.arrivals = static_cast<int *>(engine.constants.take(MOST_SPLIT_TILES * sizeof(int)));
+    for (int i = 0; i < engine.stage_count && !engine.arrivals; i++) {
+        if (engine.stages[i].tensor_conv) {
+            engine.partial_sums = static_cast<float4 *>(engine.constants.take(PARTIAL_SUM_BYTES));
+            engine.arrivals =
+                static_cast<int *>(engine.constants.take(MOST_SPLIT_TILES * sizeof(int)));
+        }
     }
     return check(engine.constants.failure, "hold the network's weights", error);
 }
@@ -161,6 +171,7 @@ cudaError_t take_scratch(Engine &engine, size_t items, bool staged)
     if (narrows_an_input(engine)) {
         engine.narrowed = static_cast<__half *>(scratch.take(engine.input_elements * item_bytes));
     }
+    engine.maxima = static_cast<unsigned *>(scratch.take(engine.item_maxima * items * 4));
     if (staged) {
         engine.staged_inputs =
             static_cast<float *>(scratch.take(engine.input_elements * items * sizeof(float)));

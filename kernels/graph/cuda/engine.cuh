@@ -39,6 +39,7 @@ struct Engine {
     size_t *places;                                        /* by tensor: see ncg_place_buffers() */
     size_t item_elements, input_elements, output_elements; /* of one item, in all */
     int most_items;                                        /* in a slice */
+    size_t item_maxima;
     float4 *partial_sums;
     int *arrivals;
     int *overflowed; /* in pinned memory */
@@ -47,6 +48,7 @@ struct Engine {
     DeviceArena scratch;
     int capacity;
     __half *narrowed;
+    unsigned *maxima;
     float *staged_inputs, *staged_outputs; /* on the GPU, and pinned */
 
     Ports ports;

@@ -69,6 +69,8 @@ struct Batch {
     int *arrivals;
     __half *narrowed; /* room for any input, in fp16 */
 
+    unsigned *maxima; /* Stage::maxima zeros for each item; see hmax/hmax.cuh */
+
     Operand operand(const ncg_tensor *tensor, bool channels_last) const
     {
         return Operand(*tensor, storages[tensor->storage->id], channels_last);
@@ -83,6 +85,9 @@ struct Batch {
 };
 
 struct TensorConv; /* tensor/plan.cuh */
+struct DeviceBank; /* hmax/hmax.cuh */
+
+constexpr int MOST_STAGE_BANKS = 16;
 
 struct Stage {
     ncg_step *const *steps;
@@ -90,7 +95,18 @@ struct Stage {
     ncg_step step; /* the first, with its arrays on the GPU */
     TensorConv *tensor_conv;
     const char *kernel;
+
+    /* For HMAX's steps. Each of a stage's has an output of its own. */
+    int maxima;
+    bool half;
+    const DeviceBank *banks[MOST_STAGE_BANKS];
 };
+
+/* hmax/. A stage of correlations takes in those `following` steps that it can. */
+void prepare_correlations(Stage &stage, int following, Setup &setup);
+void launch_correlations(const Stage &stage, const Card &card, Batch &batch);
+void prepare_least_distance(Stage &stage, Setup &setup);
+void launch_least_distance(const Stage &stage, const Card &card, Batch &batch);
 
 /* conv.cu: convolutions and dense layers of any shape. */
 void prepare_filter(Stage &stage, Setup &setup);

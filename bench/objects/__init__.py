@@ -1,0 +1,1 @@
+"""HMAX, for neocog and for PyTorch."""
