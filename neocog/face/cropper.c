@@ -186,6 +186,7 @@ static neocog_status load_and_cut(ncg_cropper *cropper, const ncg_source *source
     loader->colour = rule->cropping.frame.channels == 3;
     loader->reduction = has_boxes ? NULL : choose_reduction;
     loader->user = cropper;
+    loader->unbounded = rule->cropping.search == NCG_SEARCH_PLAIN;
     loader->claim.budget = &rule->budget;
     NCG_TRY(ncg_load(loader, source, error));
     if (has_boxes) {

@@ -24,6 +24,7 @@ enum { NCG_DAMAGE_BYTES = 200 };
 struct ncg_sink {
     ncg_error *error;
     bool colour;                   /* if not, grey rows serve as well */
+    bool unbounded;                /* a format that is decoded whole has no limit of its own */
     int shrink;                    /* set by `start`: rows of ⌈size / shrink⌉ would do */
     int orientation;               /* EXIF's 1 to 8, which the decoder sets at any time */
     ncg_levels levels;             /* for samples of more than 8 bits */
@@ -51,7 +52,7 @@ ncg_decoder ncg_decode_jpeg, ncg_decode_png, ncg_decode_pnm, ncg_decode_bmp;
  * its end marker, of grey or the usual samplings of YCbCr. If so, this calls the sink's `start`. */
 bool ncg_start_plain_jpeg(const uint8_t *bytes, size_t size, ncg_sink *sink);
 
-enum { NCG_CODEC_VERSION = 2 };
+enum { NCG_CODEC_VERSION = 3 };
 
 typedef struct {
     ncg_module module;

@@ -256,6 +256,7 @@ static neocog_status load_source(ncg_loader *loader, const ncg_source *source, n
 {
     loader->sink = (ncg_sink){.error = error,
                               .colour = loader->colour,
+                              .unbounded = loader->unbounded,
                               .start = start_picture,
                               .shape = shape_picture,
                               .row = add_row};

@@ -23,12 +23,14 @@ typedef struct {
  * upright, so the sides may have changed places. */
 typedef int ncg_reduction_fn(const void *user, int width, int height);
 
-/* One thread's means of loading. Start from all zeros, and set what you need of the first six. */
+/* One thread's means of loading. Start from all zeros, and set what you need of those before
+ * `picture`. */
 typedef struct {
     bool colour;
     ncg_reduction_fn *reduction; /* NULL for full size */
     const void *user;
     ncg_claim claim;
+    bool unbounded;          /* as the sink has it */
     ncg_gpu_photo *gpu;      /* NULL, or where `picture` may lie */
     ncg_jpeg_pool *decoders; /* NULL, or those of that GPU */
 

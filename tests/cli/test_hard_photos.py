@@ -126,6 +126,8 @@ def test_a_heic_of_200_megapixels_is_refused(neocog, model, needs, tmp_path):
         small[:at] + struct.pack(">II", 16320, 12240) + small[at + 8 :]
     )
     assert "100 megapixels" in neocog("recognize", model, tmp_path, code=2).stderr
+    # A released model goes on trying it, and finds that this one is smaller than it says.
+    assert "unreadable HEIC" in neocog("recognize", "weights/orl-six", tmp_path, code=2).stderr
 
 
 @pytest.mark.parametrize("threads", [1, 4], ids=["nvjpeg alone", "with the cpu"])

@@ -144,7 +144,7 @@ static neocog_status read_picture(const reader *self, const struct heif_image_ha
     ncg_header header = {heif_image_handle_get_width(handle), heif_image_handle_get_height(handle),
                          8, false};
     NCG_TRY(sink->start(sink, header));
-    if (header.width * header.height > MAX_PIXELS) {
+    if (!sink->unbounded && header.width * header.height > MAX_PIXELS) {
         return ncg_fail(sink->error, NEOCOG_ERROR_LIMIT,
                         "%d by %d pixels is past the limit of %d megapixels for this format, which "
                         "is decoded whole; save it as JPEG, or make it smaller",
