@@ -207,7 +207,7 @@ static float ratio_between(const ncg_linker *self, uint32_t root, uint32_t other
     float reach = (one->reach / one->weight + other->reach / other->weight) / 2;
     float apart = (one->tightness + other->tightness) / 2 - cosine;
     float noise = (1 / one->weight + 1 / other->weight) / 2;
-    return fmaxf(1 - cosine, apart / (MEANS_APART + noise)) / reach;
+    return NCG_MAX(1 - cosine, apart / (MEANS_APART + noise)) / reach;
 }
 
 /* Returns whether the edge is done with. */

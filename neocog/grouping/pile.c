@@ -1,6 +1,7 @@
 #include "neocog/grouping/pile.h"
 
 #include "base/half.h"
+#include "neocog/algebra/algebra.h"
 
 /* Qualities: below the first a face is poor, and below the second it loses reach. */
 static const float POOR = 0.25F, SOUND = 0.5F;
@@ -20,7 +21,7 @@ float ncg_distance_at(const ncg_pile *pile, float deviations)
 
 float ncg_trust(const ncg_pile_face *face)
 {
-    return 1 - MOST_LOSS * fmaxf(1 - face->quality / SOUND, 0);
+    return 1 - MOST_LOSS * NCG_MAX(1 - face->quality / SOUND, 0);
 }
 
 bool ncg_is_poor(const ncg_pile_face *face)
@@ -30,7 +31,7 @@ bool ncg_is_poor(const ncg_pile_face *face)
 
 float ncg_weight_of(const ncg_pile_face *face)
 {
-    return face->repeat || ncg_is_poor(face) ? SLIGHT_WEIGHT : fminf(face->quality / SOUND, 1);
+    return face->repeat || ncg_is_poor(face) ? SLIGHT_WEIGHT : NCG_MIN(face->quality / SOUND, 1);
 }
 
 bool ncg_is_repeat(float distance, float strangers)
@@ -45,11 +46,12 @@ bool ncg_are_together(const ncg_pile_face *one, const ncg_pile_face *other)
 
 float ncg_dot_halves(const uint16_t *one, const uint16_t *other, size_t count)
 {
-    float sum = 0;
+    float floats[2][NCG_MAX_VECTOR];
     for (size_t k = 0; k < count; k++) {
-        sum += ncg_half_to_float(one[k]) * ncg_half_to_float(other[k]);
+        floats[0][k] = ncg_half_to_float(one[k]);
+        floats[1][k] = ncg_half_to_float(other[k]);
     }
-    return sum;
+    return ncg_dot(floats[0], floats[1], count);
 }
 
 float ncg_cosine_of(const ncg_pile *pile, size_t one, size_t other)

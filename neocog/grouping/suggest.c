@@ -8,7 +8,10 @@
 #include "neocog/grouping/looks.h"
 #include "neocog/grouping/tightening.h"
 
-enum { NEAR_LOOKS = 12 };
+enum {
+    NEAR_LOOKS = 12,
+    FEW_PEOPLE = 64, /* if more have changed, every face is scored again */
+};
 
 /* In deviations above the network's threshold: where a suggestion starts, where another person
  * starts to cast doubt on it, and where two single faces are likely one person's. */
@@ -274,12 +277,20 @@ static neocog_status suggest(suggesting *self, const uint32_t *changed, size_t c
 neocog_status ncg_suggest(neocog_context *context, ncg_pile *pile, const uint32_t *changed,
                           size_t count)
 {
-    /* A fresh face that came with a name changes its person too. */
-    for (size_t i = 0; i < pile->count && changed; i++) {
-        changed = pile->faces[i].fresh && pile->faces[i].person ? NULL : changed;
+    /* A fresh face that has a name changes its person too. */
+    uint32_t people[FEW_PEOPLE + 1];
+    bool few = changed && count <= FEW_PEOPLE;
+    for (size_t i = 0; i < count && few; i++) {
+        people[i] = changed[i];
+    }
+    for (const ncg_pile_face *face = pile->faces; face < pile->faces + pile->count && few; face++) {
+        if (face->fresh && face->person && !is_listed(people, count, face->person)) {
+            people[count++] = face->person;
+            few = count <= FEW_PEOPLE;
+        }
     }
     suggesting self = {.context = context, .pile = pile};
-    neocog_status status = suggest(&self, changed, count);
+    neocog_status status = suggest(&self, few ? people : NULL, count);
     ncg_arena_release(&self.arena);
     return status;
 }
