@@ -1,3 +1,2 @@
-# These cannot link until neocog/album/ is whole.
-PROGRAM_SOURCES := $(filter-out programs/cli/album/%,$(PROGRAM_SOURCES))
-LIBRARY_SOURCES := $(filter-out neocog/web/%,$(LIBRARY_SOURCES))
+# Delete this with the commit that adds the two exports.
+$(BUILD)/neocog $(BUILD)/neocog-mpi: LDFLAGS += -Wl,--defsym=neocog_album_export_xmp=0,--defsym=neocog_album_export_sorted=0

@@ -1,6 +1,7 @@
 /* What this build can do on this machine. */
 #include <string.h>
 
+#include "neocog/album/album.h"
 #include "neocog/algebra/algebra.h"
 #include "neocog/context/context.h"
 #include "neocog/dataset/name.h"
@@ -67,6 +68,16 @@ static void list_tags_and_video(neocog_part_fn callback, void *user)
     callback(user, &part);
 }
 
+static void list_database(neocog_part_fn callback, void *user)
+{
+    const ncg_database *database;
+    ncg_error error;
+    neocog_part part = {.kind = "library", .name = "sqlite"};
+    part.available = ncg_load_database(&database, &error) == NEOCOG_OK;
+    part.detail = part.available ? "keeps albums" : error.text;
+    callback(user, &part);
+}
+
 void neocog_list_parts(const char *kind, neocog_part_fn callback, void *user)
 {
     ncg_list_backend_parts(kind, callback, user);
@@ -75,6 +86,7 @@ void neocog_list_parts(const char *kind, neocog_part_fn callback, void *user)
         list_algebra(callback, user);
         list_unicode(callback, user);
         list_downloader(callback, user);
+        list_database(callback, user);
         list_nvjpeg(callback, user);
         list_tags_and_video(callback, user);
     }

@@ -12,7 +12,7 @@
 #include "base/file.h"
 #include "neocog/context/context.h"
 
-enum { JPEG_QUALITY = 92, LARGE_PIXELS = 1 << 22 };
+enum { JPEG_QUALITY = 92, SMALL_PIXELS = 1 << 14, LARGE_PIXELS = 1 << 22 };
 
 static png_image describe_png(const ncg_picture *picture)
 {
@@ -41,7 +41,7 @@ static void escape(j_common_ptr jpeg)
     longjmp(*(jmp_buf *)jpeg->client_data, 1);
 }
 
-static bool compress(jpeg_writer *self, const ncg_picture *picture, FILE *file)
+static bool compress(jpeg_writer *self, const ncg_picture *picture, int quality, FILE *file)
 {
     struct jpeg_compress_struct *jpeg = &self->jpeg;
     if (setjmp(self->escape) != 0) {
@@ -54,7 +54,9 @@ static bool compress(jpeg_writer *self, const ncg_picture *picture, FILE *file)
     jpeg->input_components = picture->channels;
     jpeg->in_color_space = picture->channels == 3 ? JCS_RGB : JCS_GRAYSCALE;
     jpeg_set_defaults(jpeg);
-    jpeg_set_quality(jpeg, JPEG_QUALITY, TRUE);
+    jpeg_set_quality(jpeg, quality, TRUE);
+    /* The standard tables would be a quarter of a thumbnail. */
+    jpeg->optimize_coding = (size_t)picture->width * picture->height <= SMALL_PIXELS;
     jpeg_start_compress(jpeg, TRUE);
     while (jpeg->next_scanline < jpeg->image_height) {
         JSAMPROW row = ncg_picture_at(picture, 0, (int)jpeg->next_scanline);
@@ -64,14 +66,30 @@ static bool compress(jpeg_writer *self, const ncg_picture *picture, FILE *file)
     return true;
 }
 
-static bool write_jpeg(const ncg_picture *picture, FILE *file)
+static bool write_jpeg(const ncg_picture *picture, int quality, FILE *file)
 {
     jpeg_writer self = {.jpeg.client_data = &self.escape};
     self.jpeg.err = jpeg_std_error(&self.errors);
     self.errors.error_exit = escape;
-    bool written = compress(&self, picture, file);
+    bool written = compress(&self, picture, quality, file);
     jpeg_destroy_compress(&self.jpeg);
     return written;
+}
+
+static ssize_t write_to_buffer(void *buffer, const char *bytes, size_t count)
+{
+    ncg_buffer_add(buffer, bytes, count);
+    return (ssize_t)count;
+}
+
+bool ncg_add_jpeg(ncg_buffer *buffer, const ncg_picture *picture, int quality)
+{
+    FILE *file = fopencookie(buffer, "w", (cookie_io_functions_t){.write = write_to_buffer});
+    bool encoded = file && write_jpeg(picture, quality, file);
+    if (file) {
+        fclose(file);
+    }
+    return encoded && !buffer->failed;
 }
 
 static bool write_png(const ncg_picture *picture, FILE *file)
@@ -93,7 +111,8 @@ neocog_status ncg_write_picture(neocog_context *context, const ncg_picture *pict
     NCG_TRY(ncg_output_open(&output, path, error));
     /* The output keeps a failed write for the commit, so an encoder can lack only memory. */
     FILE *file = fopencookie(&output, "w", (cookie_io_functions_t){.write = write_to_output});
-    bool encoded = file && (jpeg ? write_jpeg(picture, file) : write_png(picture, file));
+    bool encoded =
+        file && (jpeg ? write_jpeg(picture, JPEG_QUALITY, file) : write_png(picture, file));
     if (file) {
         fclose(file);
     }

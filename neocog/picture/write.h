@@ -7,4 +7,7 @@
 neocog_status ncg_write_picture(neocog_context *context, const ncg_picture *picture,
                                 const char *path);
 
+/* Adds a picture to the buffer as a JPEG file's bytes. False without memory. */
+bool ncg_add_jpeg(ncg_buffer *buffer, const ncg_picture *picture, int quality);
+
 #endif

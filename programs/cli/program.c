@@ -12,6 +12,7 @@
 
 /* clang-format off */
 static const cli_command *const commands[] = {
+    &cli_album,
     &cli_train,
     &cli_recognize,
     &cli_evaluate,

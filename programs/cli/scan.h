@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "neocog/neocog_album.h"
 #include "programs/cli/command.h"
 
 typedef struct {
@@ -38,6 +39,8 @@ typedef struct cli_team {
     void (*prepare)(cli_session *session);
     /* Runs this process's share. In the first, it calls cli_scan_report() for every picture. */
     bool (*scan)(cli_session *session, cli_scan *scan);
+    /* The same processes, for an album's scan. Each calls it once. NULL if one has failed. */
+    const neocog_album_team *(*album)(void);
 } cli_team;
 
 /* False, with a message, if it broke off; being stopped by `report` is no failure. */

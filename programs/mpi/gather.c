@@ -27,7 +27,7 @@ static _Noreturn void abandon(void)
     exit(CLI_FAILED);
 }
 
-static void require_memory(bool had)
+void cli_require_memory(bool had)
 {
     if (!had) {
         cli_out_of_memory();
@@ -59,7 +59,7 @@ typedef struct {
 static void send_parcel(sender *self)
 {
     cli_parcel *parcel = &self->parcels[self->filling];
-    require_memory(parcel->size <= INT_MAX);
+    cli_require_memory(parcel->size <= INT_MAX);
     MPI_Issend(parcel->bytes, (int)parcel->size, MPI_BYTE, 0, TAG_RESULTS, MPI_COMM_WORLD,
                &self->requests[self->filling]);
     self->filling = (self->filling + 1) % OPEN_SENDS;
@@ -70,7 +70,7 @@ static void send_parcel(sender *self)
 static bool pack(cli_scan *scan, const neocog_result *result, void *user)
 {
     sender *self = user;
-    require_memory(cli_parcel_add(&self->parcels[self->filling], result, scan->reports_crops));
+    cli_require_memory(cli_parcel_add(&self->parcels[self->filling], result, scan->reports_crops));
     if (!result->continues && (result->index + 1) % NEOCOG_SHARE_RUN == 0) {
         send_parcel(self);
     }
@@ -127,7 +127,7 @@ static bool report(cli_scan *scan, const neocog_result *result, void *user)
     return true;
 }
 
-static MPI_Status await_message(int rank)
+MPI_Status cli_await_message(int rank)
 {
     MPI_Status status;
     int found = 0;
@@ -146,17 +146,17 @@ static void take_runs(receiver *self, cli_scan *scan)
         if (rank == 0) {
             return;
         }
-        MPI_Status status = await_message(rank);
+        MPI_Status status = cli_await_message(rank);
         if (status.MPI_TAG != TAG_RESULTS) {
             return;
         }
         int size;
         MPI_Get_count(&status, MPI_BYTE, &size);
-        require_memory(cli_parcel_reserve(&self->parcel, (size_t)size));
+        cli_require_memory(cli_parcel_reserve(&self->parcel, (size_t)size));
         self->parcel.size = (size_t)size;
         MPI_Recv(self->parcel.bytes, size, MPI_BYTE, rank, TAG_RESULTS, MPI_COMM_WORLD,
                  MPI_STATUS_IGNORE);
-        require_memory(cli_parcel_open(&self->parcel, scan, report, self));
+        cli_require_memory(cli_parcel_open(&self->parcel, scan, report, self));
     }
 }
 
@@ -175,7 +175,7 @@ static void receive_all(cli_session *session, cli_scan *scan)
     take_runs(&self, scan);
     free(self.parcel.bytes);
     for (int rank = 1; rank < self.ranks; rank++) {
-        if (await_message(rank).MPI_TAG != TAG_TOTALS) {
+        if (cli_await_message(rank).MPI_TAG != TAG_TOTALS) {
             disagree();
         }
         totals theirs;

@@ -11,5 +11,10 @@ void cli_gather(cli_session *session, cli_scan *scan);
 
 /* As MPI_Wait(), but asleep: MPI's own waiting would take a processor from the ranks at work. */
 void cli_wait(MPI_Request *request);
+/* Likewise for MPI_Probe(), with any tag. */
+MPI_Status cli_await_message(int rank);
+
+/* Ends the whole job unless it was had. */
+void cli_require_memory(bool had);
 
 #endif

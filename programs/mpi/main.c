@@ -6,6 +6,7 @@
 
 #include "programs/cli/console.h"
 #include "programs/cli/program.h"
+#include "programs/mpi/album_team.h"
 #include "programs/mpi/gather.h"
 #include "programs/mpi/launcher.h"
 
@@ -126,6 +127,11 @@ static bool scan_together(cli_session *session, cli_scan *scan)
     return true;
 }
 
+static const neocog_album_team *join_album(void)
+{
+    return meet(false) ? cli_album_team(job.rank, job.size) : NULL;
+}
+
 int main(int count, char **arguments)
 {
     cli_start();
@@ -143,11 +149,12 @@ int main(int count, char **arguments)
         }
         cli_redirect_messages(job.kept);
     }
-    const cli_team team = {job.rank, job.size, prepare, scan_together};
+    const cli_team team = {job.rank, job.size, prepare, scan_together, join_album};
     int code = cli_run(count, arguments, &team);
     if (!job.met && !meet(code == CLI_FAILED)) {
         code = CLI_FAILED;
     }
+    cli_end_album_team();
     MPI_Finalize();
     if (job.rank == 0 && code != CLI_FAILED && !cli_check_launchers_output()) {
         code = CLI_FAILED;

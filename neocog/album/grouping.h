@@ -1,1 +1,0 @@
-#include "neocog/grouping/grouping.h"

@@ -1,0 +1,395 @@
+/* Storing a decoded photo, so that the answers about its earlier faces still hold.
+ *
+ * The earlier faces are the photo's own, if it is decoded again, and those of the photo that its
+ * file held before an edit. Each new face takes over the row of the one that it matches best. If
+ * another file still holds the earlier photo, it takes a copy of that row. */
+#include <math.h>
+#include <string.h>
+
+#include "base/half.h"
+#include "neocog/album/outcome.h"
+
+typedef struct {
+    double left, top, right, bottom;
+} area;
+
+typedef struct {
+    int64_t id;
+    bool own, detected, answered;
+    area box;
+    double start, end;
+    const uint16_t *vector; /* or NULL */
+    ptrdiff_t match;        /* among the new faces, or -1 */
+} earlier_face;
+
+typedef struct {
+    neocog_album *album;
+    const ncg_outcome *outcome;
+    const ncg_outcome_face *faces;
+    int64_t photo, before; /* `before` is 0 unless the file was edited */
+    int64_t taken;
+    bool before_remains;
+    double threshold, deviation;
+
+    ncg_arena arena;
+    earlier_face *earlier;
+    size_t earlier_count;
+    bool *matched; /* for each new face */
+
+    /* From the earlier photo's pixels to the new one's: x·scale[0] + shift[0], and so for y. */
+    double scale[2], shift[2];
+} merger;
+
+static area area_of(neocog_box box)
+{
+    return (area){box.x, box.y, (double)box.x + box.width, (double)box.y + box.height};
+}
+
+static area place_of(const merger *self, const earlier_face *face)
+{
+    area box = face->box;
+    return face->own ? box
+                     : (area){box.left * self->scale[0] + self->shift[0],
+                              box.top * self->scale[1] + self->shift[1],
+                              box.right * self->scale[0] + self->shift[0],
+                              box.bottom * self->scale[1] + self->shift[1]};
+}
+
+static double size_of(area box)
+{
+    return fmax(box.right - box.left, 0) * fmax(box.bottom - box.top, 0);
+}
+
+/* Their intersection over their union. */
+static double overlap(area one, area other)
+{
+    double shared = size_of((area){fmax(one.left, other.left), fmax(one.top, other.top),
+                                   fmin(one.right, other.right), fmin(one.bottom, other.bottom)});
+    return shared > 0 ? shared / (size_of(one) + size_of(other) - shared) : 0;
+}
+
+/* The same for two tracks' times. */
+static double time_overlap(const earlier_face *one, const ncg_outcome_face *other)
+{
+    const double frame = 0.25;
+    return overlap((area){one->start, 0, one->end + frame, 1},
+                   (area){other->start, 0, other->end + frame, 1});
+}
+
+static double cosine(const uint16_t *one, const uint16_t *other, size_t features)
+{
+    double sum = 0;
+    for (size_t i = 0; i < features; i++) {
+        sum += ncg_half_to_float(one[i]) * ncg_half_to_float(other[i]);
+    }
+    return sum;
+}
+
+/* Above zero if they are one face, and the higher the surer. A face that has moved must be more
+ * alike than one in the same place. Without a vector, the place alone decides. */
+static double agreement(const merger *self, const earlier_face *earlier,
+                        const ncg_outcome_face *face)
+{
+    double place = overlap(place_of(self, earlier), area_of(face->box));
+    if (self->outcome->is_video) {
+        place = time_overlap(earlier, face) * (0.7 + 0.3 * place);
+    }
+    bool same_place = place >= (earlier->detected ? 0.5 : 0.3);
+    if (!earlier->vector || (earlier->own && place > 0.9)) {
+        return same_place ? place * (earlier->own ? 1 : 1.01) : 0;
+    }
+    double likeness = cosine(earlier->vector, ncg_part_of(self->outcome, face->vector_at),
+                             self->outcome->features);
+    double margin = (likeness - self->threshold) / self->deviation - !same_place;
+    return margin > 0 || (earlier->own && same_place) ? 1 + place + fmax(margin, 0) : 0;
+}
+
+/* Pairs the two that agree best of those that are left; NULL if none do. */
+static const earlier_face *match_best(merger *self, bool with_vector)
+{
+    earlier_face *best = NULL;
+    size_t partner = 0;
+    double most = 0;
+    for (earlier_face *face = self->earlier; face < self->earlier + self->earlier_count; face++) {
+        bool eligible = face->match < 0 && (face->vector != NULL) == with_vector;
+        for (size_t i = 0; eligible && i < self->outcome->face_count; i++) {
+            double value = self->matched[i] ? 0 : agreement(self, face, &self->faces[i]);
+            if (value > most) {
+                most = value;
+                best = face;
+                partner = i;
+            }
+        }
+    }
+    if (best) {
+        best->match = (ptrdiff_t)partner;
+        self->matched[partner] = true;
+    }
+    return best;
+}
+
+/* A face that has moved shows how the picture was cropped or resized. */
+static void follow_face(merger *self, const earlier_face *earlier)
+{
+    area from = earlier->box;
+    area to = area_of(self->faces[earlier->match].box);
+    if (overlap(place_of(self, earlier), to) < 0.8 && size_of(from) > 0) {
+        double scale = self->scale[0] = self->scale[1] = sqrt(size_of(to) / size_of(from));
+        self->shift[0] = (to.left + to.right - scale * (from.left + from.right)) / 2;
+        self->shift[1] = (to.top + to.bottom - scale * (from.top + from.bottom)) / 2;
+    }
+}
+
+/* Returns whether the edited picture is still the same scene, as far as its faces tell. */
+static bool match_faces(merger *self)
+{
+    bool followed = false;
+    for (const earlier_face *face; (face = match_best(self, true));) {
+        if (!face->own && !followed) {
+            follow_face(self, face);
+            followed = true;
+        }
+    }
+    bool had_faces = false;
+    for (size_t i = 0; i < self->earlier_count; i++) {
+        had_faces |= !self->earlier[i].own && self->earlier[i].vector;
+    }
+    while (match_best(self, false)) {
+    }
+    return followed || !had_faces;
+}
+
+static void load_earlier(merger *self)
+{
+    neocog_album *album = self->album;
+    ncg_parameters photos = NCG_PARAMETERS(ncg_integer(self->photo), ncg_integer(self->before));
+    size_t count =
+        (size_t)ncg_sql_run(album, "SELECT count(*) FROM faces WHERE photo IN (?1, ?2)", photos)
+            .value;
+    self->earlier = NCG_TAKE(&self->arena, earlier_face, count + 1);
+    size_t bytes = self->outcome->features * sizeof(uint16_t);
+    ncg_query rows = ncg_select_with(album,
+                                     "SELECT id, photo = ?1, detected," SQL_IS_ANSWERED
+                                     ", x, y, width, height, start_time, end_time, "
+                                     "  (SELECT vector FROM vectors WHERE face = id) "
+                                     "FROM faces WHERE photo IN (?1, ?2)",
+                                     photos);
+    while (self->earlier && self->earlier_count < count && ncg_next_row(&rows)) {
+        const ncg_sql_value *at = rows.at;
+        bool has_vector = at[10].size > 0 && at[10].size >= bytes;
+        self->earlier[self->earlier_count++] = (earlier_face){
+            .id = at[0].integer,
+            .own = at[1].integer,
+            .detected = at[2].integer,
+            .answered = at[3].integer,
+            .box = area_of(ncg_box_at(at + 4)),
+            .start = at[8].real,
+            .end = at[9].real,
+            .vector =
+                has_vector ? ncg_arena_copy(&self->arena, at[10].bytes, at[10].size, 1) : NULL,
+            .match = -1};
+    }
+    ncg_end_rows(&rows);
+    for (rows = ncg_select_with(album,
+                                "SELECT threshold, deviation, width, height, file IS NOT NULL "
+                                "FROM album LEFT JOIN photos ON id = ?2",
+                                photos);
+         ncg_next_row(&rows);) {
+        self->threshold = rows.at[0].real;
+        self->deviation = rows.at[1].real;
+        self->scale[0] = self->outcome->width / fmax(rows.at[2].real, 1);
+        self->scale[1] = self->outcome->height / fmax(rows.at[3].real, 1);
+        self->before_remains = rows.at[4].integer;
+    }
+}
+
+/* The row that the new photo is to have for an earlier face. */
+static int64_t take_row(const merger *self, const earlier_face *face)
+{
+    neocog_album *album = self->album;
+    ncg_sql_value id = ncg_integer(face->id);
+    if (face->own) {
+        return face->id;
+    }
+    if (!self->before_remains) {
+        ncg_sql(album, "UPDATE faces SET photo = ?2, present = 1, taken = ?3 WHERE id = ?1", id,
+                ncg_integer(self->photo), ncg_integer(self->taken));
+        ncg_sql(album, "UPDATE photos SET stale = 1 WHERE id = ?1", ncg_integer(self->before));
+        return face->id;
+    }
+#define COPIED                                                                                     \
+    "state, person, group_id, fresh, score, x, y, width, height, detected, by_tag, pinned, former"
+    int64_t copy = ncg_sql(album,
+                           "INSERT INTO faces (photo, taken," COPIED ") "
+                           "SELECT ?2, ?3," COPIED " FROM faces WHERE id = ?1",
+                           id, ncg_integer(self->photo), ncg_integer(self->taken))
+                       .id;
+    ncg_sql(album,
+            "INSERT INTO rejections SELECT ?2, person, group_id, answer FROM rejections "
+            "WHERE face = ?1",
+            id, ncg_integer(copy));
+    ncg_sql(album,
+            "INSERT INTO undo_faces SELECT answer, ?2, state, person, group_id, by_tag, pinned "
+            "FROM undo_faces WHERE answer IN (SELECT id FROM answers) AND face = ?1",
+            id, ncg_integer(copy));
+    return copy;
+}
+
+/* The parameters ?2 to ?9. */
+#define FOUND_COLUMNS "x, y, width, height, quality, start_time, end_time, time"
+#define FOUND_VALUES(face, in_video)                                                               \
+    ncg_integer((face)->box.x), ncg_integer((face)->box.y), ncg_integer((face)->box.width),        \
+        ncg_integer((face)->box.height), ncg_real((face)->quality),                                \
+        (in_video) ? ncg_real((face)->start) : ncg_id(0),                                          \
+        (in_video) ? ncg_real((face)->end) : ncg_id(0),                                            \
+        (in_video) ? ncg_real((face)->time) : ncg_id(0)
+
+int64_t ncg_insert_face(neocog_album *album, int64_t photo, int64_t taken,
+                        const ncg_outcome_face *face, bool in_video)
+{
+    return ncg_sql(album,
+                   "INSERT INTO faces (photo," FOUND_COLUMNS ", taken, detected, fresh) "
+                   "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, 1," SQL_AWAITS_GROUP ")",
+                   ncg_integer(photo), FOUND_VALUES(face, in_video), ncg_integer(taken))
+        .id;
+}
+
+void ncg_store_face_data(neocog_album *album, int64_t face, ncg_sql_value vector,
+                         ncg_sql_value thumbnail)
+{
+    if (vector.size > 0) {
+        ncg_sql(album, "INSERT OR REPLACE INTO vectors VALUES (?1, ?2)", ncg_integer(face), vector);
+    }
+    if (thumbnail.size > 0) {
+        ncg_sql(album, "INSERT OR REPLACE INTO thumbnails VALUES (?1, ?2)", ncg_integer(face),
+                thumbnail);
+    }
+}
+
+static void store_data(const merger *self, int64_t id, const ncg_outcome_face *face)
+{
+    const ncg_outcome *outcome = self->outcome;
+    ncg_store_face_data(
+        self->album, id,
+        ncg_blob(ncg_part_of(outcome, face->vector_at), outcome->features * sizeof(uint16_t)),
+        ncg_blob(ncg_part_of(outcome, face->thumbnail_at), face->thumbnail_size));
+}
+
+static void renew_face(const merger *self, const earlier_face *earlier)
+{
+    const ncg_outcome_face *face = &self->faces[earlier->match];
+    int64_t id = take_row(self, earlier);
+    ncg_sql(self->album,
+            "UPDATE faces SET (" FOUND_COLUMNS ") = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9), "
+            "  fresh = max(fresh, CASE WHEN detected THEN" SQL_AWAITS_SUGGESTION
+            "ELSE" SQL_AWAITS_GROUP "END), detected = 1, "
+            "  state = CASE state WHEN" SQL_WITHDRAWN "THEN" SQL_UNNAMED "ELSE state END "
+            "WHERE id = ?1",
+            ncg_integer(id), FOUND_VALUES(face, self->outcome->is_video));
+    if (ncg_sql(self->album, "SELECT state !=" SQL_FORGOTTEN "FROM faces WHERE id = ?1",
+                ncg_integer(id))
+            .value) {
+        store_data(self, id, face);
+    }
+}
+
+/* An answer about a face that is not found this time stays, as a box that someone drew does. After
+ * an edit it stays only if that place is still in the picture, and no other face is there. */
+static void keep_answer(const merger *self, const earlier_face *face)
+{
+    area whole = {0, 0, self->outcome->width, self->outcome->height};
+    area box = size_of(face->box) > 0 ? place_of(self, face) : face->box;
+    area part = {fmax(box.left, 0), fmax(box.top, 0), fmin(box.right, whole.right),
+                 fmin(box.bottom, whole.bottom)};
+    bool lost = size_of(part) < size_of(box) / 2;
+    for (size_t i = 0; i < self->outcome->face_count; i++) {
+        lost |= !self->outcome->is_video && overlap(box, area_of(self->faces[i].box)) > 0.3;
+    }
+    if (face->own || !lost) {
+        ncg_sql_value id = ncg_integer(take_row(self, face));
+        ncg_sql(self->album,
+                "UPDATE faces SET x = ?2, y = ?3, width = ?4, height = ?5, detected = 0, "
+                "  state = CASE WHEN state <" SQL_CONFIRMED "THEN" SQL_WITHDRAWN "ELSE state END, "
+                "  person = CASE WHEN state =" SQL_CONFIRMED "THEN person END, score = NULL, "
+                "  group_id = NULL WHERE id = ?1",
+                id, ncg_integer(lround(part.left)), ncg_integer(lround(part.top)),
+                ncg_integer(lround(part.right - part.left)),
+                ncg_integer(lround(part.bottom - part.top)));
+        ncg_sql(self->album, "DELETE FROM vectors WHERE face = ?1", id);
+    }
+}
+
+static bool was_replaced(const merger *self, const earlier_face *face)
+{
+    for (size_t i = 0; self->before && i < self->earlier_count; i++) {
+        const earlier_face *other = &self->earlier[i];
+        if (!other->own && other->match >= 0 &&
+            overlap(face->box, area_of(self->faces[other->match].box)) > 0.5) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void merge_earlier(merger *self)
+{
+    load_earlier(self);
+    if (self->arena.failed) {
+        return;
+    }
+    bool same_scene = match_faces(self);
+    for (const earlier_face *face = self->earlier; face < self->earlier + self->earlier_count;
+         face++) {
+        if (face->match >= 0) {
+            renew_face(self, face);
+        } else if (face->own && (!face->answered || was_replaced(self, face))) {
+            ncg_sql(self->album, "DELETE FROM faces WHERE id = ?1", ncg_integer(face->id));
+        } else if (face->answered && (face->own || same_scene)) {
+            keep_answer(self, face);
+        }
+    }
+}
+
+static int64_t insert_photo(const merger *self, const ncg_album_file *file)
+{
+    const ncg_outcome *outcome = self->outcome;
+    char modified[NCG_DATE_BYTES];
+    ncg_date_of_time(file->state.modified, modified);
+    return ncg_sql(self->album,
+                   "INSERT INTO photos (size, hash, width, height, video, taken) "
+                   "VALUES (?1, ?2, ?3, ?4, ?5, coalesce(nullif(?6, ''), ?7))",
+                   ncg_integer(file->state.size), ncg_blob(&outcome->hash, sizeof outcome->hash),
+                   ncg_integer(outcome->width), ncg_integer(outcome->height),
+                   ncg_integer(outcome->is_video), ncg_text(outcome->taken), ncg_text(modified))
+        .id;
+}
+
+int64_t ncg_store_decoded(neocog_album *album, ncg_album_file *file, const ncg_outcome *outcome)
+{
+    merger self = {album, outcome, .faces = ncg_part_of(outcome, outcome->faces_at)};
+    int64_t known = ncg_find_content(album, file->state.size, &outcome->hash);
+    int64_t held =
+        ncg_sql(album, "SELECT photo FROM files WHERE path = ?1", ncg_text(file->path)).value;
+    self.photo = known ? known : insert_photo(&self, file);
+    self.before = held == self.photo ? 0 : held;
+    ncg_sql_value photo = ncg_integer(self.photo);
+    self.taken = ncg_sql(album, "SELECT" SQL_TAKEN "FROM photos WHERE id = ?1", photo).value;
+    file->fate = held || known ? NCG_FILE_CHANGED : NCG_FILE_ADDED;
+    ncg_store_file(album, file->path, file->state, self.photo, NULL);
+    self.matched = NCG_TAKE(&self.arena, bool, outcome->face_count + 1);
+    if (known || held) {
+        merge_earlier(&self);
+        ncg_sql(album, "UPDATE photos SET stale = 0 WHERE id = ?1", photo);
+    }
+    for (size_t i = 0; !self.arena.failed && i < outcome->face_count; i++) {
+        if (!self.matched[i]) {
+            const ncg_outcome_face *face = &self.faces[i];
+            store_data(&self,
+                       ncg_insert_face(album, self.photo, self.taken, face, outcome->is_video),
+                       face);
+        }
+    }
+    ncg_sql_judge(album, self.arena.failed ? NCG_SQL_NO_MEMORY : NCG_SQL_DONE);
+    ncg_arena_release(&self.arena);
+    return self.photo;
+}
