@@ -128,3 +128,20 @@ def test_a_face_network_gives_the_same_records(neocog, mpirun, training_set, orl
     alone = neocog(*line).stdout
     assert alone.count('"quality"') == 400
     assert mpirun((2, *line)).stdout == alone
+
+
+def test_videos_are_shared_like_pictures(neocog, needs, mpirun, model, orl, tmp_path):
+    """They stand at the end of one rank's run, and at both ends of the other's."""
+    needs("libav", "haar")
+    if not shutil.which("ffmpeg"):
+        pytest.skip("ffmpeg is missing")
+    clip = tmp_path / "clip.avi"
+    filming = ["-loop", "1", "-i", orl / "s1/1.png", "-t", "1", "-vf", "pad=160:144:30:16:gray"]
+    subprocess.run(["ffmpeg", "-v", "error", *filming, clip], check=True)
+    paths = [clip if i in (63, 64, 127) else orl / "s2/1.png" for i in range(130)]
+    (tmp_path / "list").write_text("".join(f"{path}\n" for path in paths))
+    line = ("recognize", model, tmp_path / "list", "--videos", "--backend=cpu", "--format=json")
+    done = mpirun((2, *line))
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.count('"track": 1') == 9
+    assert done.stdout == neocog(*line).stdout

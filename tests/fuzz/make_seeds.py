@@ -47,6 +47,32 @@ def exif() -> Iterator[bytes]:
     yield b'<rdf:Description tiff:Orientation="8"/>'
 
 
+def tags() -> Iterator[bytes]:
+    def box(kind: bytes, body: bytes) -> bytes:
+        return struct.pack(">I", len(body) + 8) + kind + body
+
+    def segment(body: bytes) -> bytes:
+        return b"\xff\xe1" + struct.pack(">H", len(body) + 2) + body
+
+    date, packet = b"2001:12:25 18:30:00\0", b'<a photoshop:SidecarForExtension="JPG"/>'
+    entries = struct.pack("<" + "HHII" * 3, 274, 3, 1, 6, 700, 1, 9, 0, 34665, 4, 1, 46)
+    tiff = b"II*\0\x08\0\0\0\3\0" + entries + struct.pack("<HHHII", 1, 36867, 2, 20, 60) + date
+    yield from (date, packet, tiff, b"FUJIFILM Exif\0\0" + tiff)
+    heads = (b"xap/1.0/\0", b"xmp/extension/\0" + bytes(40))
+    packets = b"".join(segment(b"http://ns.adobe.com/" + head + packet) for head in heads)
+    yield b"\xff\xd8" + segment(b"Exif\0\0" + tiff) + packets
+    text = b"XML:com.adobe.xmp\0\1\0\0\0" + zlib.compress(packet)
+    yield b"\x89PNG\r\n\x1a\n" + struct.pack(">I", len(text)) + b"iTXt" + text + bytes(4)
+    yield b"RIFF\0\0\0\0WEBPXMP \1\0\0\0<\0EXIF" + struct.pack("<I", len(tiff)) + tiff
+    yield box(b"JXL ", bytes(4)) + box(b"xml ", packet) + box(b"Exif", bytes(4) + tiff)
+    items = box(b"infe", b"\2\0\0\0\0\1\0\0Exif") + box(b"infe", b"\2\0\0\0\0\1\0\0mime")
+    places = box(b"iloc", struct.pack(">I6HII", 1 << 24, 0x4400, 1, 1, 1, 0, 1, 0, 84))
+    turns = box(b"iprp", box(b"ipco", box(b"irot", b"\3") + box(b"imir", b"\1")))
+    meta = box(b"iinf", bytes(6) + items) + places + turns + box(b"idat", bytes(4) + tiff)
+    yield box(b"ftyp", b"heic") + box(b"meta", bytes(4) + meta)
+    yield b"[Contacts2]\n8e=Ana;;\r\n[A.JPG]\nfaces=rect64(3f845bcb59418507),8e;rect64(1),f\n"
+
+
 def frames() -> Iterator[bytes]:
     def chunk(body: bytes) -> bytes:
         return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
@@ -218,6 +244,7 @@ SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
     "pnm": pnm,
     "bmp": bmp,
     "exif": exif,
+    "tags": tags,
     "frames": frames,
     "list": lists,
     "idx": idx_pairs,
