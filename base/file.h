@@ -27,6 +27,12 @@ void ncg_folder_of(const char *path, char folder[PATH_MAX]);
 /* So that the names in it, too, outlast a power cut. Not every file system can. */
 void ncg_sync_folder(const char *path);
 
+/* Whether an errno value says that a disk, a quota or a limit on files is used up. */
+static inline bool ncg_means_no_room(int code)
+{
+    return code == ENOSPC || code == EDQUOT || code == EFBIG;
+}
+
 /* As `mkdir -p`. */
 neocog_status ncg_make_folders(const char *path, ncg_error *error);
 
