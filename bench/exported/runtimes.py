@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from ctypes import byref
@@ -38,11 +38,12 @@ class Ready:
     operations: float | None = None  # for one picture
 
 
+Maker = Callable[[Contender, Path, Floats, Lock], Ready]
 # One graph serves every batch size, so its weights are packed once.
 _load_graph = cache(neocog.load_graph)
 
 
-def _neocog(contender: Contender, path: Path, pictures: Floats, turn: Lock) -> Ready:
+def neocog_graph(contender: Contender, path: Path, pictures: Floats, turn: Lock) -> Ready:
     """Through the C function itself, so that Python adds as little as it can."""
     on_gpu = contender.row.device == "gpu"
     graph = _load_graph(path, backend="cuda" if on_gpu else "cpu", threads=contender.row.threads)
@@ -140,25 +141,36 @@ def _capture(torch: Any, run: Callable[[], Any]) -> tuple[Any, Any]:
     return graph, outputs
 
 
-def _torch(contender: Contender, path: Path, pictures: Floats, turn: Lock) -> Ready:
-    """torch.compile. On a GPU it is fp16 from a CUDA graph, with its input already so."""
+def start_torch(contender: Contender) -> tuple[str, Any]:
+    """Sets PyTorch up for a contender, and gives its device and its type of number."""
     os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
+    import torch
+
+    torch.set_grad_enabled(False)
+    torch.set_num_threads(contender.row.threads or 1)
+    return ("cuda", torch.float16) if contender.row.device == "gpu" else ("cpu", torch.float32)
+
+
+def _torch(contender: Contender, path: Path, pictures: Floats, turn: Lock) -> Ready:
+    device, dtype = start_torch(contender)
     import torch
 
     from exported import torch_module
 
-    on_gpu = contender.row.device == "gpu"
-    device, dtype = ("cuda", torch.float16) if on_gpu else ("cpu", torch.float32)
-    torch.set_grad_enabled(False)
-    torch.set_num_threads(contender.row.threads or 1)
-    torch.backends.cudnn.benchmark = True
-    module = torch_module.load(path, device, dtype)
     inputs = torch.from_numpy(pictures).to(device).to(dtype)
     if inputs.shape[1] == 3:  # the others have their channels last already
         inputs = inputs.contiguous(memory_format=torch.channels_last)
+    return compile_torch(contender, torch_module.load(path, device, dtype), inputs, turn)
+
+
+def compile_torch(contender: Contender, module: Any, inputs: Any, turn: Lock) -> Ready:
+    """torch.compile. On a GPU it is fp16 from a CUDA graph, with its input already so."""
+    import torch
+
+    on_gpu = contender.row.device == "gpu"
     if on_gpu:
         torch.backends.cudnn.benchmark = False
-        spare = torch.zeros((2, 8, 5, 5), device=device, dtype=dtype)
+        spare = inputs.new_zeros((2, 8, 5, 5))
         torch.conv2d(spare, spare) @ spare[:, :2, :1]  # loads cuDNN and cuBLAS
         torch.backends.cudnn.benchmark = True
         with turn:  # cuDNN times its algorithms on a first call, so the workers take turns
@@ -177,9 +189,9 @@ def _torch(contender: Contender, path: Path, pictures: Floats, turn: Lock) -> Re
             wait()
 
         answer()
-        timed = Timed(replay, len(pictures), wait) if contender.row.batched else Timed(answer, 1)
+        timed = Timed(replay, len(inputs), wait) if contender.row.batched else Timed(answer, 1)
     else:
-        timed, outputs = Timed(run, len(pictures)), run()
+        timed, outputs = Timed(run, len(inputs)), run()
     found = [x.float().cpu().numpy() for x in outputs]
     return Ready(timed, found, f"torch {torch.__version__}", (run, outputs))
 
@@ -196,14 +208,18 @@ def _product(contender: Contender) -> Ready:
     return Ready(timed, (), "")
 
 
-def prepare(contender: Contender, folder: Path, turn: Lock) -> tuple[Ready, float]:
+MAKERS = {OURS: neocog_graph, "onnxruntime": _onnxruntime, "openvino": _openvino, "torch": _torch}
+
+
+def prepare(
+    contender: Contender, folder: Path, turn: Lock, makers: Mapping[str, Maker] = MAKERS
+) -> tuple[Ready, float]:
     """The contender, and its largest error as a share of an output's largest value."""
     network = contender.row.network
     if network == PRODUCT:
         return _product(contender), 0
     samples, *expected = np.load(folder / f"{network}.npz").values()
     order = np.arange(contender.pictures) % len(samples)
-    makers = {OURS: _neocog, "onnxruntime": _onnxruntime, "openvino": _openvino, "torch": _torch}
     ready = makers[contender.runtime](contender, folder / f"{network}.onnx", samples[order], turn)
     errors = [
         abs(found - right[order]).max() / max(abs(right).max(), 0.1)

@@ -7,7 +7,7 @@ import multiprocessing
 import os
 import signal
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from exported.rows import Contender
 
 ANSWER_SECONDS = {"gpu": 10, "cpu": 120}
 TURN_SECONDS = 45
+Prepare = Callable[[Contender, Path, runtimes.Lock], tuple[runtimes.Ready, float]]
 
 
 @contextlib.contextmanager
@@ -31,7 +32,9 @@ def _short_turn(folder: Path) -> Iterator[None]:
             signal.alarm(0)
 
 
-def _serve(contenders: list[Contender], folder: Path, log: Path, parent: Connection) -> None:
+def _serve(
+    prepare: Prepare, contenders: list[Contender], folder: Path, log: Path, parent: Connection
+) -> None:
     """Sends a report or an error for each contender, and then a sample whenever it is asked."""
     os.setpgrp()  # so that its compilers end with it
     with log.open("a") as file:
@@ -43,7 +46,7 @@ def _serve(contenders: list[Contender], folder: Path, log: Path, parent: Connect
             turn = (
                 _short_turn(folder) if contender.row.device == "gpu" else contextlib.nullcontext()
             )
-            ready, error = runtimes.prepare(contender, folder, turn)
+            ready, error = prepare(contender, folder, turn)
             held[contender] = ready
             report: Any = {"version": ready.version, "error": error, "operations": ready.operations}
         except Exception as problem:
@@ -65,8 +68,8 @@ def _serve(contenders: list[Contender], folder: Path, log: Path, parent: Connect
 class Team:
     """Use it in a `with`, which ends the processes."""
 
-    def __init__(self, folder: Path, log: Path) -> None:
-        self.folder, self.log = folder, log
+    def __init__(self, folder: Path, log: Path, prepare: Prepare = runtimes.prepare) -> None:
+        self.folder, self.log, self._prepare = folder, log, prepare
         self.processes: dict[Any, Any] = {}  # by their connections
         self.homes: dict[Contender, Any] = {}
 
@@ -79,7 +82,8 @@ class Team:
     def _start(self, group: list[Contender]) -> Any:
         spawner = multiprocessing.get_context("spawn")
         ours, theirs = spawner.Pipe()
-        process = spawner.Process(target=_serve, args=(group, self.folder, self.log, theirs))
+        arguments = (self._prepare, group, self.folder, self.log, theirs)
+        process = spawner.Process(target=_serve, args=arguments)
         process.start()
         theirs.close()
         self.processes[ours] = process

@@ -37,7 +37,9 @@ def pictures(side: int, count: int, seed: int = 0) -> Floats:
     from PIL import Image
 
     people = [FACES / f"s{person}" for person in range(1, 9)]
-    sheet = np.block([[np.asarray(Image.open(x / f"{i}.png")) for x in people] for i in range(1, 7)])
+    sheet = np.block(
+        [[np.asarray(Image.open(x / f"{i}.png")) for x in people] for i in range(1, 7)]
+    )
     corners = np.random.default_rng(seed).integers(np.array(sheet.shape) - side, size=(count, 2))
     cuts = [sheet[None, y : y + side, x : x + side] for y, x in corners]
     return np.asarray(np.stack(cuts) / 255, np.float32)
@@ -66,7 +68,9 @@ class Weights:
                 helper.make_node("MaxPool", [f"max{band}"], [name], **pool),
             ]
         patches = {f"patches{i}": p for i, p in enumerate(self.patches)}
-        nodes.append(helper.make_node("LeastPatchDistance", [*bands, *patches], ["C2"], bands=BANDS))
+        nodes.append(
+            helper.make_node("LeastPatchDistance", [*bands, *patches], ["C2"], bands=BANDS)
+        )
         graph = helper.make_graph(
             nodes,
             "hmax",

@@ -68,7 +68,10 @@ static void cut_tile(const ncg_tensor *x, const float *picture, int top, int lef
         int first = NCG_MAX(0, -left);
         int end = NCG_MIN(SIZE, width - left);
         ncg_fill(tile, first, row[0]);
-        for (int i = first; i < end; i++) {
+        if (stride == 1) {
+            memcpy(tile + first, row + left + first, (size_t)(end - first) * sizeof *tile);
+        }
+        for (int i = first; stride != 1 && i < end; i++) {
             tile[i] = row[(left + i) * stride];
         }
         ncg_fill(tile + end, SIZE - end, row[(width - 1) * stride]);

@@ -67,21 +67,31 @@ ncg_cpu_bank *ncg_pack_spectra(const ncg_packing *packing, float centre, float s
     return packed;
 }
 
+/* Adds a row's sums from its start to the corners above. */
+static inline void add_row(const float *cells, int columns, int planes, const double *above,
+                           double *below)
+{
+    double sum = below[0] = 0;
+    for (int x = 0; x < columns; x++, cells += planes) {
+        float square = cells[0] * cells[0];
+        for (int plane = 1; plane < planes; plane++) {
+            square += cells[plane] * cells[plane];
+        }
+        sum += square;
+        below[x + 1] = above[x + 1] + sum;
+    }
+}
+
 ncg_square_sums ncg_sum_squares(const float *cells, int rows, int columns, int planes, int pitch,
                                 double *corners)
 {
     ncg_square_sums sums = {corners, columns + 1};
     memset(corners, 0, (size_t)sums.pitch * sizeof *corners);
     for (int y = 0; y < rows; y++, cells += pitch, corners += sums.pitch) {
-        double *below = corners + sums.pitch;
-        double sum = below[0] = 0;
-        for (int x = 0; x < columns; x++) {
-            float square = cells[x * planes] * cells[x * planes];
-            for (int plane = 1; plane < planes; plane++) {
-                square += cells[x * planes + plane] * cells[x * planes + plane];
-            }
-            sum += square;
-            below[x + 1] = corners[x + 1] + sum;
+        if (planes == 1) { /* a constant, for a quicker loop */
+            add_row(cells, columns, 1, corners, corners + sums.pitch);
+        } else {
+            add_row(cells, columns, planes, corners, corners + sums.pitch);
         }
     }
     return sums;

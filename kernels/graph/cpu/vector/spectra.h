@@ -17,23 +17,21 @@ INLINE void multiply_spectra(const ncg_tile_pair *pair, int v, complex_vector *l
     const float *there = pair->spectra + (-v & (size - 1)) * size;
     for (int u = 0; u < size; u++) {
         int minus_u = -u & (size - 1);
-        complex_vector p = {0};
-        complex_vector q = {0};
+        vector sums[4][2] = {0}; /* each part of the two numbers, times each of the filter's */
         _Pragma("GCC unroll 4") for (int plane = 0; plane < planes; plane++, w += 2 * LANES)
         {
-            vector re = load(w);
-            vector im = load(w + LANES);
-            vector a = splat(here[2 * plane * part + u]);
-            vector b = splat(here[(2 * plane + 1) * part + u]);
-            p.re = multiply_add(-b, im, multiply_add(a, re, p.re));
-            p.im = multiply_add(a, im, multiply_add(b, re, p.im));
-            a = splat(there[2 * plane * part + minus_u]);
-            b = splat(there[(2 * plane + 1) * part + minus_u]);
-            q.re = multiply_add(b, im, multiply_add(a, re, q.re));
-            q.im = multiply_add(-a, im, multiply_add(b, re, q.im));
+            UNROLLED (int k = 0; k < 2 * LANES; k += NCG_LINE_FLOATS) {
+                __builtin_prefetch(w + 2 * size * planes * 2 * LANES + k, 0, 2);
+            }
+            UNROLLED (int i = 0; i < 4; i++) {
+                const float *z = i < 2 ? here + u : there + minus_u;
+                vector value = splat(z[(2 * plane + i % 2) * part]);
+                sums[i][0] = multiply_add(value, load(w), sums[i][0]);
+                sums[i][1] = multiply_add(value, load(w + LANES), sums[i][1]);
+            }
         }
-        line[u] = p;
-        opposite[minus_u] = q;
+        line[u] = (complex_vector){sums[0][0] - sums[1][1], sums[1][0] + sums[0][1]};
+        opposite[minus_u] = (complex_vector){sums[2][0] + sums[3][1], sums[3][0] - sums[2][1]};
     }
 }
 

@@ -1,0 +1,162 @@
+#!/usr/bin/env python3
+"""Time HMAX with 2,000 patches in neocog, beside the same model under torch.compile.
+
+Run `make` first. It needs numpy, onnx, pillow and torch.
+
+PyTorch's plain answers in fp32 are the standard that every contender must meet before it is timed.
+Pictures and answers lie where the computing is. Loading and compiling are left out. The peer has
+several forms (see objects/peer.py), and the fastest counts. The exit code is 1 if anything failed.
+
+--only takes any of these words, and leaves out the others of the same line:
+  gpu one-thread all-threads
+  64 128 256 512
+  lone batched
+"""
+
+import argparse
+import json
+import os
+import pickle
+import sys
+import tempfile
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from comparison import ROOT
+from comparison.workers import PeerError
+from exported import runtimes, table
+from exported.rows import OURS, PRODUCT, Contender, Row
+from exported.workers import Team
+from neocog import parts
+from objects import model
+
+CORES = len(os.sched_getaffinity(0))
+MACHINES = {"gpu": ("gpu", 0), "one-thread": ("cpu", 1), "all-threads": ("cpu", CORES)}
+# For each side, the pictures in a batch: on a GPU, and for each thread of a CPU.
+BATCHES = {"64": (1024, 16), "128": (256, 4), "256": (64, 2), "512": (16, 2)}
+EVERY_FORM = [f"{x}+{y}" for x in ("conv", "blocks", "fft") for y in ("conv", "matmul")]
+BEST_FORMS = {"gpu": ["blocks+matmul", "blocks+conv"], "cpu": ["blocks+matmul", "fft+conv"]}
+
+
+@dataclass(frozen=True)
+class SideRow(Row):
+    """Its network is the picture's side."""
+
+    def goals(self) -> tuple[float, float]:
+        return (3, 8) if self.device == "gpu" else (1.5, 4)
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    add = parser.add_argument
+    words = (*MACHINES, *BATCHES, "lone", "batched")
+    add("--only", nargs="+", choices=words, default=[], metavar="WORD", help="see above")
+    add("--forms", nargs="*", choices=EVERY_FORM, help="the peer's (default: those that have won)")
+    add("--rounds", type=int, default=7, help="samples of each contender (default: 7)")
+    add("--limit", type=float, default=3600, help="seconds to get a machine's rows ready")
+    add("--jobs", type=int, default=CORES, help="processes that get ready at once")
+    add("-o", "--output", type=Path, default=ROOT / "build/hmax", help="folder for JSON and a log")
+    return parser.parse_args()
+
+
+def make_peer(
+    contender: Contender, path: Path, pictures: model.Floats, turn: runtimes.Lock
+) -> runtimes.Ready:
+    device, dtype = runtimes.start_torch(contender)
+    import torch
+
+    from objects.peer import Hmax
+
+    weights = pickle.loads(path.with_name("weights").read_bytes())
+    module = Hmax(weights, pictures.shape[-1], contender.runtime, dtype).to(device)
+    inputs = torch.from_numpy(pictures).to(device, dtype)
+    return runtimes.compile_torch(contender, module, inputs, turn)
+
+
+def prepare(
+    contender: Contender, folder: Path, turn: runtimes.Lock
+) -> tuple[runtimes.Ready, float]:
+    makers = {OURS: runtimes.neocog_graph} | dict.fromkeys(EVERY_FORM, make_peer)
+    return runtimes.prepare(contender, folder, turn, makers)
+
+
+def write_networks(sides: list[str], folder: Path) -> None:
+    """The files that runtimes.prepare() reads: a graph, two pictures and their answers."""
+    import torch
+
+    from objects.peer import Hmax
+
+    weights = model.imprint()
+    (folder / "weights").write_bytes(pickle.dumps(weights))
+    for side in sides:
+        pictures = model.pictures(int(side), 2)
+        plain = Hmax(weights, int(side), "conv+conv", torch.float32)
+        np.savez(folder / f"{side}.npz", pictures, *plain(torch.from_numpy(pictures)))
+        (folder / f"{side}.onnx").write_bytes(weights.to_onnx())
+
+
+def measure(rows: list[Row], arguments: argparse.Namespace, team: Team) -> list[dict[str, Any]]:
+    """Rows of one machine. A contender that fails gives {"failure": why}."""
+    device, threads = rows[0].device, rows[0].threads
+    forms = BEST_FORMS[device] if arguments.forms is None else arguments.forms
+
+    def contender(row: Row, runtime: str) -> Contender:
+        return Contender(row, runtime, BATCHES[row.network][device == "cpu"] if row.batched else 1)
+
+    matrix = Contender(Row(device, threads, True, PRODUCT), "torch")
+    groups = [[contender(row, form)] for row, form in product(rows, forms)]
+    groups += [[matrix], [contender(row, OURS) for row in rows]]
+    reports = dict(team.prepare(groups, arguments.jobs, arguments.limit))
+
+    def sample(row: Row) -> dict[Contender, list[float]]:
+        samples: dict[Contender, list[float]] = {x: [] for x in reports if x.row == row}
+        for _, x in product(range(arguments.rounds), list(samples)):
+            if not isinstance(reports[x], PeerError):
+                samples[x].append(answer := team.sample(x))
+                reports[x] = answer if isinstance(answer, PeerError) else reports[x]
+        return {x: seconds for x, seconds in samples.items() if isinstance(reports[x], dict)}
+
+    rate = max((1 / min(seconds) for seconds in sample(matrix.row).values()), default=None)
+    print(f"\n{matrix.row}: {(rate or 0) / 1e9:,.0f} Gop/s\n\n{table.HEADER}", flush=True)
+    results = []
+    for row in rows:
+        results.append(table.summarise(row, sample(row), reports, rate) | {"rate": rate})
+        print(table.line(results[-1]), flush=True)
+    for x, report in reports.items():
+        if isinstance(report, PeerError):
+            results.append({"failure": f"{x.key}: {report}"})
+            print(results[-1]["failure"], file=sys.stderr)
+    return results
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    arguments.output.mkdir(parents=True, exist_ok=True)
+
+    def chosen(*words: str) -> list[str]:
+        return [word for word in words if word in arguments.only] or list(words)
+
+    backends = {part.name: part for part in parts("backend")}
+    machines = dict.fromkeys(MACHINES[word] for word in chosen(*MACHINES))
+    results: list[dict[str, Any]] = []
+    with tempfile.TemporaryDirectory() as folder:
+        write_networks(chosen(*BATCHES), Path(folder))
+        for device, threads in machines:
+            backend = backends["cuda" if device == "gpu" else "cpu"]
+            print(f"{backend.name}: {backend.detail}", flush=True)
+            kinds = product(chosen("lone", "batched"), chosen(*BATCHES))
+            rows: list[Row] = [SideRow(device, threads, x == "batched", side) for x, side in kinds]
+            with Team(Path(folder), arguments.output / "hmax.log", prepare) as team:
+                results += measure(rows, arguments, team) if backend.available else []
+            (arguments.output / "hmax.json").write_text(json.dumps(results, indent=1) + "\n")
+    return 1 if any("failure" in x for x in results) else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
