@@ -1,9 +1,10 @@
 /* The mean cosine between two clusters' faces is the dot product of their means. So a cluster needs
  * only the sum of its vectors, the linkage is exact, and the edges just say which pairs to try.
  *
- * In place of a heap, the edges are swept once for each of a few dozen rising levels. An edge whose
+ * In place of a heap, the edges are swept once for each of twenty rising levels. An edge whose
  * last ratio is within the level is measured again, for its clusters may have grown. They merge if
- * it still is, and otherwise it waits for a later level. */
+ * it still is, and otherwise it waits for a later level. At the end all that are left are tried
+ * once more. */
 #include "neocog/grouping/link.h"
 
 #include <math.h>
@@ -11,7 +12,11 @@
 
 #include "neocog/algebra/algebra.h"
 
-enum { LEVELS = 40 };
+enum {
+    LEVELS = 20,
+    LOOK_AHEAD = 12, /* this and the next count edges */
+    LOOK_BACK = 4,
+};
 
 /* The share of a reach by which two large clusters' means may differ. */
 static const float MEANS_APART = 0.33F;
@@ -210,14 +215,11 @@ static float ratio_between(const ncg_linker *self, uint32_t root, uint32_t other
     return NCG_MAX(1 - cosine, apart / (MEANS_APART + noise)) / reach;
 }
 
-/* Returns whether the edge is done with. */
+/* Returns whether the edge is done with. Its ends are two roots. */
 static bool try_edge(ncg_linker *self, ncg_edge *edge, float level)
 {
-    uint32_t smaller = ncg_root_of(self, edge->one);
-    uint32_t larger = ncg_root_of(self, edge->other);
-    if (smaller == larger) {
-        return true;
-    }
+    uint32_t smaller = edge->one;
+    uint32_t larger = edge->other;
     edge->ratio = ratio_between(self, smaller, larger);
     if (edge->ratio > level) {
         return false;
@@ -235,18 +237,57 @@ static bool try_edge(ncg_linker *self, ncg_edge *edge, float level)
     return true;
 }
 
-void ncg_link(ncg_linker *linker, ncg_edge *edges, size_t count)
+/* The sums are too many for any cache, and an edge leads anywhere among them. */
+static void prefetch_ends(ncg_linker *self, ncg_edge edge)
 {
-    /* After the last level, every edge that is left is tried once more. */
-    for (int step = 1; step <= LEVELS + 1; step++) {
-        float level = fminf((float)step / LEVELS, 1);
-        size_t kept = 0;
-        for (size_t i = 0; i < count; i++) {
-            ncg_edge edge = edges[i];
-            if ((edge.ratio > level && step <= LEVELS) || !try_edge(linker, &edge, level)) {
-                edges[kept++] = edge;
+    enum { LINE = 64 / sizeof(float) };
+    const uint32_t roots[] = {ncg_root_of(self, edge.one), ncg_root_of(self, edge.other)};
+    for (int end = 0; end < 2 && roots[0] != roots[1]; end++) {
+        __builtin_prefetch(&self->clusters[roots[end]]);
+        for (size_t k = 0; k < self->pile->features; k += LINE) {
+            __builtin_prefetch(sum_of(self, roots[end]) + k);
+        }
+    }
+}
+
+/* A face's edges come in a row, and most soon lead to the same cluster. */
+static bool is_among_last(const ncg_edge *edges, size_t count, ncg_edge edge)
+{
+    for (size_t i = count; i > 0 && i + LOOK_BACK > count; i--) {
+        if (edges[i - 1].one == edge.one && edges[i - 1].other == edge.other) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Tries the edges whose last ratio is within `due`, and returns how many are left. */
+static size_t sweep(ncg_linker *self, ncg_edge *edges, size_t count, float level, float due)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (i + LOOK_AHEAD < count && edges[i + LOOK_AHEAD].ratio <= due) {
+            prefetch_ends(self, edges[i + LOOK_AHEAD]);
+        }
+        ncg_edge edge = edges[i];
+        if (edge.ratio <= due) {
+            edge.one = ncg_root_of(self, edge.one);
+            edge.other = ncg_root_of(self, edge.other);
+            if (edge.one == edge.other || is_among_last(edges, kept, edge) ||
+                try_edge(self, &edge, level)) {
+                continue;
             }
         }
-        count = kept;
+        edges[kept++] = edge;
     }
+    return kept;
+}
+
+void ncg_link(ncg_linker *linker, ncg_edge *edges, size_t count)
+{
+    for (int step = 1; step <= LEVELS; step++) {
+        float level = sqrtf((float)step / LEVELS); /* finest near the cut */
+        count = sweep(linker, edges, count, level, level);
+    }
+    sweep(linker, edges, count, 1, INFINITY);
 }
