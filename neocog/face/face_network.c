@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "neocog/network/description.h"
-#include "neocog/picture/picture.h"
+#include "neocog/picture/shrink.h"
 
 enum { LEAST_SIDE = 8 };
 
@@ -190,10 +190,15 @@ bool ncg_shrink_face(neocog_picture face, int side, int channels, uint8_t *pixel
 {
     ncg_picture source = {(uint8_t *)face.pixels, face.width, face.height,
                           .channels = face.channels};
-    ncg_picture target = {.width = side, .height = side, .channels = channels};
-    target.pixels = pixels;
-    ncg_resizer resizer = {0};
-    bool done = ncg_resize(&resizer, &source, (neocog_box){0, 0, face.width, face.height}, &target);
-    ncg_resizer_release(&resizer);
+    ncg_picture small = {0};
+    ncg_buffer scratch = {0};
+    bool done = ncg_picture_shape(&small, side, side, face.channels) &&
+                ncg_shrink(&scratch, &source, (neocog_box){0, 0, face.width, face.height}, &small);
+    if (done) {
+        ncg_convert_pixels(small.pixels, face.channels == 1 ? NEOCOG_GREY : NEOCOG_RGB,
+                           (size_t)side * side, channels, pixels);
+    }
+    ncg_picture_release(&small);
+    ncg_buffer_release(&scratch);
     return done;
 }

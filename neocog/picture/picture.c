@@ -63,6 +63,12 @@ static void convert(const uint8_t *from, neocog_pixel_format format, size_t widt
     }
 }
 
+void ncg_convert_pixels(const uint8_t *from, neocog_pixel_format format, size_t width, int channels,
+                        uint8_t *to)
+{
+    convert(from, format, width, channels, to);
+}
+
 bool ncg_resizer_start(ncg_resizer *resizer, int width, int height, ncg_picture *target)
 {
     *resizer = (ncg_resizer){target, width, height, .memory = resizer->memory};

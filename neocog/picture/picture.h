@@ -50,6 +50,10 @@ static inline uint8_t ncg_grey(uint32_t red, uint32_t green, uint32_t blue)
 /* The bytes in a pixel. */
 int ncg_format_bytes(neocog_pixel_format format);
 
+/* From `width` pixels of that format to as many of grey or RGB. */
+void ncg_convert_pixels(const uint8_t *from, neocog_pixel_format format, size_t width, int channels,
+                        uint8_t *to);
+
 /* Averages rows, as they come, into a picture of another size. Start from all zeros. */
 typedef struct {
     ncg_picture *target;
