@@ -8,7 +8,7 @@
 /* Below this, the CPU decodes a file sooner than the GPU can be told of it. */
 enum { LEAST_FILE_BYTES = 256 << 10 };
 /* The first decoders use the JPEG engines, one working while the other's batch is made ready. */
-enum { ENGINE_DECODERS = 2, CORE_DECODERS = 2 };
+enum { ENGINE_DECODERS = 2, CORE_DECODERS = 0 };
 /* A batch holds no more than so many photos of the usual size, and no photo is larger than it. */
 enum {
     USUAL_PIXELS = 13000000,
@@ -126,10 +126,13 @@ static void decode_batch(void *shared, int runner, ncg_order *batch)
         starts[count + 1] =
             starts[count] + (ncg_picture_bytes(order->view.source) / ALIGNMENT + 1) * ALIGNMENT;
     }
+    /* Room for a full batch at once, since growing stalls the GPU. */
+    size_t usual = NCG_MIN(NCG_MOST_JPEG_FILES * starts[1], (size_t)3 * BATCH_PIXELS);
     const ncg_nvjpeg *nvjpeg;
     ncg_error ignored;
     if (pool->unusable || ncg_nvjpeg_load(&nvjpeg, &ignored) != NEOCOG_OK ||
-        ncg_gpu_reserve(&self->queue, &self->pixels, starts[count], &ignored) != NEOCOG_OK) {
+        ncg_gpu_reserve(&self->queue, &self->pixels, NCG_MAX(starts[count], usual), &ignored) !=
+            NEOCOG_OK) {
         pool->unusable = true;
         return;
     }
