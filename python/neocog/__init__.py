@@ -9,6 +9,20 @@ NeocogClassifier is the same as a scikit-learn estimator.
 
 from typing import TYPE_CHECKING
 
+from neocog._album import Album, Page
+from neocog._album_records import (
+    AlbumFace,
+    Change,
+    Exported,
+    GivenFace,
+    Group,
+    Person,
+    Photo,
+    Place,
+    Scanned,
+    Summary,
+)
+from neocog._album_team import Team, assist
 from neocog._batches import Matches, Verdict
 from neocog._context import Settings
 from neocog._errors import (
@@ -38,6 +52,20 @@ __version__: str = _lib.neocog_version().decode()
 
 # NeocogClassifier is left out, so that `import *` works without scikit-learn.
 __all__ = [
+    "Album",
+    "Page",
+    "AlbumFace",
+    "Change",
+    "Exported",
+    "GivenFace",
+    "Group",
+    "Person",
+    "Photo",
+    "Place",
+    "Scanned",
+    "Summary",
+    "Team",
+    "assist",
     "ArgumentError",
     "BackendError",
     "Box",

@@ -63,7 +63,8 @@ _BY_STATUS: dict[int, type[Error]] = {
 def error_for(status: int, message: str) -> Error:
     """The exception for a neocog_status."""
     kind = _BY_STATUS.get(status, Error)
-    if kind is FileError and f": {os.strerror(errno.ENOENT)};" in message:
+    missing = (f": {os.strerror(errno.ENOENT)};", ": there is no such album;")
+    if kind is FileError and any(cause in message for cause in missing):
         kind = MissingFileError
     if "no heif module" in message:
         message += " (a wheel never has it: open the picture with Pillow and a HEIF plug-in)"

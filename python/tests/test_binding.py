@@ -1,4 +1,4 @@
-"""The ctypes declarations against neocog.h itself."""
+"""The ctypes declarations against the headers themselves."""
 
 import ctypes
 import re
@@ -8,19 +8,20 @@ from pathlib import Path
 import pytest
 
 import neocog
-from neocog import _library
+from neocog import _album_library, _library
 
 HEADER = Path(__file__).resolve().parents[2] / "neocog/neocog.h"
+ALBUM_HEADERS = [HEADER.with_name(f"neocog_{name}.h") for name in ("album", "serve")]
 
 
 def structures():
-    for name, kind in vars(_library).items():
+    for name, kind in (vars(_library) | vars(_album_library)).items():
         if isinstance(kind, type) and hasattr(kind, "_fields_"):
             yield "neocog" + re.sub("[A-Z]", lambda x: "_" + x[0].lower(), name), kind
 
 
 def test_structures_lie_as_the_compiler_lays_them():
-    lines = [f'#include "{HEADER}"']
+    lines = [f'#include "{header}"' for header in ALBUM_HEADERS]
     for name, kind in structures():
         lines.append(f'_Static_assert(sizeof({name}) >= {ctypes.sizeof(kind)}, "{name}");')
         for member, _ in kind._fields_:
@@ -36,8 +37,12 @@ def test_structures_lie_as_the_compiler_lays_them():
 
 
 def test_functions_take_as_many_arguments_as_declared():
-    declared = dict(re.findall(r"neocog_(\w+)\(([^()]*)\);", HEADER.read_text()))
-    for name, (_, *arguments) in _library.SIGNATURES.items():
+    text = "".join(header.read_text() for header in (HEADER, *ALBUM_HEADERS))
+    declared = dict(re.findall(r"neocog_(\w+)\(([^()]*)\);", text))
+    assert {x for x in declared if x.startswith(("album", "server"))} == {
+        *_album_library.SIGNATURES
+    }
+    for name, (_, *arguments) in (_library.SIGNATURES | _album_library.SIGNATURES).items():
         expected = 0 if declared[name] == "void" else declared[name].count(",") + 1
         assert len(arguments) == expected, name
 
