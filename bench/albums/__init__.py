@@ -34,3 +34,16 @@ def run(*command: object) -> Run:
     output, _, figures = done.stdout.rstrip().rpartition("\n")
     seconds, megabytes = map(float, figures.split())
     return Run(seconds, megabytes, output)
+
+
+def neocog(backend: str, *arguments: object) -> Run:
+    computes = arguments[0] != "album" or arguments[1] == "scan"
+    return run(BUILD / "neocog", *arguments, *(["--backend", backend] if computes else []))
+
+
+def row(*cells: object) -> str:
+    return f"| {' | '.join(map(str, cells))} |"
+
+
+def heading(*cells: object) -> str:
+    return f"{row(*cells)}\n{'|---' * len(cells)}|"

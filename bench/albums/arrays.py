@@ -1,10 +1,11 @@
 """Grouping alone, without an album's file."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from albums import BUILD, run, synthetic
+from albums import BUILD, heading, row, run, synthetic
 
 
 def group(count: int, backend: str, scratch: Path) -> str:
@@ -18,8 +19,12 @@ def group(count: int, backend: str, scratch: Path) -> str:
     size = path.stat().st_size
     done = run(program, backend, count, path)
     groups = np.fromfile(path, np.uint32, offset=size)
-    precision, recall = synthetic.precision_and_recall(groups, faces.people)
-    return (
-        f"{done.seconds:.2f} s, {done.megabytes:.0f} MB; precision {precision:.1%}, "
-        f"recall {recall:.1%} ({'; '.join(done.output.splitlines())})"
-    )
+    pairs = synthetic.precision_and_recall(groups, faces.people)
+    figures = (f"{done.seconds:.2f}", f"{done.megabytes:.0f}", *(f"{x:.1%}" for x in pairs))
+    return row(f"{count:,}", *figures, "; ".join(done.output.splitlines()))
+
+
+def measure(count: int, backend: str, scratch: Path) -> Iterator[str]:
+    yield heading(f"synthetic faces, on {backend}", "s", "MB", "precision", "recall", "steps")
+    for size in (count // 10, count):
+        yield group(size, backend, scratch)

@@ -26,7 +26,7 @@ def _scatter(random: np.random.Generator, count: int, length: float, decay: floa
     variances = 1 / (np.arange(FEATURES) + 4.0) ** decay
     variances[0] = 0
     deviations = np.sqrt(length * variances / variances.sum()).astype(np.float32)
-    return random.standard_normal((count, FEATURES), np.float32) * deviations
+    return np.asarray(random.standard_normal((count, FEATURES), np.float32) * deviations)
 
 
 def faces(count: int) -> Faces:
