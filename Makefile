@@ -22,6 +22,12 @@ LINK = $(CC) $(SANITIZERS) -pthread $(LDFLAGS)
 
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
 
+# A file that changes only when the choices do, so that what was built with others is built again.
+define remember
+$(shell mkdir -p $(BUILD); printf '%s\n' '$(2)' | cmp -s - $(BUILD)/$(1) || \
+	printf '%s\n' '$(2)' > $(BUILD)/$(1))$(BUILD)/$(1)
+endef
+
 LIBRARY_SOURCES := $(wildcard base/*.c kernels/neocognitron/*.c kernels/neocognitron/reference/*.c \
 	neocog/*/*.c neocog/picture/formats/*.c)
 LIBRARY_LIBS := -ljpeg -lpng -lz -ldl -lm
@@ -41,11 +47,6 @@ PROGRAM_OBJECTS := $(call objects,$(PROGRAM_SOURCES))
 
 all: $(BUILD)/neocog $(BUILD)/libneocog.a $(MODULES)
 
-# A file that changes only when the choices do, so that what was built with others is built again.
-define remember
-$(shell mkdir -p $(BUILD); printf '%s\n' '$(2)' | cmp -s - $(BUILD)/$(1) || \
-	printf '%s\n' '$(2)' > $(BUILD)/$(1))$(BUILD)/$(1)
-endef
 COMPILER_CHOICE := $(call remember,.compiler,$(CC) $(CPPFLAGS) $(CFLAGS) $(SANITIZERS))
 SOURCE_CHOICE := $(call remember,.sources,$(LIBRARY_SOURCES))
 

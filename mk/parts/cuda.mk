@@ -50,7 +50,8 @@ $(call objects,$(wildcard kernels/neocognitron/cuda/fused/*.cu)): CUDA_TARGETS =
 $(call objects,kernels/device/device.cu $(patsubst %,kernels/neocognitron/cuda/%.cu,engine lane)): \
 	CUDA_TARGETS = $(SM75)
 
-$(BUILD)/obj/%.o: %.cu mk/parts/cuda.mk $(shell command -v $(NVCC))
+$(BUILD)/obj/%.o: %.cu mk/parts/cuda.mk $(shell command -v $(NVCC)) \
+		$(call remember,.nvcc,$(NVCCFLAGS))
 	@mkdir -p $(@D)
 	$(NVCC) -std=c++17 $(DEFINES) $(CUDA_TARGETS) $(if $(WERROR),-Werror=all-warnings) \
 		-Xcompiler=-Wall,-Wextra,-Wno-missing-field-initializers,-fPIC,-fvisibility=hidden,-fno-exceptions,-fno-rtti \
