@@ -4,9 +4,10 @@
 #include <string.h>
 
 #include "programs/cli/bench/cnns.h"
+#include "programs/cli/bench/sections.h"
 #include "programs/cli/console.h"
 
-enum { LEAST_RUNS = 3, MOST_RUNS = 999 };
+enum { LEAST_RUNS = 3, MOST_RUNS = 999, MOST_OUTPUTS = 8 };
 
 /* The plain loops are run in full if they should need no longer than this. */
 static const double PATIENCE_SECONDS = 10;
@@ -25,9 +26,10 @@ static const struct {
 typedef struct {
     const cli_session *session;
     neocog_graph *graph;
-    neocog_array input, output;
+    neocog_array input, outputs[MOST_OUTPUTS];
     neocog_graph_call call;
-    float *expected;
+    float *answer, *expected; /* of all the outputs, one after another */
+    size_t count;
     bool answered;
 } trial;
 
@@ -40,21 +42,30 @@ static size_t size_of(const neocog_array *array)
     return size;
 }
 
-static bool start_trial(trial *self, const cli_session *session, cli_cnn cnn, int size)
+static bool start_trial(trial *self, const cli_session *session, cli_network *network, int size)
 {
-    *self = (trial){session, .call = {sizeof self->call, &self->input, 1, &self->output, 1,
+    *self = (trial){session, .call = {sizeof self->call, &self->input, 1, self->outputs, 0,
                                       NEOCOG_MEMORY_HOST}};
-    if (!cli_build_cnn(session, cnn, size, &self->graph)) {
+    if (!cli_build_network(session, network, size, &self->graph)) {
         return false;
     }
     self->input.shape = neocog_graph_input(self->graph, 0)->shape;
-    self->output.shape = neocog_graph_output(self->graph, 0)->shape;
+    const neocog_value *output;
+    for (int i = 0; i < MOST_OUTPUTS && (output = neocog_graph_output(self->graph, i)); i++) {
+        self->outputs[self->call.output_count++].shape = output->shape;
+        self->count += size_of(&self->outputs[i]);
+    }
     self->input.values = calloc(size_of(&self->input), sizeof(float));
-    self->output.values = calloc(size_of(&self->output), sizeof(float));
-    self->expected = calloc(size_of(&self->output), sizeof(float));
-    if (!self->input.values || !self->output.values || !self->expected) {
+    self->answer = calloc(self->count + 1, sizeof(float));
+    self->expected = calloc(self->count + 1, sizeof(float));
+    if (!self->input.values || !self->answer || !self->expected) {
         cli_out_of_memory();
         return false;
+    }
+    float *values = self->answer;
+    for (int i = 0; i < self->call.output_count; i++) {
+        self->outputs[i].values = values;
+        values += size_of(&self->outputs[i]);
     }
     uint32_t seed = 1;
     for (size_t i = 0, count = size_of(&self->input); i < count; i++) {
@@ -67,7 +78,7 @@ static void end_trial(trial *self)
 {
     neocog_graph_free(self->graph);
     free(self->input.values);
-    free(self->output.values);
+    free(self->answer);
     free(self->expected);
 }
 
@@ -92,9 +103,9 @@ static bool use_way(const cli_session *session, int way)
 /* Holds the answer that was just given to the first. */
 static bool agrees(trial *self, int way)
 {
-    size_t count = size_of(&self->output);
+    size_t count = self->count;
     if (!self->answered) {
-        memcpy(self->expected, self->output.values, count * sizeof(float));
+        memcpy(self->expected, self->answer, count * sizeof(float));
         self->answered = true;
     }
     double largest = 0;
@@ -102,7 +113,7 @@ static bool agrees(trial *self, int way)
         largest = fmax(largest, fabs((double)self->expected[i]));
     }
     for (size_t i = 0; i < count; i++) {
-        double gap = fabs((double)self->output.values[i] - self->expected[i]) / largest;
+        double gap = fabs((double)self->answer[i] - self->expected[i]) / largest;
         if (!(gap <= ways[way].tolerance)) {
             cli_error("back end %s: its answer is off by %.2g of the largest output, so it is not "
                       "timed; please report this",
@@ -207,20 +218,56 @@ static bool time_plain_loops(trial *full, const neocog_graph_layer *plain, cli_c
            (use_way(session, CLI_PLAIN) && time_way(full, CLI_PLAIN, &times->seconds[CLI_PLAIN]));
 }
 
-bool cli_time_cnn(cli_cnn_timer *timer, cli_cnn cnn, int small, int size, cli_cnn_times *times)
+bool cli_time_cnn(cli_cnn_timer *timer, cli_network *network, int small, int size,
+                  cli_cnn_times *times)
 {
     *times = (cli_cnn_times){{NAN, NAN, NAN, NAN, NAN}, false};
     trial trials[2] = {0};
     trial *full = &trials[small != size];
     neocog_graph_layer plain;
-    bool done = start_trial(trials, timer->session, cnn, small) &&
-                (small == size || start_trial(full, timer->session, cnn, size)) &&
+    bool done = start_trial(trials, timer->session, network, small) &&
+                (small == size || start_trial(full, timer->session, network, size)) &&
                 use_way(timer->session, CLI_PLAIN) && profile(trials, &plain) &&
-                agrees(trials, CLI_PLAIN) && time_plain_loops(full, &plain, times);
+                agrees(trials, CLI_PLAIN) &&
+                (timer->skips_plain_loops || time_plain_loops(full, &plain, times));
     for (int way = CLI_PLAIN + 1; done && way < CLI_CNN_WAYS; way++) {
         done = time_fast_way(timer, trials, full, way, &times->seconds[way]);
     }
     end_trial(&trials[0]);
     end_trial(&trials[1]);
     return done;
+}
+
+static void put_machine(void *user, const neocog_part *part)
+{
+    bool processor = strcmp(part->name, "cpu") == 0;
+    if (processor || (strcmp(part->kind, "device") == 0 &&
+                      strtoull(part->name, NULL, 10) == cli_integer(user, "device", 0))) {
+        char note[256];
+        snprintf(note, sizeof note, "%s: %s", processor ? "CPU" : "GPU", part->detail);
+        PUT_ROW({"note", cli_string(note)});
+    }
+}
+
+static void put_lines(const char *const *notes, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (notes[i][0]) {
+            PUT_ROW({"note", cli_string(notes[i])});
+        }
+    }
+}
+
+void cli_put_cnn_notes(const cli_cnn_timer *timer, const char *const *more, size_t count)
+{
+    const char *notes[] = {timer->missing[0] ? "The GPU's figures are missing." : "",
+                           timer->missing, "The weights are seeded, and time as trained ones do.",
+                           "Each way was first checked against the reference.",
+                           "A time is a whole call from host memory, without loading."};
+    cli_begin_section("notes", "Notes");
+    neocog_list_parts("backend", put_machine, timer->session);
+    neocog_list_parts("device", put_machine, timer->session);
+    put_lines(notes, CLI_COUNT(notes));
+    put_lines(more, count);
+    cli_end_section();
 }

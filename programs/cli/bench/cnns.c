@@ -2,9 +2,7 @@
 #include "programs/cli/bench/cnns.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "programs/cli/bench/sections.h"
 
@@ -46,15 +44,7 @@ static const double PUBLISHED_DENSE_GPU = 0.578;
 typedef struct {
     cli_cnn_timer timer;
     cli_cnn_times networks[CLI_DENSE], dense[WIDTHS];
-    char processor[256], device[256];
 } results;
-
-bool cli_asks_for_cnns(const cli_session *session)
-{
-    struct stat about; /* a model's file may have that name */
-    return session->operand_count == 1 && strcmp(session->operands[0], "cnns") == 0 &&
-           (stat("cnns", &about) != 0 || !S_ISREG(about.st_mode));
-}
 
 static bool wanted(const results *all, cli_cnn cnn)
 {
@@ -67,12 +57,14 @@ static bool measure(results *all)
     bool done = true;
     for (int cnn = 0; done && cnn < CLI_DENSE; cnn++) {
         cli_on_progress(NULL, "timing", (size_t)cnn, CLI_DENSE + WIDTHS);
-        done = !wanted(all, cnn) || cli_time_cnn(&all->timer, cnn, networks[cnn].small_side,
-                                                 networks[cnn].side, &all->networks[cnn]);
+        done =
+            !wanted(all, cnn) || cli_time_cnn(&all->timer, cli_cnns[cnn], networks[cnn].small_side,
+                                              networks[cnn].side, &all->networks[cnn]);
     }
     for (size_t i = 0; done && wanted(all, CLI_DENSE) && i < WIDTHS; i++) {
         cli_on_progress(NULL, "timing", CLI_DENSE + i, CLI_DENSE + WIDTHS);
-        done = cli_time_cnn(&all->timer, CLI_DENSE, SMALL_WIDTH, widths[i], &all->dense[i]);
+        done =
+            cli_time_cnn(&all->timer, cli_cnns[CLI_DENSE], SMALL_WIDTH, widths[i], &all->dense[i]);
     }
     cli_on_progress(NULL, "timing", CLI_DENSE + WIDTHS, CLI_DENSE + WIDTHS);
     return done;
@@ -124,53 +116,24 @@ static void put_dense(const cli_cnn_times *times)
     cli_end_section();
 }
 
-static void name_machine(void *user, const neocog_part *part)
+static void put_notes(const results *all)
 {
-    results *all = user;
-    if (strcmp(part->name, "cpu") == 0) {
-        snprintf(all->processor, sizeof all->processor, "CPU: %s", part->detail);
-    } else if (strcmp(part->kind, "device") == 0 &&
-               strtoull(part->name, NULL, 10) == cli_integer(all->timer.session, "device", 0)) {
-        snprintf(all->device, sizeof all->device, "GPU: %s", part->detail);
-    }
-}
-
-static void put_notes(results *all)
-{
-    neocog_list_parts("backend", name_machine, all);
-    neocog_list_parts("device", name_machine, all);
     bool estimated = false;
     for (int cnn = 0; cnn < CLI_DENSE; cnn++) {
         estimated |= all->networks[cnn].estimated;
     }
     const char *notes[] = {
-        all->processor,
-        all->device,
-        all->timer.missing[0] ? "The GPU's figures are missing." : "",
-        all->timer.missing,
-        "The weights are seeded, and time as trained ones do.",
-        "Each way was first checked against the reference.",
-        "A time is a whole call from host memory, without loading; the paper's leave out copies.",
+        "The paper's times leave out copies.",
         "Speed-ups are over the reference. The paper's decreases are in per cent of its Python.",
         estimated ? "An estimate scales a small picture's time by operations; --backend reference "
                     "runs it all."
                   : "",
         wanted(all, CLI_DENSE) ? "The paper does not say how many dense layers it timed." : ""};
-    cli_begin_section("notes", "Notes");
-    for (size_t i = 0; i < CLI_COUNT(notes); i++) {
-        if (notes[i][0]) {
-            PUT_ROW({"note", cli_string(notes[i])});
-        }
-    }
-    cli_end_section();
+    cli_put_cnn_notes(&all->timer, notes, CLI_COUNT(notes));
 }
 
 int cli_bench_cnns(cli_session *session)
 {
-    const char *backend = cli_text(session, "backend");
-    if (backend && strcmp(backend, "cuda-chapter") == 0) {
-        return cli_misuse(session, "cuda-chapter cannot run an exported network; use cuda");
-    }
     results all = {.timer.session = session};
     if (!measure(&all)) {
         return CLI_FAILED;

@@ -1,13 +1,33 @@
+#include <string.h>
+#include <sys/stat.h>
+
 #include "programs/cli/bench/cnns.h"
 #include "programs/cli/bench/timing.h"
 
+static bool asks_for(const cli_session *session, const char *word)
+{
+    struct stat about; /* a model's file may have that name */
+    return session->operand_count == 1 && strcmp(session->operands[0], word) == 0 &&
+           (stat(word, &about) != 0 || !S_ISREG(about.st_mode));
+}
+
 static int run(cli_session *session)
 {
-    if (cli_asks_for_cnns(session)) {
-        return cli_bench_cnns(session);
-    }
-    if (cli_has(session, "only")) {
+    bool cnns = asks_for(session, "cnns");
+    bool hmax = asks_for(session, "hmax");
+    const char *backend = cli_text(session, "backend");
+    if (cli_has(session, "only") && !cnns) {
         return cli_misuse(session, "--only goes with 'bench cnns'");
+    }
+    if ((cnns || hmax) && backend && strcmp(backend, "cuda-chapter") == 0) {
+        return cli_misuse(session, "cuda-chapter cannot run %s; use cuda",
+                          hmax ? "HMAX" : "an exported network");
+    }
+    if (hmax && backend && strcmp(backend, "reference") == 0) {
+        return cli_misuse(session, "the reference would take minutes over HMAX; use cpu or cuda");
+    }
+    if (cnns || hmax) {
+        return cnns ? cli_bench_cnns(session) : cli_bench_hmax(session);
     }
     cli_timings timings;
     if (!cli_load_model(session, session->operand_count > 0 ? session->operands[0] : NULL) ||
@@ -29,14 +49,15 @@ static const cli_option options[] = {
 
 const cli_command cli_bench = {
     .name = "bench",
-    .operands = "[MODEL|cnns]",
+    .operands = "[MODEL|cnns|hmax]",
     .most_operands = 1,
     .summary = "Time this machine, beside the chapter's published tables",
     .details = "Prints Tables 12 and 14 to 17 of Poli and Saito's chapter and the throughput by "
                "batch size, for every back end that can run or the one that --backend names. Each "
                "is first checked against the reference. Without MODEL it uses the built-in chapter "
                "weights. With cnns it prints Garrigus and Bulut's tables for LeNet, AlexNet and "
-               "VGG-16, and their sweep over the width of dense layers.",
+               "VGG-16, and their sweep over the width of dense layers. With hmax it prints "
+               "Chikkerur's tables for C1 and C2.",
     .example = "neocog bench --format json",
     .options = {options, cli_backend_options},
     .run = run,
