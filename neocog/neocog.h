@@ -191,7 +191,8 @@ typedef struct neocog_read_options {
     neocog_label_mode labels;
     const char *column; /* in a list: the person's column, by its heading or its number from 1 */
     /* Without `like`: the network that the faces are for, as neocog_train() names it. A face
-     * network needs this, for it takes aligned pictures in place of crops. */
+     * network needs this, and so does a description with an [input]: they take other pictures than
+     * crops. */
     const char *network;
 } neocog_read_options;
 
@@ -357,7 +358,13 @@ size_t neocog_model_features(const neocog_model *model); /* last cells, or a vec
 /* The SHA-256 of a face network's weights, which the model names and does not hold. NULL for a
  * Neocognitron. */
 const char *neocog_model_weights(const neocog_model *model);
-neocog_picture neocog_model_input(const neocog_model *model); /* its size alone: no pixels */
+/* Its size alone, with no pixels. The width is 0 if each picture keeps its shape. */
+neocog_picture neocog_model_input(const neocog_model *model);
+/* Whether the functions on crops serve it; if not, those on vectors do. */
+int neocog_model_takes_crops(const neocog_model *model);
+/* Whether its description has an [input], so that pictures are scaled and never searched. */
+int neocog_model_takes_whole(const neocog_model *model);
+const char *neocog_model_readout(const neocog_model *model); /* its `kind`, or "nearest-mean" */
 neocog_face_mode neocog_model_face_mode(const neocog_model *model);
 const char *neocog_model_detector(const neocog_model *model); /* "" for the default */
 /* The enrolled crops, which the model owns; none if it came from a Delphi repository. */
@@ -375,11 +382,26 @@ typedef struct neocog_layer {
     int stage;          /* from 1; 0 before the first */
     int planes, side, window;
     int needed_first, needed_count; /* the rows and columns that reach the scores */
+    int scales;                     /* if there are several, `side` and `window` are the first's */
 } neocog_layer;
 
 int neocog_model_layers(const neocog_model *model); /* 0 for a face network */
 const neocog_layer *neocog_model_layer(const neocog_model *model,
                                        int layer); /* NULL past the end */
+
+int neocog_model_find_layer(const neocog_model *model, const char *name); /* -1 if there is none */
+
+/* A layer's cells lie in maps, each [plane][row][column]: one for each scale, and within that for
+ * each size of window. A map that its windows do not fit is all zeros. */
+typedef struct neocog_map {
+    int planes, height, width;
+} neocog_map;
+
+#define NEOCOG_MAX_MAPS 256
+
+/* Writes at most `capacity` maps for a picture of that width, and returns how many there are. */
+int neocog_layer_maps(const neocog_model *model, int layer, int width, neocog_map *maps,
+                      int capacity);
 
 /* Copies a layer's numbers, or with NEOCOG_READOUT the read-out's, and returns how many there are
  * (0: none of that name). It writes at most `capacity`, so ask first with 0. docs/library.md lists
@@ -390,7 +412,7 @@ size_t neocog_model_array(const neocog_model *model, int layer, const char *name
 
 /* ---- Recognising crops ------------------------------------------------------------------- */
 
-/* A face network refuses crops: scan pictures, or give it the vectors of their faces. */
+/* Unless neocog_model_takes_crops(), scan pictures, or give the model their vectors. */
 
 typedef struct neocog_match_options {
     size_t size;
@@ -414,6 +436,12 @@ neocog_status neocog_features(neocog_context *context, const neocog_model *model
 neocog_status neocog_activity(neocog_context *context, const neocog_model *model,
                               neocog_crops crops, int layer, float *cells);
 
+/* The same for any model with layers, and pictures as it sees them: a face's `aligned`, or a set's.
+ * Each picture's maps follow the last one's. It may be called from a result's callback. */
+neocog_status neocog_picture_activity(neocog_context *context, const neocog_model *model,
+                                      const neocog_picture *pictures, size_t count, int layer,
+                                      float *cells);
+
 typedef struct neocog_verdict {
     int same;
     float score, threshold;
@@ -431,7 +459,7 @@ typedef struct neocog_vectors {
     const float *qualities; /* one for each; NULL if all are good */
 } neocog_vectors;
 
-/* neocog_recognize() and neocog_verify() for a face network. They need no weights. */
+/* neocog_recognize() and neocog_verify() for a model that takes no crops. They need no weights. */
 neocog_status neocog_recognize_vectors(neocog_context *context, const neocog_model *model,
                                        neocog_vectors faces, const neocog_match_options *options,
                                        int32_t *people, neocog_candidate *candidates);
@@ -456,7 +484,8 @@ typedef struct neocog_face {
     float quality;                  /* from 0 to 1: low for a small, blurred or turned face */
     neocog_picture aligned;         /* what the network sees */
     /* Of length 1, or all zeros for a blank. With a model of a face network there is always one;
-     * otherwise it is NULL unless the scan's options ask for it. */
+     * otherwise it is NULL unless the scan's options ask for it. A described network that takes no
+     * crops always gives its last layer's cells, as they are. */
     const float *vector;
     size_t vector_length;
     /* In a video, one face's boxes in frame after frame are a track. Its faces share their person,
@@ -557,6 +586,10 @@ neocog_status neocog_annotate(neocog_context *context, const neocog_model *model
  */
 neocog_status neocog_inspect(neocog_context *context, const neocog_model *model,
                              const uint8_t *crop, const char *path);
+
+/* The same for any model with layers, and a picture as it sees them: a face's `aligned`. */
+neocog_status neocog_inspect_picture(neocog_context *context, const neocog_model *model,
+                                     const neocog_picture *picture, const char *path);
 
 /* ---- Evaluation -------------------------------------------------------------------------- */
 

@@ -3,6 +3,7 @@
 #define NCG_FACE_CROPPING_H
 
 #include <stdbool.h>
+#include <string.h>
 
 #include "neocog/neocog.h"
 
@@ -15,17 +16,63 @@ enum { NCG_MAX_FRAME_SIDE = 1024 };
 typedef struct {
     int width, height, channels; /* 1 for grey, 3 for RGB; packed rows of bytes, top row first */
     float points[NCG_POINTS][2]; /* x, y; a pixel's centre is at whole numbers, as in OpenCV */
+    /* A whole picture has no points, and is only scaled. With a width of 0 it keeps its shape. */
+    bool whole;
+    int widest;
 } ncg_frame;
 
 static inline bool ncg_frame_has_points(const ncg_frame *frame)
 {
-    return frame->width > 0;
+    return frame->width > 0 && !frame->whole;
+}
+
+static inline size_t ncg_pixel_bytes(neocog_picture picture)
+{
+    return (size_t)picture.width * (size_t)picture.height * (size_t)picture.channels;
+}
+
+/* The size of its pictures, without their pixels. */
+static inline neocog_picture ncg_frame_shape(const ncg_frame *frame)
+{
+    return frame->height > 0 ? (neocog_picture){NULL, frame->width, frame->height, frame->channels}
+                             : (neocog_picture){NULL, NEOCOG_SIDE, NEOCOG_SIDE, 1};
+}
+
+/* Whether neither takes pictures whole, or both do and at one size. */
+static inline bool ncg_take_alike(const ncg_frame *one, const ncg_frame *other)
+{
+    return one->whole == other->whole &&
+           (!one->whole || (one->width == other->width && one->height == other->height &&
+                            one->channels == other->channels));
+}
+
+static inline int ncg_frame_widest(const ncg_frame *frame)
+{
+    return frame->whole ? frame->widest : ncg_frame_shape(frame).width;
+}
+
+/* In an array of a frame's pictures, each has room for the widest. Where their widths differ, that
+ * room begins with the width, as an int. */
+static inline size_t ncg_frame_header(const ncg_frame *frame)
+{
+    return ncg_frame_shape(frame).width > 0 ? 0 : sizeof(int);
 }
 
 static inline size_t ncg_frame_bytes(const ncg_frame *frame)
 {
-    return ncg_frame_has_points(frame) ? (size_t)frame->width * frame->height * frame->channels
-                                       : NEOCOG_CROP_BYTES;
+    neocog_picture widest = ncg_frame_shape(frame);
+    widest.width = ncg_frame_widest(frame);
+    return ncg_frame_header(frame) + ncg_pixel_bytes(widest);
+}
+
+static inline neocog_picture ncg_frame_picture(const ncg_frame *frame, const uint8_t *pictures,
+                                               size_t index)
+{
+    const uint8_t *room = pictures + index * ncg_frame_bytes(frame);
+    neocog_picture picture = ncg_frame_shape(frame);
+    picture.pixels = room + ncg_frame_header(frame);
+    memcpy(&picture.width, room, ncg_frame_header(frame));
+    return picture;
 }
 
 /* Revisions of the search. A model keeps that with which it was trained, so that it goes on finding

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "neocog/face/quality.h"
+#include "neocog/face/whole.h"
 #include "neocog/picture/exposure.h"
 
 /* Where the new face's crop goes. It has no pixels without memory. */
@@ -119,6 +120,9 @@ neocog_status ncg_cut_box(ncg_cropper *cropper, neocog_box box, neocog_box part,
     const ncg_frame *frame = &cropper->rule->cropping.frame;
     ncg_loader *loader = &cropper->loader;
     NCG_TRY(ncg_gpu_photo_fetch(loader->gpu, NULL, error));
+    if (frame->whole) {
+        return ncg_cut_whole(cropper, box, part, cuttings, error);
+    }
     if (ncg_frame_has_points(frame) &&
         !ncg_rule_takes_whole(cropper->rule, part.width, part.height)) {
         return align_box(cropper, box, part, cuttings, error);

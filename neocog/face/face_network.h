@@ -57,9 +57,7 @@ bool ncg_same_face_network(const ncg_face_network *one, const ncg_face_network *
 static inline neocog_picture ncg_aligned_at(const ncg_face_network *network,
                                             const uint8_t *pictures, size_t index)
 {
-    const ncg_frame *frame = &network->frame;
-    return (neocog_picture){pictures + index * ncg_frame_bytes(frame), frame->width, frame->height,
-                            frame->channels};
+    return ncg_frame_picture(&network->frame, pictures, index);
 }
 
 /* Averages a picture into side × side pixels, grey or RGB. False without memory. */

@@ -16,6 +16,7 @@ void neocog_faces_free(neocog_faces *faces)
 {
     if (faces) {
         ncg_buffer_release(&faces->pixels);
+        ncg_buffer_release(&faces->ends);
         ncg_buffer_release(&faces->vectors);
         ncg_buffer_release(&faces->ids);
         ncg_buffer_release(&faces->qualities);
@@ -142,9 +143,10 @@ static size_t vector_bytes(const neocog_faces *faces)
     return faces->network ? faces->network->features * sizeof(float) : 0;
 }
 
-static bool has_room_for_sample(neocog_faces *faces)
+static bool has_room_for_sample(neocog_faces *faces, size_t bytes)
 {
-    return has_room(&faces->pixels, ncg_faces_picture_bytes(faces)) &&
+    return has_room(&faces->pixels, bytes) &&
+           (!ncg_faces_vary(faces) || has_room(&faces->ends, sizeof(size_t))) &&
            has_room(&faces->persons, sizeof(int32_t)) &&
            (!faces->network || (has_room(&faces->vectors, vector_bytes(faces)) &&
                                 has_room(&faces->ids, sizeof(uint32_t)) &&
@@ -159,10 +161,17 @@ neocog_status ncg_faces_append_sample(neocog_faces *faces, const ncg_sample *sam
                         "more pictures than the limit of %d in one set; use fewer of each person",
                         NCG_MAX_PICTURES);
     }
-    if (!has_room_for_sample(faces) || !add_text(faces, &faces->sources, source ? source : "")) {
+    neocog_picture shape = ncg_faces_shape(faces);
+    shape.width = ncg_faces_vary(faces) ? sample->width : shape.width;
+    size_t bytes = ncg_pixel_bytes(shape);
+    if (!has_room_for_sample(faces, bytes) ||
+        !add_text(faces, &faces->sources, source ? source : "")) {
         return ncg_fail_memory(error);
     }
-    ncg_buffer_add(&faces->pixels, sample->pixels, ncg_faces_picture_bytes(faces));
+    ncg_buffer_add(&faces->pixels, sample->pixels, bytes);
+    if (ncg_faces_vary(faces)) {
+        ncg_buffer_add(&faces->ends, &faces->pixels.size, sizeof(size_t));
+    }
     ncg_buffer_add(&faces->persons, &person, sizeof person);
     if (faces->network) {
         ncg_buffer_add(&faces->vectors, sample->vector, vector_bytes(faces));
@@ -211,7 +220,11 @@ neocog_status ncg_faces_keep(neocog_faces *faces, const neocog_faces *other, siz
     }
     const char *source = text_at(other, &other->sources, index);
     const char *slash = strrchr(source, '/');
-    ncg_sample sample = {.pixels = other->pixels.data + index * ncg_faces_picture_bytes(other)};
+    neocog_picture picture = neocog_faces_picture(other, index);
+    ncg_sample sample = {picture.pixels, .width = picture.width};
+    if (ncg_faces_are_whole(other)) {
+        faces->cropping.frame = other->cropping.frame;
+    }
     if (other->network) {
         faces->network = faces->network ? faces->network : ncg_face_network_hold(other->network);
         sample.vector = neocog_faces_vector(other, index);

@@ -1,5 +1,5 @@
-/* Faces in memory, each with a person's name: a Neocognitron's crops, or a face network's vectors
- * and a small portrait of each. */
+/* Faces in memory, each with a person's name: a Neocognitron's crops; whole pictures, as the
+ * cropping's frame has them; or a face network's vectors and a small portrait of each. */
 #ifndef NCG_FACE_FACES_H
 #define NCG_FACE_FACES_H
 
@@ -18,6 +18,7 @@ struct neocog_faces {
     size_t count;
     int32_t people;
     ncg_buffer pixels;
+    ncg_buffer ends; /* for each picture of its own width, the size_t offset past its pixels */
     ncg_buffer vectors, ids, qualities; /* float[features], uint32_t and float; empty for crops */
     ncg_buffer persons;                 /* int32_t for each crop */
     ncg_buffer sources;                 /* for each crop, a size_t offset into `text` */
@@ -38,9 +39,21 @@ typedef struct {
     const float *vector;
     uint32_t id; /* the checksum of its aligned picture */
     float quality;
+    int width; /* in a set whose pictures have their own */
 } ncg_sample;
 
-/* The size of the set's pictures, without their pixels. */
+static inline bool ncg_faces_are_whole(const neocog_faces *faces)
+{
+    return faces->cropping.frame.whole;
+}
+
+/* Whether each picture has a width of its own. */
+static inline bool ncg_faces_vary(const neocog_faces *faces)
+{
+    return ncg_frame_header(&faces->cropping.frame) > 0;
+}
+
+/* The size of the set's pictures, without their pixels. The width is 0 if they vary. */
 neocog_picture ncg_faces_shape(const neocog_faces *faces);
 size_t ncg_faces_picture_bytes(const neocog_faces *faces);
 
@@ -93,7 +106,8 @@ neocog_status ncg_faces_add_aligned(neocog_context *context, neocog_faces *faces
                                     neocog_picture aligned, const float *vector, float quality,
                                     const char *person, const char *source);
 
-/* Leaves only the faces marked in `kept`, in their order. Everyone must keep one. */
+/* Leaves only the faces marked in `kept`, in their order. Everyone must keep one, and the pictures
+ * must not vary. */
 void ncg_faces_filter(neocog_faces *faces, const bool *kept);
 
 /* Adds one of another set's crops under the same name. Of its source only the file's name is kept:

@@ -106,7 +106,8 @@ double ncg_rule_min_face(const ncg_crop_rule *rule, int width, int height)
 int ncg_rule_reduction(const ncg_crop_rule *rule, int width, int height, int pixels)
 {
     const ncg_cropping *cropping = &rule->cropping;
-    int reduction = NCG_MIN(width, height) / NCG_MAX(KEPT_SIDE, cropping->frame.width);
+    int wanted = NCG_MAX(cropping->frame.width, cropping->frame.whole * 2 * cropping->frame.height);
+    int reduction = NCG_MIN(width, height) / NCG_MAX(KEPT_SIDE, wanted);
     if (cropping->mode != NEOCOG_FACES_WHOLE) {
         reduction = (int)fmin(reduction, ncg_rule_min_face(rule, width, height) / pixels);
     }

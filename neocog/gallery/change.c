@@ -1,5 +1,6 @@
 #include "neocog/gallery/change.h"
 
+#include "neocog/gallery/classifiers.h"
 #include "neocog/gallery/nearest_mean.h"
 
 /* Up to these many pictures, a change fits the read-out afresh. Past them it keeps the whitening
@@ -90,6 +91,9 @@ neocog_status ncg_update_readout(neocog_context *context, neocog_model *model,
     bool removing = count < before->pictures->count;
     if (ncg_model_face_network(model)) {
         return ncg_fit_nearest_mean(context, model, before->pictures->count);
+    }
+    if (ncg_model_is_graph(model)) {
+        return ncg_fit_classifier(context, model);
     }
     if (count <= (removing ? REFIT_ON_REMOVING : REFIT_ON_ENROLLING) ||
         NCG_MIN(model->pictures->people, before->pictures->people) < NCG_FEW_PEOPLE ||

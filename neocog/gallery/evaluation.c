@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "neocog/context/context.h"
+#include "neocog/model/cells.h"
 #include "neocog/model/vectors.h"
 
 neocog_status neocog_evaluation_new(neocog_context *context, const neocog_model *model,
@@ -159,11 +160,36 @@ neocog_status neocog_evaluation_add(neocog_context *context, neocog_evaluation *
     return NEOCOG_OK;
 }
 
+static neocog_status classify(neocog_context *context, const neocog_evaluation *evaluation,
+                              const neocog_faces *faces, int32_t *people, neocog_candidate *best)
+{
+    enum { BATCH = 64 };
+    const neocog_model *model = evaluation->model;
+    float *features = calloc(BATCH * neocog_model_features(model), sizeof *features);
+    neocog_status status = features ? NEOCOG_OK : ncg_fail_memory(&context->error);
+    for (size_t first = 0; status == NEOCOG_OK && first < faces->count; first += BATCH) {
+        neocog_vectors batch = {features, .count = NCG_MIN(BATCH, faces->count - first)};
+        status = ncg_features_of_set(context, model, faces, first, batch.count, features);
+        if (status == NEOCOG_OK) {
+            status = neocog_recognize_vectors(context, model, batch, &evaluation->match,
+                                              people + first, best + first);
+        }
+        if (status == NEOCOG_OK) {
+            status = ncg_progress(context, "recognising", first + batch.count, faces->count);
+        }
+    }
+    free(features);
+    return status;
+}
+
 static neocog_status recognise(neocog_context *context, const neocog_evaluation *evaluation,
                                const neocog_faces *faces, int32_t *people, neocog_candidate *best)
 {
     const neocog_model *model = evaluation->model;
     NCG_TRY(ncg_check_faces_suit(model, faces, &context->error));
+    if (ncg_model_is_graph(model)) {
+        return classify(context, evaluation, faces, people, best);
+    }
     return ncg_model_face_network(model)
                ? neocog_recognize_vectors(context, model, ncg_faces_vectors(faces),
                                           &evaluation->match, people, best)

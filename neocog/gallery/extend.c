@@ -82,7 +82,7 @@ static neocog_status extend(extender *self, bool forget)
     self->extractor = ncg_model_extractor(context, self->before, 1);
     NCG_TRY(carry_means(self));
     ncg_from_halves(whitening->rivals.at, gallery->means, whitening->rivals.rows * features);
-    NCG_TRY(ncg_rivals_settle(whitening, self->model->network.enrolment.ridge));
+    NCG_TRY(ncg_rivals_settle(whitening, self->model->network.hierarchy.enrolment.ridge));
     for (size_t first = 0, count; first < people; first += NCG_MAX(count, 1)) {
         for (count = 0; count < self->block.rows && first + count < people &&
                         (forget || self->was[first + count] == NEOCOG_NOBODY);) {

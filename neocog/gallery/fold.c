@@ -48,7 +48,7 @@ neocog_status ncg_fit_without(ncg_whitening *whitening, const ncg_algebra *algeb
             people++;
         }
     }
-    const ncg_enrolment *enrolment = &model->network.enrolment;
+    const ncg_enrolment *enrolment = &model->network.hierarchy.enrolment;
     neocog_status status = ncg_whitening_fit(whitening, algebra, enrolment, statistics->residuals,
                                              unused, freedom, &(ncg_random){model->seed});
     ncg_arena_release(&scratch);

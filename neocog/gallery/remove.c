@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "neocog/gallery/change.h"
+#include "neocog/gallery/classifiers.h"
 #include "neocog/gallery/nearest_mean.h"
 
 /* A last plane's weights are a picture of its person, so those that stood for them alone go too. */
@@ -10,17 +11,17 @@ static neocog_status update_strongest(neocog_model *model, const neocog_model *b
 {
     NCG_TRY(ncg_model_allocate_gallery(model, 0, error));
     model->thresholds = before->thresholds;
-    const neocog_layer *last = neocog_model_layer(before, neocog_model_layers(before) - 1);
-    int area = last->side * last->side;
-    for (int plane = 0; plane < last->planes; plane++) {
-        bool needed = removed == NEOCOG_NOBODY;
-        for (int cell = plane * area; cell < (plane + 1) * area; cell++) {
-            const char *name = neocog_model_name(before, before->gallery.owner[cell]);
-            model->gallery.owner[cell] =
-                name ? ncg_faces_find_exact(model->pictures, name) : NEOCOG_NOBODY;
-            needed |= model->gallery.owner[cell] != NEOCOG_NOBODY;
-        }
-        if (!needed) {
+    const ncg_hierarchy *hierarchy = &model->network.hierarchy;
+    bool needed[NCG_MAX_GRAPH_PLANES] = {false};
+    for (size_t cell = neocog_model_features(model); cell-- > 0;) {
+        const char *name = neocog_model_name(before, before->gallery.owner[cell]);
+        int32_t owner = name ? ncg_faces_find_exact(model->pictures, name) : NEOCOG_NOBODY;
+        model->gallery.owner[cell] = owner;
+        needed[ncg_plane_of_feature(hierarchy, cell)] |= owner != NEOCOG_NOBODY;
+    }
+    int planes = hierarchy->levels[hierarchy->level_count - 1].planes;
+    for (int plane = 0; removed != NEOCOG_NOBODY && plane < planes; plane++) {
+        if (!needed[plane]) {
             ncg_network_clear_plane(&model->network, plane);
         }
     }
@@ -48,6 +49,9 @@ static neocog_status omit_strangers(neocog_context *context, neocog_model *model
     }
     if (ncg_model_face_network(model)) {
         return ncg_fit_nearest_mean(context, model, model->pictures->count);
+    }
+    if (model->network.readout == NCG_READOUT_NONE) {
+        return ncg_fit_classifier(context, model);
     }
     return model->network.readout == NCG_READOUT_COSINE
                ? ncg_fit_cosine(context, model)

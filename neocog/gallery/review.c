@@ -103,10 +103,15 @@ neocog_status ncg_review_faces(neocog_context *context, const neocog_faces *face
     neocog_status status = arena.failed ? ncg_fail_memory(&context->error) : NEOCOG_OK;
     if (status == NEOCOG_OK) {
         warn_of_shared_pictures(context, faces, from, prints);
-        warn_of_featureless(context, faces, from);
     }
-    if (status == NEOCOG_OK && from == 0) {
-        note_counts(context, faces, counts);
+    if (status == NEOCOG_OK && !ncg_faces_are_whole(faces)) {
+        warn_of_featureless(context, faces, from);
+        if (from == 0) {
+            note_counts(context, faces, counts);
+        }
+    } else if (status == NEOCOG_OK && faces->people == 1) {
+        ncg_warn(context, "there is only one class, so only --strangers can show what is not in "
+                          "it; add a class, such as a background");
     }
     ncg_arena_release(&arena);
     return status;

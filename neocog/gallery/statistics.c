@@ -195,9 +195,9 @@ static neocog_status take(gatherer *self)
     ncg_statistics *statistics = self->statistics;
     size_t features = neocog_model_features(model);
     size_t pictures = model->pictures->count + model->background->count;
-    ncg_batch views =
-        ncg_make_batch(context, model, &self->extractor,
-                       ncg_views(&model->network.enrolment, &self->scratch), &self->scratch);
+    ncg_batch views = ncg_make_batch(context, model, &self->extractor,
+                                     ncg_views(&model->network.hierarchy.enrolment, &self->scratch),
+                                     &self->scratch);
     ncg_batch distortions =
         ncg_make_batch(context, model, &self->extractor,
                        ncg_distortions(NCG_PAIR_DISTORTIONS, &self->scratch), &self->scratch);
@@ -250,8 +250,8 @@ neocog_status ncg_measure_person(neocog_context *context, const neocog_model *mo
                                  ncg_extractor *extractor, int32_t person, float *mean)
 {
     ncg_arena arena = {0};
-    ncg_batch batch = ncg_make_batch(context, model, extractor,
-                                     ncg_views(&model->network.enrolment, &arena), &arena);
+    ncg_batch batch = ncg_make_batch(
+        context, model, extractor, ncg_views(&model->network.hierarchy.enrolment, &arena), &arena);
     neocog_status status = arena.failed ? ncg_fail_memory(&context->error) : NEOCOG_OK;
     memset(mean, 0, batch.features.columns * sizeof *mean);
     float pictures = 0;

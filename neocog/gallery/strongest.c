@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "neocog/gallery/readout.h"
+#include "neocog/model/cells.h"
 
 enum { BATCH = 256, NAMES_SHOWN = 10 };
 
@@ -27,8 +28,10 @@ static neocog_status run_faces(labeller *self, const neocog_faces *faces, size_t
 {
     for (size_t first = 0; first < faces->count; first += BATCH) {
         size_t count = NCG_MIN(BATCH, faces->count - first);
-        NCG_TRY(ncg_extract(&self->extractor, ncg_faces_crop(faces, first), count,
-                            ncg_row(self->cells, row + first)));
+        float *cells = ncg_row(self->cells, row + first);
+        NCG_TRY(ncg_model_is_graph(self->model)
+                    ? ncg_features_of_set(self->context, self->model, faces, first, count, cells)
+                    : ncg_extract(&self->extractor, ncg_faces_crop(faces, first), count, cells));
         NCG_TRY(ncg_progress(self->context, "enrolling", row + first + count, self->cells.rows));
     }
     return NEOCOG_OK;
@@ -65,6 +68,20 @@ static void assign_owners(labeller *self, win *wins)
             self->model->gallery.owner[wins[i].cell] = wins[i].person;
         }
     }
+}
+
+/* A rule that learned with labels has said whose each plane is. False if there was none. */
+static bool take_owners(neocog_model *model)
+{
+    const ncg_hierarchy *hierarchy = &model->network.hierarchy;
+    const int32_t *owner = hierarchy->levels[ncg_last_filter(hierarchy)].filter.owner;
+    if (!owner || owner[0] == NEOCOG_NOBODY) {
+        return false;
+    }
+    for (size_t cell = neocog_model_features(model); cell-- > 0;) {
+        model->gallery.owner[cell] = owner[ncg_plane_of_feature(hierarchy, cell)];
+    }
+    return true;
 }
 
 static void warn_of_people_left_out(const labeller *self, bool *has_plane)
@@ -159,12 +176,16 @@ static neocog_status label(labeller *self, bool rate_given)
     if (self->arena.failed) {
         return ncg_fail_memory(&self->context->error);
     }
-    self->extractor = ncg_model_extractor(self->context, model, rows);
+    if (!ncg_model_is_graph(model)) {
+        self->extractor = ncg_model_extractor(self->context, model, rows);
+    }
     NCG_TRY(run_faces(self, model->pictures, 0));
     NCG_TRY(run_faces(self, model->background, model->pictures->count));
     ncg_extractor_stop(&self->extractor);
     NCG_TRY(ncg_model_allocate_gallery(model, 0, &self->context->error));
-    assign_owners(self, wins);
+    if (!take_owners(model)) {
+        assign_owners(self, wins);
+    }
     warn_of_people_left_out(self, has_plane);
     set_threshold(self, rate_given, scores);
     return NEOCOG_OK;

@@ -6,6 +6,7 @@
 #include "neocog/gallery/readout.h"
 #include "neocog/gallery/views.h"
 #include "neocog/model/run.h"
+#include "neocog/model/vectors.h"
 
 /* Two pictures unlike the gallery's (another camera, another light) resemble each other for that
  * alone. So does each resemble the other's distortions, which show someone else in the same
@@ -86,6 +87,7 @@ neocog_status neocog_verify(neocog_context *context, const neocog_model *model,
         return ncg_fail(&context->error, NEOCOG_ERROR_ARGUMENT,
                         "neocog_verify needs a model, two crops and a verdict to fill");
     }
+    NCG_TRY(ncg_check_verifies(model, &context->error));
     NCG_TRY(ncg_need_neocognitron(
         model, "compare 57x57 crops; give two faces' vectors to neocog_verify_vectors()",
         &context->error));

@@ -2,8 +2,8 @@
  *
  *     Rot(angle)·(x, y)/zoom + (dx + yaw·bx, dy + pitch·bx·by),   bx = 1 − (x/28)², by likewise
  *
- * with the edge repeated. Yaw and pitch move the middle of a face and leave its outline, as turning
- * the head does. */
+ * with the edge repeated; in a picture of another size, 28 is the way from the centre to the edge.
+ * Yaw and pitch move the middle of a face and leave its outline, as turning the head does. */
 #include "neocog/gallery/views.h"
 
 #include <math.h>
@@ -34,33 +34,73 @@ static struct ncg_sample sample_at(float x, float y)
                                (uint16_t)lroundf((y - (float)row) * ONE)};
 }
 
-static void place_view(const ncg_move *move, bool mirrored, struct ncg_sample *samples)
+typedef struct {
+    ncg_move move;
+    bool mirrored;
+    float cosine, sine;
+} pose;
+
+typedef struct {
+    float x, y;
+} point;
+
+static pose pose_of(const ncg_enrolment *enrolment, size_t view)
 {
-    float cosine = cosf(move->angle) / move->zoom;
-    float sine = sinf(move->angle) / move->zoom;
-    for (int row = -CENTRE; row <= CENTRE; row++) {
-        for (int column = -CENTRE; column <= CENTRE; column++) {
-            float x = (float)(mirrored ? -column : column);
-            float y = (float)row;
-            float bx = 1 - x * x / (CENTRE * CENTRE);
-            float by = 1 - y * y / (CENTRE * CENTRE);
-            *samples++ = sample_at(cosine * x - sine * y + move->dx + move->yaw * bx,
-                                   sine * x + cosine * y + move->dy + move->pitch * bx * by);
-        }
-    }
+    size_t poses = 1 + (size_t)enrolment->move_count;
+    ncg_move move = view % poses == 0 ? (ncg_move){.zoom = 1} : enrolment->moves[view % poses - 1];
+    return (pose){move, view >= poses, cosf(move.angle) / move.zoom, sinf(move.angle) / move.zoom};
+}
+
+/* Both points are measured from the centre, which lies at `half`. */
+static point source_of(const pose *p, point half, float x, float y)
+{
+    x = p->mirrored ? -x : x;
+    float bx = 1 - x * x / fmaxf(half.x * half.x, 1);
+    float by = 1 - y * y / fmaxf(half.y * half.y, 1);
+    return (point){p->cosine * x - p->sine * y + p->move.dx + p->move.yaw * bx,
+                   p->sine * x + p->cosine * y + p->move.dy + p->move.pitch * bx * by};
 }
 
 ncg_warps ncg_views(const ncg_enrolment *enrolment, ncg_arena *arena)
 {
-    static const ncg_move still = {.zoom = 1};
-    size_t poses = 1 + (size_t)enrolment->move_count;
-    ncg_warps views = {.count = enrolment->mirror ? 2 * poses : poses};
-    views.samples = NCG_TAKE(arena, struct ncg_sample, views.count * AREA);
-    for (size_t i = 0; views.samples && i < views.count; i++) {
-        place_view(i % poses == 0 ? &still : &enrolment->moves[i % poses - 1], i >= poses,
-                   views.samples + i * AREA);
+    ncg_warps views = {.count = ncg_view_count(enrolment)};
+    struct ncg_sample *next = views.samples =
+        NCG_TAKE(arena, struct ncg_sample, views.count * AREA);
+    for (size_t i = 0; next && i < views.count; i++) {
+        pose p = pose_of(enrolment, i);
+        for (int row = -CENTRE; row <= CENTRE; row++) {
+            for (int column = -CENTRE; column <= CENTRE; column++) {
+                point from = source_of(&p, (point){CENTRE, CENTRE}, (float)column, (float)row);
+                *next++ = sample_at(from.x, from.y);
+            }
+        }
     }
     return views;
+}
+
+void ncg_view_picture(const ncg_enrolment *enrolment, size_t view, neocog_picture picture,
+                      uint8_t *pixels)
+{
+    pose p = pose_of(enrolment, view);
+    point half = {(float)(picture.width - 1) / 2, (float)(picture.height - 1) / 2};
+    size_t line = (size_t)picture.width * (size_t)picture.channels;
+    for (int row = 0; row < picture.height; row++) {
+        for (int column = 0; column < picture.width; column++) {
+            point from = source_of(&p, half, (float)column - half.x, (float)row - half.y);
+            float x = fminf(fmaxf(from.x + half.x, 0), 2 * half.x);
+            float y = fminf(fmaxf(from.y + half.y, 0), 2 * half.y);
+            const uint8_t *at = picture.pixels + (size_t)y * line + (size_t)x * picture.channels;
+            x -= floorf(x);
+            y -= floorf(y);
+            size_t right = x > 0 ? (size_t)picture.channels : 0;
+            size_t down = y > 0 ? line : 0;
+            for (int channel = 0; channel < picture.channels; channel++, at++) {
+                float upper = (float)at[0] + x * (float)(at[right] - at[0]);
+                float lower = (float)at[down] + x * (float)(at[down + right] - at[down]);
+                *pixels++ = (uint8_t)lrintf(upper + y * (lower - upper));
+            }
+        }
+    }
 }
 
 /* Blurs the rows, the edge repeated, and transposes. */

@@ -2,6 +2,7 @@
 #ifndef NCG_GALLERY_VIEWS_H
 #define NCG_GALLERY_VIEWS_H
 
+#include "neocog/neocog.h"
 #include "neocog/network/network.h"
 
 typedef struct {
@@ -12,6 +13,15 @@ typedef struct {
 /* The crop itself, then each move; then, if the enrolment mirrors, all of those mirrored. After
  * these two, test the arena's `failed`. */
 ncg_warps ncg_views(const ncg_enrolment *enrolment, ncg_arena *arena);
+
+static inline size_t ncg_view_count(const ncg_enrolment *enrolment)
+{
+    return (1 + (size_t)enrolment->move_count) * (enrolment->mirror ? 2 : 1);
+}
+
+/* One of those views of a picture of any size. */
+void ncg_view_picture(const ncg_enrolment *enrolment, size_t view, neocog_picture picture,
+                      uint8_t *pixels);
 
 /* Smooth random distortions, strong enough to change who a face is. Always the same ones. */
 ncg_warps ncg_distortions(size_t count, ncg_arena *arena);

@@ -76,6 +76,37 @@ static neocog_status check_shapes(neocog_graph *self, ncg_shape *shapes, ncg_err
     return NEOCOG_OK;
 }
 
+static neocog_status complete(neocog_graph *self, ncg_error *error)
+{
+    const ncg_graph *graph = &self->onnx.graph;
+    self->values = NCG_TAKE(&self->arena, neocog_value, graph->value_count);
+    ncg_shape *shapes = NCG_TAKE(&self->arena, ncg_shape, graph->input_count);
+    if (self->arena.failed) {
+        return ncg_fail_memory(error);
+    }
+    describe_values(self);
+    return check_shapes(self, shapes, error);
+}
+
+neocog_status ncg_graph_adopt(ncg_graph *built, const char *name, neocog_graph **graph,
+                              ncg_error *error)
+{
+    neocog_graph *self = *graph = calloc(1, sizeof *self);
+    if (!self) {
+        ncg_graph_release(built);
+        return ncg_fail_memory(error);
+    }
+    atomic_init(&self->holders, 1);
+    self->name = ncg_arena_string(&self->arena, name);
+    self->onnx = (ncg_onnx){*built, .producer = "", .producer_version = ""};
+    neocog_status status = complete(self, error);
+    if (status != NEOCOG_OK) {
+        neocog_graph_free(self);
+        *graph = NULL;
+    }
+    return status;
+}
+
 /* From `bytes`, or without them from the file that `name` names. */
 static neocog_status read_graph(neocog_graph *self, const char *name, const void *bytes,
                                 size_t size, ncg_error *error)
@@ -89,13 +120,7 @@ static neocog_status read_graph(neocog_graph *self, const char *name, const void
     NCG_TRY(bytes ? ncg_onnx_parse(copy, size, name, &onnx, error)
                   : ncg_onnx_read(name, &onnx, error));
     self->onnx = onnx;
-    self->values = NCG_TAKE(&self->arena, neocog_value, onnx.graph.value_count);
-    ncg_shape *shapes = NCG_TAKE(&self->arena, ncg_shape, onnx.graph.input_count);
-    if (self->arena.failed) {
-        return ncg_fail_memory(error);
-    }
-    describe_values(self);
-    return check_shapes(self, shapes, error);
+    return complete(self, error);
 }
 
 static neocog_status new_graph(neocog_context *context, const char *name, const void *bytes,

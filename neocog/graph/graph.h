@@ -23,6 +23,10 @@ struct neocog_graph {
     ncg_arena arena;
 };
 
+/* Takes over a graph that was built in memory, even if it fails. `name` is for messages. */
+neocog_status ncg_graph_adopt(ncg_graph *built, const char *name, neocog_graph **graph,
+                              ncg_error *error);
+
 /* Takes another reference, for neocog_graph_free() to give back. */
 neocog_graph *ncg_graph_hold(const neocog_graph *graph);
 

@@ -1,4 +1,5 @@
 /* A model's numbers, by name. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/half.h"
@@ -31,6 +32,14 @@ static array in_readout(const neocog_model *model, const char *name)
     if (ncg_model_face_network(model)) {
         return FIND(name, {"templates", model->gallery.directions,
                            (size_t)model->pictures->people * features, FLOATS});
+    }
+    if (ncg_model_is_graph(model)) {
+        const ncg_class_readout *own = &model->classifier;
+        return FIND(name, {"owner", own->owner, features, INTEGERS},
+                    {"mean", own->mean, features, FLOATS},
+                    {"deviation", own->deviation, features, FLOATS},
+                    {"weights", own->weights, own->classes * features, FLOATS},
+                    {"bias", own->bias, own->classes, FLOATS});
     }
     return FIND(name, {"owner", readout->owner, (size_t)readout->answers, INTEGERS},
                 {"mean", readout->mean, features, FLOATS},
@@ -81,15 +90,42 @@ static array in_layer(const ncg_plan *plan, const ncg_layer *layer, const char *
     return (array){0};
 }
 
+/* A name that ends in a number, as "a2", is that of a later bank or scale. */
+static array in_level(const ncg_level *level, const char *name)
+{
+    char stem[2] = {name[0]};
+    char *end;
+    unsigned long number = name[0] && name[1] ? strtoul(name + 1, &end, 10) : 0;
+    size_t index = number > 0 && !*end ? number - 1 : 0;
+    name = number > 0 && !*end ? stem : name;
+    if (level->kind == NCG_LEVEL_CONTRAST) {
+        return in_contrast(&level->contrast, name);
+    }
+    if (level->kind == NCG_LEVEL_POOL && index < (size_t)level->scales) {
+        size_t window = (size_t)level->pool.windows[index];
+        return FIND(name, {"d", level->pool.d[index], window * window, FLOATS});
+    }
+    if (level->kind != NCG_LEVEL_FILTER || index >= (size_t)level->filter.bank_count) {
+        return (array){0};
+    }
+    const ncg_s_bank *bank = &level->filter.banks[index];
+    return FIND(name, {"a", bank->a, bank->planes * ncg_connections(level, bank), FLOATS},
+                {"c", bank->c, (size_t)bank->window * (size_t)bank->window, FLOATS},
+                {"b", level->filter.b, (size_t)level->planes, FLOATS},
+                {"theta", level->filter.theta, (size_t)level->planes, FLOATS});
+}
+
 size_t neocog_model_array(const neocog_model *model, int layer, const char *name, float *values,
                           size_t capacity)
 {
     const ncg_plan *plan = &model->network.plan;
-    if (!name || layer < NEOCOG_READOUT || layer >= plan->layer_count) {
+    if (!name || layer < NEOCOG_READOUT || layer >= neocog_model_layers(model)) {
         return 0;
     }
     array found = layer == NEOCOG_READOUT ? in_readout(model, name)
-                                          : in_layer(plan, &plan->layers[layer], name);
+                  : ncg_model_is_graph(model)
+                      ? in_level(&model->network.hierarchy.levels[layer], name)
+                      : in_layer(plan, &plan->layers[layer], name);
     for (size_t i = 0; values && i < NCG_MIN(capacity, found.count); i++) {
         values[i] = found.type == FLOATS ? ((const float *)found.values)[i]
                     : found.type == INTEGERS

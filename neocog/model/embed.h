@@ -5,7 +5,8 @@
 #include "neocog/face/face_network.h"
 
 /* The face network that read options are for, held: that of `like`, or else the one that `network`
- * names. It is NULL for a Neocognitron; otherwise `wanted` gets its frame and its detector. */
+ * names. It is NULL for any other network. `wanted` gets the frame, and a face network's detector.
+ */
 neocog_status ncg_face_network_for(neocog_context *context, const neocog_read_options *read,
                                    ncg_face_network **network, ncg_cropping *wanted);
 

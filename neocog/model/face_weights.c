@@ -173,9 +173,19 @@ neocog_status ncg_face_network_load(neocog_context *context, const ncg_face_netw
     return status;
 }
 
-/* It gives NULL for a Neocognitron's description. */
+static neocog_status read_frame(const char *text, const char *name, ncg_frame *frame,
+                                ncg_error *error)
+{
+    ncg_network described;
+    NCG_TRY(ncg_network_compile(&described, text, name, error));
+    *frame = ncg_hierarchy_frame(&described.hierarchy);
+    ncg_network_release(&described);
+    return NEOCOG_OK;
+}
+
+/* For any other description it gives NULL, and that one's frame. */
 static neocog_status open_named(neocog_context *context, const char *name,
-                                ncg_face_network **network)
+                                ncg_face_network **network, ncg_frame *frame)
 {
     ncg_error *error = &context->error;
     ncg_buffer text = {0};
@@ -183,6 +193,8 @@ static neocog_status open_named(neocog_context *context, const char *name,
     neocog_status status = ncg_read_description(name, &text, error);
     if (status == NEOCOG_OK && ncg_describes_face_network((const char *)text.data)) {
         status = ncg_face_network_compile((const char *)text.data, name, &made, error);
+    } else if (status == NEOCOG_OK) {
+        status = read_frame((const char *)text.data, name, frame, error);
     }
     ncg_buffer_release(&text);
     if (made) {
@@ -202,8 +214,11 @@ neocog_status ncg_face_network_for(neocog_context *context, const neocog_read_op
                                    ncg_face_network **network, ncg_cropping *wanted)
 {
     *network = read->like ? ncg_face_network_hold(ncg_model_face_network(read->like)) : NULL;
-    if (!read->like && read->network) {
-        NCG_TRY(open_named(context, read->network, network));
+    *wanted = (ncg_cropping){0};
+    if (read->like) {
+        wanted->frame = ncg_hierarchy_frame(&read->like->network.hierarchy);
+    } else if (read->network) {
+        NCG_TRY(open_named(context, read->network, network, &wanted->frame));
     }
     if (*network) {
         *wanted = (ncg_cropping){.frame = (*network)->frame};

@@ -1,7 +1,6 @@
 /* A model's life, and plain questions about it. */
 #include "neocog/model/model.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 neocog_status ncg_model_new(neocog_model **model, ncg_error *error)
@@ -12,6 +11,7 @@ neocog_status ncg_model_new(neocog_model **model, ncg_error *error)
         return ncg_fail_memory(error);
     }
     atomic_init(&made->holders, 1);
+    pthread_mutex_init(&made->mutex, NULL);
     made->pictures = neocog_faces_new();
     made->background = neocog_faces_new();
     if (!made->pictures || !made->background) {
@@ -32,6 +32,10 @@ neocog_model *ncg_model_hold(const neocog_model *model)
 void neocog_model_free(neocog_model *model)
 {
     if (model && atomic_fetch_sub(&model->holders, 1) == 1) {
+        for (int i = 0; i < NCG_MAX_LEVELS; i++) {
+            ncg_probe_close(&model->probes[i]);
+        }
+        pthread_mutex_destroy(&model->mutex);
         ncg_network_release(&model->network);
         neocog_faces_free(model->pictures);
         neocog_faces_free(model->background);
@@ -64,6 +68,24 @@ neocog_status ncg_need_neocognitron(const neocog_model *model, const char *task,
                         "%s is a pretrained face network, not a Neocognitron, so it cannot %s",
                         model->network.name, task);
     }
+    if (ncg_model_is_graph(model)) {
+        return ncg_fail(error, NEOCOG_ERROR_UNSUPPORTED,
+                        "the description of %s goes beyond a chain on 57x57 crops, so it cannot %s",
+                        model->network.name, task);
+    }
+    return NEOCOG_OK;
+}
+
+neocog_status ncg_check_layer(const neocog_model *model, int layer, ncg_error *error)
+{
+    if (ncg_model_face_network(model)) {
+        return ncg_need_neocognitron(model, "give a layer's cells; take its vectors", error);
+    }
+    if (!neocog_model_layer(model, layer)) {
+        return ncg_fail(error, NEOCOG_ERROR_ARGUMENT,
+                        "there is no layer %d; this model's run from 0 to %d", layer,
+                        neocog_model_layers(model) - 1);
+    }
     return NEOCOG_OK;
 }
 
@@ -75,6 +97,11 @@ neocog_status ncg_model_allocate_gallery(neocog_model *model, int rank, ncg_erro
     int people = model->pictures->people;
     if (ncg_model_face_network(model)) {
         gallery->directions = NCG_TAKE(arena, float, (size_t)people *features);
+        return arena->failed ? ncg_fail_memory(error) : NEOCOG_OK;
+    }
+    if (ncg_model_is_graph(model)) {
+        model->classifier = ncg_class_readout_new(&model->network.hierarchy, (size_t)people, arena);
+        gallery->owner = model->classifier.owner;
         return arena->failed ? ncg_fail_memory(error) : NEOCOG_OK;
     }
     bool cosine = model->network.readout == NCG_READOUT_COSINE;
@@ -105,51 +132,10 @@ neocog_status ncg_model_allocate_gallery(neocog_model *model, int rank, ncg_erro
     return NEOCOG_OK;
 }
 
-static const char *output_name(const ncg_layer *layer)
-{
-    if (ncg_layer_has_s_cells(layer)) {
-        return layer->filter.output == NCG_FILTER_DIVISIVE ? "divisive" : "subtractive";
-    }
-    if (layer->kind == NCG_LAYER_POOL) {
-        return layer->pool.output == NCG_POOL_RMS ? "rms" : "saturating";
-    }
-    return "";
-}
-
-static void describe_layers(neocog_model *model)
-{
-    static const struct naming {
-        const char *kind;
-        char letter;
-    } kinds[] = {[NCG_LAYER_INPUT] = {"input", 0},
-                 [NCG_LAYER_CONTRAST] = {"contrast", 0},
-                 [NCG_LAYER_INHIBITION] = {"inhibition", 'V'},
-                 [NCG_LAYER_FILTER] = {"filter", 'S'},
-                 [NCG_LAYER_POOL] = {"pool", 'C'}},
-      linear = {"mix", 0};
-    for (int i = 0; i < model->network.plan.layer_count; i++) {
-        const ncg_layer *layer = &model->network.plan.layers[i];
-        const struct naming *naming = ncg_layer_is_linear(layer) ? &linear : &kinds[layer->kind];
-        const char *kind = naming->kind;
-        char *numbered = model->layer_names[i];
-        snprintf(numbered, sizeof model->layer_names[i], "%c%d", naming->letter, layer->stage);
-        model->layers[i] = (neocog_layer){.name = numbered[0] ? numbered : kind,
-                                          .kind = kind,
-                                          .output = output_name(layer),
-                                          .input = layer->input,
-                                          .stage = layer->stage,
-                                          .planes = layer->planes,
-                                          .side = layer->side,
-                                          .window = layer->window,
-                                          .needed_first = layer->needed.first,
-                                          .needed_count = layer->needed.count};
-    }
-}
-
 neocog_status ncg_model_finish(neocog_model *model, neocog_status status, neocog_model **out)
 {
     if (status == NEOCOG_OK) {
-        describe_layers(model);
+        ncg_describe_layers(model);
         *out = model;
     } else {
         neocog_model_free(model);
@@ -196,7 +182,7 @@ const char *neocog_model_threshold_method(const neocog_model *model)
 size_t neocog_model_features(const neocog_model *model)
 {
     const ncg_face_network *network = ncg_model_face_network(model);
-    return network ? network->features : ncg_layer_cells(ncg_plan_last(&model->network.plan));
+    return network ? network->features : ncg_hierarchy_features(&model->network.hierarchy);
 }
 
 const char *neocog_model_weights(const neocog_model *model)
@@ -208,9 +194,25 @@ const char *neocog_model_weights(const neocog_model *model)
 neocog_picture neocog_model_input(const neocog_model *model)
 {
     const ncg_face_network *network = ncg_model_face_network(model);
-    return network ? (neocog_picture){NULL, network->frame.width, network->frame.height,
-                                      network->frame.channels}
-                   : (neocog_picture){NULL, NEOCOG_SIDE, NEOCOG_SIDE, 1};
+    ncg_frame frame = network ? network->frame : ncg_hierarchy_frame(&model->network.hierarchy);
+    return ncg_frame_shape(&frame);
+}
+
+int neocog_model_takes_crops(const neocog_model *model)
+{
+    return model->network.hierarchy.planned;
+}
+
+int neocog_model_takes_whole(const neocog_model *model)
+{
+    return model->network.hierarchy.whole;
+}
+
+const char *neocog_model_readout(const neocog_model *model)
+{
+    return ncg_model_face_network(model)
+               ? "nearest-mean"
+               : ncg_readout_name(model->network.hierarchy.enrolment.kind);
 }
 
 const ncg_cropping *ncg_model_cropping(const neocog_model *model)
@@ -250,7 +252,8 @@ uint32_t neocog_model_stranger_id(const neocog_model *model, size_t index)
 
 int neocog_model_layers(const neocog_model *model)
 {
-    return model->network.plan.layer_count;
+    return ncg_model_is_graph(model) ? model->network.hierarchy.level_count
+                                     : model->network.plan.layer_count;
 }
 
 const neocog_layer *neocog_model_layer(const neocog_model *model, int layer)

@@ -6,6 +6,8 @@
 #include <stdatomic.h>
 
 #include "neocog/face/faces.h"
+#include "neocog/model/classifier.h"
+#include "neocog/model/probe.h"
 #include "neocog/network/network.h"
 
 /* The arrays behind the plan's read-out, writable, and what it takes to enrol without refitting. */
@@ -42,9 +44,13 @@ struct neocog_model {
     neocog_faces *pictures;   /* the people, their crops, and how those were made */
     neocog_faces *background; /* people who are not enrolled */
     ncg_gallery gallery;
+    ncg_class_readout classifier; /* in place of the gallery, if it runs on the graph */
     ncg_thresholds thresholds;
     neocog_layer layers[NCG_MAX_LAYERS];
     char layer_names[NCG_MAX_LAYERS][16];
+
+    pthread_mutex_t mutex;            /* held while a probe is made */
+    ncg_probe probes[NCG_MAX_LEVELS]; /* each is made when its level is first asked for */
 };
 
 /* A model with no network and nobody in it. */
@@ -56,12 +62,20 @@ static inline const ncg_face_network *ncg_model_face_network(const neocog_model 
     return model->pictures->network;
 }
 
+/* Whether its description is compiled to a graph, and not to a plan. */
+static inline bool ncg_model_is_graph(const neocog_model *model)
+{
+    return ncg_runs_on_graph(&model->network);
+}
+
 /* Gives a new model a face network; or that of another model, of either kind, with its weights. */
 void ncg_model_use_face_network(neocog_model *model, const ncg_face_network *network);
 neocog_status ncg_model_copy_network(neocog_model *model, const neocog_model *other,
                                      ncg_error *error);
 
-/* Refuses a face network. `task` completes "so it cannot". */
+neocog_status ncg_check_layer(const neocog_model *model, int layer, ncg_error *error);
+
+/* Refuses a model that has no plan. `task` completes "so it cannot". */
 neocog_status ncg_need_neocognitron(const neocog_model *model, const char *task, ncg_error *error);
 
 /* A caller's options for naming, checked, with `top` and `threshold` as they are to be applied. */
@@ -71,6 +85,9 @@ neocog_status ncg_read_match(const neocog_model *model, const neocog_match_optio
 /* Once the network and the people are there: makes the gallery's arrays, with room for `rank`
  * directions, and points the plan at them. */
 neocog_status ncg_model_allocate_gallery(neocog_model *model, int rank, ncg_error *error);
+
+/* Fills `layers`. */
+void ncg_describe_layers(neocog_model *model);
 
 /* Hands the model out if `status` is NEOCOG_OK, frees it if not, and returns `status`. */
 neocog_status ncg_model_finish(neocog_model *model, neocog_status status, neocog_model **out);

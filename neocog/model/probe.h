@@ -7,6 +7,15 @@
 #include "neocog/neocog_graph.h"
 #include "neocog/network/hierarchy.h"
 
+/* The pictures that it takes. */
+static inline ncg_frame ncg_hierarchy_frame(const ncg_hierarchy *hierarchy)
+{
+    return hierarchy->whole
+               ? (ncg_frame){hierarchy->width, hierarchy->height, hierarchy->levels[0].planes,
+                             .whole = true, .widest = ncg_widest(hierarchy)}
+               : (ncg_frame){0};
+}
+
 typedef struct {
     const ncg_hierarchy *hierarchy; /* which outlives it */
     int level;

@@ -89,11 +89,7 @@ neocog_status neocog_activity(neocog_context *context, const neocog_model *model
                               neocog_crops crops, int layer, float *cells)
 {
     NCG_TRY(ncg_check_batch(context, model, crops, cells));
-    if (!neocog_model_layer(model, layer)) {
-        return ncg_fail(&context->error, NEOCOG_ERROR_ARGUMENT,
-                        "there is no layer %d; this model's run from 0 to %d", layer,
-                        neocog_model_layers(model) - 1);
-    }
+    NCG_TRY(ncg_check_layer(model, layer, &context->error));
     return ncg_run(context, model, &(ncg_job){.crops = crops, .layer = layer, .cells = cells});
 }
 

@@ -1,4 +1,4 @@
-/* With v a face's vector, q its quality, and d the network's deviation:
+/* For a face network, with v a face's vector, q its quality, and d the network's deviation:
  *
  *     score for a person = template·v − POOR_DEVIATIONS·d·max(1 − q/GOOD_QUALITY, 0)
  *
@@ -57,13 +57,18 @@ neocog_status ncg_embed_probes(neocog_context *context, const neocog_model *mode
 neocog_status ncg_check_faces_suit(const neocog_model *model, const neocog_faces *faces,
                                    ncg_error *error)
 {
-    if (faces->count == 0 || ncg_same_face_network(faces->network, ncg_model_face_network(model))) {
+    ncg_frame frame = ncg_hierarchy_frame(&model->network.hierarchy);
+    if (faces->count == 0 ||
+        (ncg_same_face_network(faces->network, ncg_model_face_network(model)) &&
+         ncg_take_alike(&frame, &faces->cropping.frame))) {
         return NEOCOG_OK;
     }
     return ncg_fail(error, NEOCOG_ERROR_ARGUMENT,
                     "these faces were made for %s%s, not for this %s network; read the pictures "
                     "with `network` or `like` set to it in the read options",
-                    faces->network ? "another face network, " : "a Neocognitron",
+                    faces->network               ? "another face network, "
+                    : ncg_faces_are_whole(faces) ? "a network that takes other whole pictures"
+                                                 : "a Neocognitron",
                     faces->network ? faces->network->name : "", model->network.name);
 }
 
@@ -77,8 +82,10 @@ neocog_status neocog_faces_add_face(neocog_context *context, neocog_faces *faces
     }
     neocog_picture input = neocog_model_input(model);
     neocog_picture aligned = face->aligned;
-    if (!aligned.pixels || aligned.width != input.width || aligned.height != input.height ||
-        aligned.channels != input.channels || !(face->quality >= 0 && face->quality <= 1)) {
+    int widest = ncg_frame_widest(&ncg_model_cropping(model)->frame);
+    if (!aligned.pixels || aligned.width < NCG_MAX(input.width, 1) || aligned.width > widest ||
+        aligned.height != input.height || aligned.channels != input.channels ||
+        !(face->quality >= 0 && face->quality <= 1)) {
         return ncg_fail(&context->error, NEOCOG_ERROR_ARGUMENT,
                         "this face was not aligned for the %s network; take it from a scan with "
                         "that model",
@@ -86,6 +93,11 @@ neocog_status neocog_faces_add_face(neocog_context *context, neocog_faces *faces
     }
     NCG_TRY(ncg_check_faces_suit(model, faces, &context->error));
     const ncg_face_network *network = ncg_model_face_network(model);
+    if (neocog_model_takes_whole(model)) {
+        faces->cropping = *ncg_model_cropping(model);
+        ncg_sample sample = {aligned.pixels, .width = aligned.width};
+        return ncg_faces_add_sample(context, faces, &sample, person, source);
+    }
     if (!network) {
         return neocog_faces_add(context, faces, aligned.pixels, person, source);
     }
@@ -100,7 +112,7 @@ neocog_status neocog_faces_add_face(neocog_context *context, neocog_faces *faces
 
 static neocog_status check_network(neocog_context *context, const neocog_model *model)
 {
-    if (!ncg_model_face_network(model)) {
+    if (neocog_model_takes_crops(model)) {
         return ncg_fail(&context->error, NEOCOG_ERROR_UNSUPPORTED,
                         "the %s network scores crops, not vectors; use neocog_recognize() or "
                         "neocog_verify()",
@@ -109,12 +121,14 @@ static neocog_status check_network(neocog_context *context, const neocog_model *
     return NEOCOG_OK;
 }
 
-/* Copies a caller's vector, scaled to length 1. */
-static neocog_status take_vector(neocog_context *context, const float *given, size_t features,
-                                 float *vector)
+/* Copies a caller's vector: standardised for a classifier, and else scaled to length 1. */
+static neocog_status take_vector(neocog_context *context, const neocog_model *model,
+                                 const float *given, size_t features, float *vector)
 {
     memcpy(vector, given, features * sizeof *vector);
-    if (!isfinite(ncg_normalise(vector, features))) {
+    ncg_standardise(&model->classifier, vector);
+    if (!isfinite(ncg_model_is_graph(model) ? ncg_dot(given, given, features)
+                                            : ncg_normalise(vector, features))) {
         return ncg_fail(&context->error, NEOCOG_ERROR_ARGUMENT,
                         "a vector holds NaN or infinity; give one from a face of this model's");
     }
@@ -125,6 +139,10 @@ static void fill_scores(const neocog_model *model, const float *vector, float qu
                         float *scores)
 {
     const ncg_face_network *network = ncg_model_face_network(model);
+    if (!network) {
+        ncg_classify(&model->classifier, vector, scores);
+        return;
+    }
     bool blank = ncg_dot(vector, vector, network->features) == 0;
     float poorness = blank ? 0 : fminf(fmaxf(1 - quality / GOOD_QUALITY, 0), 1);
     for (int32_t person = 0; person < model->pictures->people; person++) {
@@ -151,7 +169,7 @@ neocog_status neocog_recognize_vectors(neocog_context *context, const neocog_mod
     float *scores = NCG_TAKE(&arena, float, model->pictures->people);
     neocog_status status = arena.failed ? ncg_fail_memory(&context->error) : NEOCOG_OK;
     for (size_t i = 0; status == NEOCOG_OK && i < faces.count; i++) {
-        status = take_vector(context, faces.values + i * features, features, vector);
+        status = take_vector(context, model, faces.values + i * features, features, vector);
         neocog_candidate only;
         neocog_candidate *best = candidates ? candidates + i * (size_t)top : &only;
         fill_scores(model, vector, faces.qualities ? faces.qualities[i] : 1, scores);
@@ -160,6 +178,18 @@ neocog_status neocog_recognize_vectors(neocog_context *context, const neocog_mod
     }
     ncg_arena_release(&arena);
     return status;
+}
+
+neocog_status ncg_check_verifies(const neocog_model *model, ncg_error *error)
+{
+    if (ncg_model_is_graph(model)) {
+        return ncg_fail(error, NEOCOG_ERROR_UNSUPPORTED,
+                        "the %s network tells its own classes apart, and has no threshold for "
+                        "pairs, so it cannot verify; recognize both pictures, or compare what "
+                        "`features` gives",
+                        model->network.name);
+    }
+    return NEOCOG_OK;
 }
 
 neocog_status neocog_verify_vectors(neocog_context *context, const neocog_model *model,
@@ -171,10 +201,11 @@ neocog_status neocog_verify_vectors(neocog_context *context, const neocog_model 
                         "neocog_verify_vectors needs a model, two vectors and a verdict to fill");
     }
     NCG_TRY(check_network(context, model));
+    NCG_TRY(ncg_check_verifies(model, &context->error));
     size_t features = neocog_model_features(model);
     float pair[2][NCG_MAX_VECTOR];
-    NCG_TRY(take_vector(context, first, features, pair[0]));
-    NCG_TRY(take_vector(context, second, features, pair[1]));
+    NCG_TRY(take_vector(context, model, first, features, pair[0]));
+    NCG_TRY(take_vector(context, model, second, features, pair[1]));
     neocog_match_options match;
     ncg_read_options(&match, sizeof match, options);
     verdict->threshold = match.has_threshold ? match.threshold : model->thresholds.pairs;

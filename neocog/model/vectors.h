@@ -1,4 +1,4 @@
-/* From a face network's vectors to scores and names. */
+/* From a face network's vectors, or a graph's features, to scores and names. */
 #ifndef NCG_MODEL_VECTORS_H
 #define NCG_MODEL_VECTORS_H
 
@@ -16,5 +16,8 @@ neocog_status ncg_embed_probes(neocog_context *context, const neocog_model *mode
 /* Refuses a set whose faces were not made for the model's network. */
 neocog_status ncg_check_faces_suit(const neocog_model *model, const neocog_faces *faces,
                                    ncg_error *error);
+
+/* Refuses a model that runs on the graph. */
+neocog_status ncg_check_verifies(const neocog_model *model, ncg_error *error);
 
 #endif

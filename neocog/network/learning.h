@@ -40,9 +40,13 @@ typedef struct {
     const char *output; /* as it is spelled */
     size_t connections; /* of a cell */
     int scales;         /* of the level below */
+    int groups;         /* sizes of window */
     bool has_theta;     /* `theta` fixes the θ for recognising */
     bool planned;
 } ncg_learner;
+
+/* Whether a key, or its value, is one that the plan's rules do not know. */
+bool ncg_learning_needs_graph(const ncg_description_entry *entry);
 
 /* Reads `learning`, and that rule's keys. */
 void ncg_read_learning(ncg_description *description, ncg_learner learner, ncg_learning *learning);

@@ -4,9 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-/* Far past what learning gives, and small enough that no sum overflows a float. */
-static const float LARGEST_WEIGHT = 1e18F;
-
 int ncg_network_weights(const ncg_network *network, ncg_weights arrays[NCG_MAX_WEIGHT_ARRAYS])
 {
     const ncg_plan *plan = &network->plan;
@@ -28,13 +25,20 @@ int ncg_network_weights(const ncg_network *network, ncg_weights arrays[NCG_MAX_W
 
 void ncg_network_clear_plane(ncg_network *network, int plane)
 {
-    int last = network->stage_count - 1;
-    const ncg_stage *stage = &network->stages[last];
-    size_t connections = ncg_plan_connections(&network->plan, ncg_stage_filter(network, last));
-    memset(stage->a + (size_t)plane * connections, 0, connections * sizeof(float));
-    if (stage->b) {
-        stage->b[plane] = 0;
+    ncg_level *level = &network->hierarchy.levels[ncg_last_filter(&network->hierarchy)];
+    ncg_s_cells *filter = &level->filter;
+    if (!ncg_level_learns(level)) {
+        return;
     }
+    if (filter->b) {
+        filter->b[plane] = 0;
+    }
+    const ncg_s_bank *bank = filter->banks;
+    for (; plane >= bank->planes; bank++) {
+        plane -= bank->planes;
+    }
+    size_t connections = ncg_connections(level, bank);
+    memset(bank->a + (size_t)plane * connections, 0, connections * sizeof(float));
 }
 
 void ncg_network_release(ncg_network *network)
@@ -48,12 +52,12 @@ static const char *plane_fault(const ncg_stage *stage, int plane, size_t connect
     const float *a = stage->a + (size_t)plane * connections;
     bool sound = true;
     for (size_t i = 0; i < connections; i++) {
-        sound &= fabsf(a[i]) <= LARGEST_WEIGHT;
+        sound &= fabsf(a[i]) <= NCG_LARGEST_WEIGHT;
     }
     if (!sound) {
         return "a weight-a that is NaN, infinite or too large";
     }
-    if (stage->b && !(stage->b[plane] >= 0 && stage->b[plane] <= LARGEST_WEIGHT)) {
+    if (stage->b && !(stage->b[plane] >= 0 && stage->b[plane] <= NCG_LARGEST_WEIGHT)) {
         return "a weight-b that is NaN, negative or too large";
     }
     if (stage->b && !(stage->theta[plane] > 0 && stage->theta[plane] < 1)) {

@@ -1,29 +1,9 @@
-/* A network: its description compiled to a plan, how each part learns, and its weights. */
+/* A network: its description, read as a hierarchy with its weights, and if it fits one, its plan.
+ */
 #ifndef NCG_NETWORK_NETWORK_H
 #define NCG_NETWORK_NETWORK_H
 
-#include "base/memory.h"
-#include "kernels/neocognitron/plan.h"
-
-enum {
-    NCG_MAX_LAYER_CELLS = 1 << 20,
-    NCG_MAX_WEIGHTS = 1 << 24,
-    NCG_MAX_FEATURES = 1 << 15, /* in the last layer */
-};
-
-/* The chapter's rule, for divisive S-cells. */
-typedef struct {
-    float rate;       /* q */
-    bool centre_only; /* learn from the centre column alone */
-    float active;     /* the share of cells that the recognition θ leaves answering */
-} ncg_seed_cells;
-
-/* Competition among whitened windows, for subtractive S-cells. With no samples, they learn nothing
- * and keep random weights. */
-typedef struct {
-    int samples, rounds;
-    float ridge;
-} ncg_whitened_windows;
+#include "neocog/network/hierarchy.h"
 
 typedef struct {
     int filter;           /* the S-layer; its V-layer is before it and its C-layer after */
@@ -34,35 +14,25 @@ typedef struct {
     };
 } ncg_stage;
 
-/* One of the small changes of pose under which each picture is enrolled. */
-typedef struct {
-    float dx, dy, zoom, angle, yaw, pitch;
-} ncg_move;
-
-enum { NCG_MAX_MOVES = 12, NCG_MAX_WHITENED_RANK = 1024 };
-
-/* How the cosine read-out is fitted. */
-typedef struct {
-    int rank;     /* the most directions to whiten */
-    float lambda; /* as a share of a view's mean squared distance from its person's mean */
-    float ridge;  /* the smaller, the further a template turns from the other people */
-    bool mirror;
-    int move_count;
-    ncg_move moves[NCG_MAX_MOVES];
-} ncg_enrolment;
-
 typedef struct {
     ncg_arena arena; /* holds all that is pointed to */
     const char *text;
     const char *name;
+    ncg_hierarchy hierarchy;
+    ncg_readout_kind readout; /* none, for a classifier that the plan lacks */
+
+    /* The rest is zeros unless the hierarchy is planned. The two share their weights. */
     ncg_plan plan;
     int stage_count;
     ncg_stage stages[NCG_MAX_STAGES];
     float *mix; /* the plan's, writable; NULL without that layer */
     float mix_ridge;
-    ncg_readout_kind readout;
-    ncg_enrolment enrolment; /* for the cosine read-out; else zeros */
 } ncg_network;
+
+static inline bool ncg_runs_on_graph(const ncg_network *network)
+{
+    return network->hierarchy.level_count > 0 && !network->hierarchy.planned;
+}
 
 /* Adds the text of a built-in description, or of a file, to an empty buffer. */
 neocog_status ncg_read_description(const char *name, ncg_buffer *text, ncg_error *error);
@@ -94,12 +64,7 @@ static inline size_t ncg_layer_weights(const ncg_plan *plan, const ncg_layer *la
     return (size_t)layer->planes * ncg_plan_connections(plan, layer);
 }
 
-/* The network's learned arrays in a fixed order: each stage's a, b and θ, then the mix. */
-typedef struct {
-    float *values;
-    size_t count;
-} ncg_weights;
-
+/* A planned network's learned arrays in a fixed order: each stage's a, b and θ, then the mix. */
 enum { NCG_MAX_WEIGHT_ARRAYS = 3 * NCG_MAX_STAGES + 1 };
 int ncg_network_weights(const ncg_network *network, ncg_weights arrays[NCG_MAX_WEIGHT_ARRAYS]);
 

@@ -6,6 +6,7 @@
 #include "neocog/context/context.h"
 #include "neocog/dataset/name.h"
 #include "neocog/fetch/fetch.h"
+#include "neocog/gallery/classifiers.h"
 #include "neocog/parts/pictures.h"
 #include "neocog/picture/gpu_jpeg.h"
 #include "neocog/tags/xmp.h"
@@ -30,6 +31,15 @@ static void list_unicode(neocog_part_fn callback, void *user)
     neocog_part part = {.kind = "library", .name = "utf8proc"};
     part.available = ncg_load_unicode(&error) == NEOCOG_OK;
     part.detail = part.available ? "makes one name of the two spellings of an accent" : error.text;
+    callback(user, &part);
+}
+
+static void list_svm(neocog_part_fn callback, void *user)
+{
+    ncg_error error;
+    neocog_part part = {.kind = "library", .name = "liblinear"};
+    part.available = ncg_load_svm(&error) == NEOCOG_OK;
+    part.detail = part.available ? "fits the read-out `kind = svm`" : error.text;
     callback(user, &part);
 }
 
@@ -85,6 +95,7 @@ void neocog_list_parts(const char *kind, neocog_part_fn callback, void *user)
     if (!kind || strcmp(kind, "library") == 0) {
         list_algebra(callback, user);
         list_unicode(callback, user);
+        list_svm(callback, user);
         list_downloader(callback, user);
         list_database(callback, user);
         list_nvjpeg(callback, user);

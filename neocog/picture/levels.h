@@ -27,7 +27,7 @@ static inline void ncg_expect_levels(ncg_levels *levels, double black, double wh
     }
 }
 
-static inline uint8_t ncg_level(ncg_levels *levels, double sample)
+static inline uint8_t ncg_byte_level(ncg_levels *levels, double sample)
 {
     if (!isfinite(sample)) {
         return sample > 0 ? 255 : 0;

@@ -200,11 +200,30 @@ static neocog_status follow_options(neocog_context *context, const neocog_read_o
     return NEOCOG_OK;
 }
 
+static neocog_status take_whole(neocog_context *context, const neocog_read_options *options,
+                                const ncg_cropping *wanted, ncg_cropping *cropping,
+                                ncg_cropping *remembered)
+{
+    *cropping = (ncg_cropping){NEOCOG_FACES_WHOLE, .frame = wanted->frame};
+    if (remembered) {
+        *remembered = *cropping;
+    }
+    if (options->faces == NEOCOG_FACES_DETECT || (options->detector && options->detector[0])) {
+        return ncg_fail(&context->error, NEOCOG_ERROR_ARGUMENT,
+                        "a network with an [input] takes each picture whole; leave out --faces "
+                        "detect and --detector, or cut the faces out first with `crop`");
+    }
+    return NEOCOG_OK;
+}
+
 neocog_status ncg_choose_rule(neocog_context *context, const neocog_read_options *options,
                               const ncg_cropping *wanted, ncg_preview *preview, ncg_crop_rule *rule,
                               ncg_cropping *remembered)
 {
     ncg_cropping *cropping = &rule->cropping;
+    if (wanted && wanted->frame.whole) {
+        return take_whole(context, options, wanted, cropping, remembered);
+    }
     if (options->like) {
         follow_model(options->like, rule);
     } else {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "neocog/context/context.h"
+#include "neocog/model/cells.h"
 #include "neocog/model/embed.h"
 #include "neocog/model/vectors.h"
 
@@ -21,6 +22,10 @@ static neocog_status embed(neocog_context *context, const void *network, const u
 ncg_embedder ncg_naming_embedder(const ncg_namer *namer)
 {
     const ncg_face_network *network = namer->network;
+    if (namer->model && ncg_model_is_graph(namer->model)) {
+        return (ncg_embedder){ncg_features_of_cuttings, namer->model,
+                              neocog_model_features(namer->model)};
+    }
     if (network && namer->model) {
         return (ncg_embedder){embed_probes, namer->model, 2 * network->features};
     }
@@ -100,12 +105,12 @@ static neocog_status gather_crops(ncg_namer *self, const ncg_chunk *chunks, size
 /* It goes by the items, for a chunk that ends in a failure may have faces without vectors. */
 static neocog_status name_vectors(ncg_namer *self, const ncg_chunk *chunks, size_t count)
 {
-    size_t features = self->network->features;
+    size_t features = neocog_model_features(self->model);
     self->vectors.size = self->qualities.size = 0;
     for (const ncg_chunk *chunk = chunks; chunk < chunks + count; chunk++) {
         for (const ncg_item *item = chunk->items; item < chunk->items + chunk->count; item++) {
             for (size_t i = item->first_face; i < item->first_face + item->face_count; i++) {
-                const float *probe = ncg_chunk_vector(chunk, i) + features;
+                const float *probe = ncg_chunk_vector(chunk, i) + chunk->vector_length - features;
                 ncg_buffer_add(&self->vectors, probe, features * sizeof *probe);
                 ncg_buffer_add(&self->qualities, &ncg_chunk_face(chunk, i)->quality, sizeof(float));
             }
@@ -126,7 +131,7 @@ static neocog_status name_vectors(ncg_namer *self, const ncg_chunk *chunks, size
 neocog_status ncg_name_chunks(ncg_namer *namer, const ncg_chunk *chunks, size_t count,
                               size_t remaining)
 {
-    if (namer->model && namer->network) {
+    if (namer->model && !neocog_model_takes_crops(namer->model)) {
         return name_vectors(namer, chunks, count);
     }
     neocog_crops crops;
@@ -151,7 +156,7 @@ static void take_answer(ncg_namer *self, bool with_features, neocog_face *face)
     ncg_give_candidates(face,
                         (const neocog_candidate *)self->candidates.data + index * self->match.top,
                         self->match.top);
-    if (with_features && !self->network) {
+    if (with_features && neocog_model_takes_crops(self->model)) {
         face->vector_length = neocog_model_features(self->model);
         face->vector = (const float *)self->vectors.data + index * face->vector_length;
     }
@@ -160,18 +165,18 @@ static void take_answer(ncg_namer *self, bool with_features, neocog_face *face)
 /* False without memory. */
 static bool take_picture(ncg_namer *self, ncg_cut_faces cut, size_t index, neocog_face *face)
 {
-    if (!self->network) {
-        face->crop = cut.pictures + index * NEOCOG_CROP_BYTES;
-        face->aligned = (neocog_picture){face->crop, NEOCOG_SIDE, NEOCOG_SIDE, 1};
-        return true;
-    }
     if (cut.vectors) {
-        face->vector_length = self->network->features;
-        face->vector = cut.vectors + index * ncg_naming_embedder(self).length;
+        size_t length = ncg_naming_embedder(self).length;
+        face->vector_length = self->network ? self->network->features : length;
+        face->vector = cut.vectors + index * length;
+    }
+    face->aligned = ncg_frame_picture(&self->frame, cut.pictures, index);
+    if (!self->network && !self->frame.whole) {
+        face->crop = face->aligned.pixels;
+        return true;
     }
     uint8_t *crop = self->crops.data + index * NEOCOG_CROP_BYTES;
     face->crop = crop;
-    face->aligned = ncg_aligned_at(self->network, cut.pictures, index);
     return ncg_shrink_face(face->aligned, NEOCOG_SIDE, 1, crop);
 }
 
@@ -198,7 +203,8 @@ static void name_each_once(neocog_face *faces, size_t count)
 
 neocog_status ncg_named_faces(ncg_namer *namer, ncg_cut_faces cut, neocog_result *result)
 {
-    if (namer->network && !ncg_buffer_reserve(&namer->crops, cut.count * NEOCOG_CROP_BYTES)) {
+    if ((namer->network || namer->frame.whole) &&
+        !ncg_buffer_reserve(&namer->crops, cut.count * NEOCOG_CROP_BYTES)) {
         return ncg_fail_memory(&namer->context->error);
     }
     neocog_face *faces = (neocog_face *)namer->faces.data;

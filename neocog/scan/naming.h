@@ -10,7 +10,8 @@
 typedef struct {
     neocog_context *context;
     const neocog_model *model;       /* NULL: the faces are only found */
-    const ncg_face_network *network; /* for which they are aligned; NULL for crops */
+    const ncg_face_network *network; /* for which they are aligned, or NULL */
+    ncg_frame frame;
     neocog_match_options match;
     bool with_features; /* vectors from a Neocognitron too, and from a network with no model */
     bool streaming;     /* each frame's answer is wanted at once */

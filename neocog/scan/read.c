@@ -74,8 +74,9 @@ static neocog_status add_crop(collector *self, const ncg_chunk *chunk, const ncg
                  "%s: %zu faces, of which the largest is taken; crop the picture if that is not %s",
                  name, item->face_count, entry->label);
     }
-    return neocog_faces_add(self->context, self->faces, ncg_chunk_crop_at(chunk, face),
-                            entry->label, name);
+    neocog_picture picture = ncg_frame_picture(&self->faces->cropping.frame, chunk->crops, face);
+    ncg_sample sample = {picture.pixels, .width = picture.width};
+    return ncg_faces_add_sample(self->context, self->faces, &sample, entry->label, name);
 }
 
 /* Unless the list says which, every face is added: one is chosen once all the photos are read. */
@@ -163,11 +164,11 @@ static neocog_status collect_all(collector *self, ncg_feed *feed,
     ncg_read_options(&job.read, sizeof job.read, options);
     ncg_cropping wanted;
     NCG_TRY(ncg_face_network_for(context, &job.read, &faces->network, &wanted));
+    job.wanted = &wanted;
     if (!faces->network) {
         return ncg_run_pipeline(context, &job);
     }
     NCG_TRY(ncg_face_network_load(context, faces->network));
-    job.wanted = &wanted;
     job.embedder = (ncg_embedder){embed_both_ways, faces->network, faces->network->features};
     NCG_TRY(ncg_run_pipeline(context, &job));
     return ncg_choose_faces(context, faces, (const ncg_contender *)self->contenders.data);

@@ -58,8 +58,10 @@ static neocog_status start_scan(scanner *self, neocog_context *context, const ne
                         "a scan needs a callback, `share` below `shares`, `top` from 0 up, and "
                         "`videos` a mode");
     }
-    if (model && !ncg_same_face_network(ncg_model_face_network(model),
-                                        ncg_model_face_network(self->read.like))) {
+    if (model && (!ncg_same_face_network(ncg_model_face_network(model),
+                                         ncg_model_face_network(self->read.like)) ||
+                  !ncg_take_alike(&ncg_model_cropping(model)->frame,
+                                  &ncg_model_cropping(self->read.like)->frame))) {
         return ncg_fail(&context->error, NEOCOG_ERROR_ARGUMENT,
                         "`like` frames faces for another network than the model's; leave it out");
     }
@@ -160,6 +162,7 @@ static neocog_status scan_feed(scanner *self, ncg_feed *feed)
     ncg_cropping wanted;
     NCG_TRY(ncg_face_network_for(self->context, &self->read, &network, &wanted));
     self->namer.network = network;
+    self->namer.frame = wanted.frame;
     ncg_pipeline_job job = {.feed = feed,
                             .read = self->read,
                             .share = self->share,
@@ -167,11 +170,11 @@ static neocog_status scan_feed(scanner *self, ncg_feed *feed)
                             .task = task_of(self),
                             .consume = name_batch,
                             .user = self,
-                            .wanted = network ? &wanted : NULL,
+                            .wanted = &wanted,
                             .embedder = ncg_naming_embedder(&self->namer)};
     /* Missing weights are told of before any picture is read. */
     neocog_status status =
-        job.embedder.run
+        network && job.embedder.run
             ? ncg_face_network_load(self->context, model ? ncg_model_face_network(model) : network)
             : NEOCOG_OK;
     if (status == NEOCOG_OK) {
@@ -184,7 +187,8 @@ static neocog_status scan_feed(scanner *self, ncg_feed *feed)
 
 static bool takes_crops(const scanner *self)
 {
-    return self->read.like ? !ncg_model_face_network(self->read.like) : !self->read.network;
+    const neocog_model *model = self->namer.model ? self->namer.model : self->read.like;
+    return model ? neocog_model_takes_crops(model) : !self->read.network;
 }
 
 /* Whether the images are crops already, one after another in one kind of memory. */

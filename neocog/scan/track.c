@@ -61,6 +61,11 @@ double ncg_track_affinity(const ncg_track *track, const ncg_namer *namer, const 
 {
     double overlap = ncg_box_overlap(track->last_box, face->box);
     size_t length = face->vector_length;
+    /* A classifier's features do not say whether two frames show one thing, so each stands alone.
+     */
+    if (namer->frame.whole || (namer->model && ncg_model_is_graph(namer->model))) {
+        return 0;
+    }
     if (length == 0) {
         return overlap - LEAST_OVERLAP;
     }
@@ -96,6 +101,10 @@ static void average(ncg_track *track)
 {
     size_t length = track->face.vector_length;
     float *mean = (float *)track->face.vector;
+    if (track->kept == 1) {
+        memcpy(mean, track->vectors, length * sizeof *mean);
+        return;
+    }
     for (size_t i = 0; i < length; i++) {
         mean[i] = 0;
         for (size_t kept = 0; kept < track->kept; kept++) {
@@ -169,7 +178,7 @@ static neocog_status name_track(ncg_track *track, const ncg_namer *namer)
     if (!best) {
         return ncg_fail_memory(&namer->context->error);
     }
-    NCG_TRY(namer->network
+    NCG_TRY(!neocog_model_takes_crops(namer->model)
                 ? neocog_recognize_vectors(namer->context, namer->model,
                                            (neocog_vectors){face->vector, 1, &face->quality},
                                            &namer->match, &face->person, best)

@@ -45,6 +45,9 @@ static void put_faces(writer *self, const neocog_faces *faces)
     }
     put_count(self, faces->count);
     put(self, faces->persons.data, faces->persons.size);
+    for (size_t i = 0; ncg_faces_vary(faces) && i < faces->count; i++) {
+        put_count(self, (size_t)neocog_faces_picture(faces, i).width);
+    }
     put(self, faces->pixels.data, faces->pixels.size);
     /* These three are empty for a Neocognitron. */
     put(self, faces->ids.data, faces->ids.size);
@@ -110,13 +113,43 @@ static void put_version1(writer *self, const neocog_model *model)
     put_gallery(self, model);
 }
 
-static void put_set(writer *self, const neocog_faces *faces)
+static void put_levels(writer *self, const ncg_hierarchy *hierarchy)
 {
-    neocog_picture shape = ncg_faces_shape(faces);
+    for (const ncg_level *level = hierarchy->levels;
+         level < hierarchy->levels + hierarchy->level_count; level++) {
+        ncg_weights arrays[NCG_MAX_LEVEL_ARRAYS];
+        int count = ncg_level_weights(level, arrays);
+        if (count > 0) {
+            put_count(self, (size_t)level->planes);
+        }
+        for (int i = 0; i < count; i++) {
+            put(self, arrays[i].values, arrays[i].count * sizeof(float));
+        }
+    }
+}
+
+static void put_classifier(writer *self, const ncg_class_readout *classifier)
+{
+    size_t row = classifier->features * sizeof(float);
+    if (classifier->kind == NCG_BY_BOOSTING) {
+        put(self, classifier->stumps, classifier->classes * classifier->rounds * sizeof(ncg_stump));
+    } else if (classifier->kind == NCG_BY_STRONGEST_PLANE) {
+        put(self, classifier->owner, classifier->features * sizeof(int32_t));
+    } else {
+        put(self, classifier->mean, row);
+        put(self, classifier->deviation, row);
+        put(self, classifier->weights, classifier->classes * row);
+        put(self, classifier->bias, classifier->classes * sizeof(float));
+    }
+}
+
+static void put_set(writer *self, const neocog_model *model, const neocog_faces *faces)
+{
+    neocog_picture shape = ncg_faces_shape(model->pictures);
     put_count(self, (size_t)shape.width);
     put_count(self, (size_t)shape.height);
     put_count(self, (size_t)shape.channels);
-    put_count(self, faces->network->features);
+    put_count(self, faces->network ? faces->network->features : 0);
     put_faces(self, faces);
 }
 
@@ -125,9 +158,13 @@ static void put_section(writer *self, const neocog_model *model, int section)
     const ncg_face_network *network = ncg_model_face_network(model);
     switch (section) {
     case NCG_NETWORK_SECTION:
-        put_text(self, network->text);
+        put_text(self, model->network.text);
         break;
     case NCG_WEIGHTS_SECTION:
+        if (!network) {
+            put_levels(self, &model->network.hierarchy);
+            break;
+        }
         put_text(self, network->hash.text);
         put_text(self, network->path);
         put_count(self, network->features);
@@ -137,12 +174,16 @@ static void put_section(writer *self, const neocog_model *model, int section)
         put_count(self, (size_t)model->pictures->cropping.search);
         break;
     case NCG_PEOPLE_SECTION:
-        put_set(self, model->pictures);
+        put_set(self, model, model->pictures);
         break;
     case NCG_BACKGROUND_SECTION:
-        put_set(self, model->background);
+        put_set(self, model, model->background);
         break;
     default:
+        if (!network) {
+            put_classifier(self, &model->classifier);
+            break;
+        }
         put(self, model->gallery.directions,
             (size_t)model->pictures->people * network->features * sizeof(float));
     }
@@ -172,7 +213,7 @@ neocog_status neocog_model_save(neocog_context *context, const neocog_model *mod
         return ncg_fail(error, NEOCOG_ERROR_ARGUMENT, "saving needs a model and a path");
     }
     /* The earliest version that can hold it, so that earlier programs read what they can. */
-    writer self = {.header.version = ncg_model_face_network(model) ? 2 : 1};
+    writer self = {.header.version = neocog_model_takes_crops(model) ? 1 : 2};
     memcpy(self.header.magic, NCG_MODEL_MAGIC, sizeof self.header.magic);
     put_body(&self, model);
     ncg_output output;

@@ -54,14 +54,28 @@ const char *ncg_get_text(ncg_reader *self, size_t capacity)
     return text ? (const char *)text : "";
 }
 
-void ncg_get_floats(ncg_reader *self, float *values, size_t count)
+void ncg_get_floats_within(ncg_reader *self, float *values, size_t count, float largest)
 {
     ncg_get(self, values, count, sizeof *values);
     bool sound = true;
     for (size_t i = 0; i < count; i++) {
-        sound &= fabsf(values[i]) <= LARGEST_NUMBER;
+        sound &= fabsf(values[i]) <= largest;
     }
     ncg_require(self, sound, "a number is NaN, infinite or too large");
+}
+
+void ncg_get_floats(ncg_reader *self, float *values, size_t count)
+{
+    ncg_get_floats_within(self, values, count, LARGEST_NUMBER);
+}
+
+void ncg_get_owners(ncg_reader *self, int32_t *owner, size_t count, int32_t people)
+{
+    ncg_get(self, owner, count, sizeof *owner);
+    for (size_t i = 0; i < count; i++) {
+        ncg_require(self, owner[i] >= NEOCOG_NOBODY && owner[i] < people,
+                    "a plane stands for someone who is not there");
+    }
 }
 
 void ncg_get_halves(ncg_reader *self, uint16_t *values, size_t count)
@@ -126,6 +140,30 @@ static void get_measures(ncg_reader *self, measures *arrays, size_t features, nc
                 "a face's vector is NaN or too long");
 }
 
+static int get_width(ncg_reader *widths, const neocog_faces *faces)
+{
+    static const char bad_width[] = "a picture has a width that its network cannot take";
+    if (!ncg_faces_vary(faces)) {
+        return ncg_faces_shape(faces).width;
+    }
+    uint32_t width =
+        ncg_get_count(widths, (uint32_t)ncg_frame_widest(&faces->cropping.frame), bad_width);
+    ncg_require(widths, width > 0, bad_width);
+    return (int)width;
+}
+
+/* Of all the pictures together. */
+static size_t count_columns(ncg_reader *self, ncg_reader widths, const neocog_faces *faces,
+                            size_t count)
+{
+    size_t columns = 0;
+    for (size_t i = 0; i < count && !self->fault; i++) {
+        columns += (size_t)get_width(&widths, faces);
+        ncg_require(self, !widths.fault, widths.fault);
+    }
+    return columns;
+}
+
 neocog_status ncg_get_faces(ncg_reader *self, neocog_faces *faces, bool pictured, ncg_error *error)
 {
     int32_t people =
@@ -140,8 +178,10 @@ neocog_status ncg_get_faces(ncg_reader *self, neocog_faces *faces, bool pictured
     }
     size_t count = ncg_get_count(self, NCG_MAX_PICTURES, "it has more pictures than the limit");
     const uint8_t *persons = ncg_get_bytes(self, count, sizeof(int32_t));
-    size_t bytes = ncg_faces_picture_bytes(faces);
-    const uint8_t *pixels = get_array(self, count, bytes).next;
+    ncg_reader widths = get_array(self, count, ncg_faces_vary(faces) ? sizeof(uint32_t) : 0);
+    neocog_picture shape = ncg_faces_shape(faces);
+    size_t column = (size_t)shape.height * (size_t)shape.channels;
+    const uint8_t *pixels = get_array(self, count_columns(self, widths, faces, count), column).next;
     size_t features = faces->network ? faces->network->features : 0;
     measures arrays = {0};
     if (faces->network) {
@@ -155,7 +195,8 @@ neocog_status ncg_get_faces(ncg_reader *self, neocog_faces *faces, bool pictured
         memcpy(&person, persons + i * sizeof person, sizeof person);
         const char *source = ncg_get_text(self, SIZE_MAX);
         ncg_require(self, person >= 0 && person < people, "a picture is of nobody");
-        ncg_sample sample = {.pixels = pixels + i * bytes};
+        ncg_sample sample = {pixels, .width = get_width(&widths, faces)};
+        pixels += (size_t)sample.width * column;
         if (faces->network) {
             get_measures(self, &arrays, features, &sample);
         }

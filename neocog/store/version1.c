@@ -44,6 +44,7 @@ static neocog_status get_network(ncg_reader *self, const char *path, neocog_mode
     }
     NCG_TRY(compile(text, path, model, error));
     const ncg_network *network = &model->network;
+    ncg_require(self, network->hierarchy.planned, "its network is not one for version 1");
     for (int i = 0; i < network->stage_count; i++) {
         const ncg_stage *stage = &network->stages[i];
         const ncg_layer *filter = ncg_stage_filter(network, i);
@@ -65,12 +66,7 @@ static neocog_status get_owners(ncg_reader *self, neocog_model *model, ncg_error
 {
     size_t features = neocog_model_features(model);
     NCG_TRY(ncg_model_allocate_gallery(model, 0, error));
-    int32_t *owner = model->gallery.owner;
-    ncg_get(self, owner, features, sizeof *owner);
-    for (size_t i = 0; i < features; i++) {
-        ncg_require(self, owner[i] >= NEOCOG_NOBODY && owner[i] < model->pictures->people,
-                    "a plane stands for someone who is not there");
-    }
+    ncg_get_owners(self, model->gallery.owner, features, model->pictures->people);
     return NEOCOG_OK;
 }
 

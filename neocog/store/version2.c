@@ -48,11 +48,28 @@ static neocog_status get_weights(ncg_reader *self, ncg_face_network *network, nc
     return network->path ? NEOCOG_OK : ncg_fail_memory(error);
 }
 
+static neocog_status get_hierarchy(ncg_reader *weights, const char *text, const char *path,
+                                   neocog_model *model, ncg_error *error)
+{
+    neocog_status status = ncg_network_compile(&model->network, text, "its network", error);
+    if (status != NEOCOG_OK) {
+        return ncg_fail(error, status, "%s: %s", path, error->text);
+    }
+    ncg_require(weights, ncg_model_is_graph(model), "its network is one for version 1");
+    ncg_get_levels(weights, &model->network.hierarchy);
+    model->pictures->cropping.frame = model->background->cropping.frame =
+        ncg_hierarchy_frame(&model->network.hierarchy);
+    return ncg_finish_reading(weights, path, error);
+}
+
 static neocog_status get_network(ncg_reader sections[NCG_SECTIONS], const char *path,
                                  neocog_model *model, ncg_error *error)
 {
     const char *text = ncg_get_description(&sections[NCG_NETWORK_SECTION]);
     NCG_TRY(ncg_finish_reading(&sections[NCG_NETWORK_SECTION], path, error));
+    if (!ncg_describes_face_network(text)) {
+        return get_hierarchy(&sections[NCG_WEIGHTS_SECTION], text, path, model, error);
+    }
     ncg_face_network *network;
     neocog_status status = ncg_face_network_compile(text, "its network", &network, error);
     if (status != NEOCOG_OK) {
@@ -60,6 +77,7 @@ static neocog_status get_network(ncg_reader sections[NCG_SECTIONS], const char *
     }
     status = get_weights(&sections[NCG_WEIGHTS_SECTION], network, error);
     ncg_model_use_face_network(model, network);
+    model->pictures->cropping.frame = network->frame;
     ncg_face_network_free(network);
     NCG_TRY(status);
     return ncg_finish_reading(&sections[NCG_WEIGHTS_SECTION], path, error);
@@ -71,7 +89,6 @@ static neocog_status get_settings(ncg_reader *self, const char *path, neocog_mod
     ncg_get_settings(self, model);
     uint32_t search = ncg_get_count(self, UINT32_MAX, "");
     NCG_TRY(ncg_finish_reading(self, path, error));
-    model->pictures->cropping.frame = ncg_model_face_network(model)->frame;
     return ncg_set_search(model, search, path, error);
 }
 
@@ -80,7 +97,7 @@ static neocog_status get_set(ncg_reader *self, const char *path, neocog_faces *f
 {
     neocog_picture shape = ncg_faces_shape(faces);
     uint32_t wanted[] = {(uint32_t)shape.width, (uint32_t)shape.height, (uint32_t)shape.channels,
-                         (uint32_t)faces->network->features};
+                         faces->network ? (uint32_t)faces->network->features : 0};
     uint32_t stored[NCG_COUNT(wanted)] = {0};
     ncg_get(self, stored, NCG_COUNT(stored), sizeof *stored);
     ncg_require(self, memcmp(stored, wanted, sizeof wanted) == 0,
@@ -93,7 +110,20 @@ static neocog_status get_templates(ncg_reader *self, const char *path, neocog_mo
                                    ncg_error *error)
 {
     size_t features = neocog_model_features(model);
+    /* What is allocated below has at least so many bytes in the file. */
+    const ncg_enrolment *enrolment = &model->network.hierarchy.enrolment;
+    size_t each = enrolment->kind == NCG_BY_STRONGEST_PLANE ? 0
+                  : enrolment->kind == NCG_BY_BOOSTING      ? (size_t)enrolment->rounds
+                                                            : features;
+    if (each * (size_t)model->pictures->people > self->left) {
+        ncg_require(self, false, "it ends before its contents do");
+        return ncg_finish_reading(self, path, error);
+    }
     NCG_TRY(ncg_model_allocate_gallery(model, 0, error));
+    if (ncg_model_is_graph(model)) {
+        ncg_get_classifier(self, &model->classifier);
+        return ncg_finish_reading(self, path, error);
+    }
     for (size_t person = 0; person < (size_t)model->pictures->people; person++) {
         float *template = model->gallery.directions + person * features;
         ncg_get_floats(self, template, features);

@@ -61,7 +61,7 @@ static neocog_status learn(learner *self, neocog_crops crops, ncg_random *random
     int layer = ncg_plan_last(plan)->input;
     size_t planes = (size_t)plan->layers[layer].planes;
     size_t pictures = NCG_MIN(crops.count, PICTURES);
-    ncg_warps views = ncg_views(&self->network->enrolment, &self->arena);
+    ncg_warps views = ncg_views(&self->network->hierarchy.enrolment, &self->arena);
     size_t *order = NCG_TAKE(&self->arena, size_t, crops.count);
     uint8_t *batch = ncg_arena_take(&self->arena, views.count, NEOCOG_CROP_BYTES);
     ncg_matrix cells =

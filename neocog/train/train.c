@@ -3,10 +3,12 @@
 #include <math.h>
 #include <string.h>
 
+#include "neocog/gallery/classifiers.h"
 #include "neocog/gallery/nearest_mean.h"
 #include "neocog/gallery/readout.h"
 #include "neocog/model/vectors.h"
 #include "neocog/train/learners.h"
+#include "neocog/train/levels.h"
 
 enum { BACKGROUND_PICTURES = 500, BACKGROUND_EACH = 10 };
 static const double DEFAULT_FALSE_ACCEPT = 0.01;
@@ -28,6 +30,19 @@ static neocog_status learn_stages(neocog_context *context, neocog_model *model)
     return network->mix ? ncg_learn_mix(context, network, crops, &random) : NEOCOG_OK;
 }
 
+static neocog_status learn_levels(neocog_context *context, neocog_model *model)
+{
+    ncg_hierarchy *hierarchy = &model->network.hierarchy;
+    ncg_random random = {model->seed};
+    neocog_expect(context, model->pictures->count);
+    for (int level = 0; level < hierarchy->level_count; level++) {
+        if (ncg_level_learns(&hierarchy->levels[level])) {
+            NCG_TRY(ncg_learn_level(context, hierarchy, level, model->pictures, &random));
+        }
+    }
+    return NEOCOG_OK;
+}
+
 static neocog_status keep_background(neocog_context *context, neocog_model *model,
                                      const neocog_faces *strangers, size_t *kept)
 {
@@ -36,12 +51,13 @@ static neocog_status keep_background(neocog_context *context, neocog_model *mode
         if (neocog_model_find(model, name) != NEOCOG_NOBODY) {
             ncg_warn(context, "%s is both enrolled and among the strangers, and counts as enrolled",
                      name);
-            kept[person] = BACKGROUND_EACH;
+            kept[person] = BACKGROUND_PICTURES;
         }
     }
     neocog_faces *background = model->background;
+    size_t each = ncg_faces_are_whole(strangers) ? BACKGROUND_PICTURES : BACKGROUND_EACH;
     for (size_t i = 0; i < strangers->count && background->count < BACKGROUND_PICTURES; i++) {
-        if (kept[neocog_faces_person(strangers, i)]++ < BACKGROUND_EACH) {
+        if (kept[neocog_faces_person(strangers, i)]++ < each) {
             NCG_TRY(ncg_faces_keep(background, strangers, i, &context->error));
         }
     }
@@ -137,8 +153,18 @@ static neocog_status fit(neocog_context *context, neocog_model *model,
     if (ncg_model_face_network(model)) {
         return ncg_fit_nearest_mean(context, model, 0);
     }
+    if (model->network.hierarchy.enrolment.kind == NCG_BY_SVM) {
+        NCG_TRY(ncg_load_svm(&context->error));
+    }
     if (!options->from) {
-        NCG_TRY(learn_stages(context, model));
+        NCG_TRY((ncg_model_is_graph(model) ? learn_levels : learn_stages)(context, model));
+    }
+    if (model->network.readout == NCG_READOUT_NONE) {
+        /* Classes are not people: unless the user says otherwise, every picture is of one. */
+        if (options->false_accept == 0 && model->background->count == 0) {
+            model->thresholds.false_accept = 1;
+        }
+        return ncg_fit_classifier(context, model);
     }
     if (model->network.readout == NCG_READOUT_STRONGEST) {
         return ncg_fit_strongest(context, model, options->false_accept != 0);

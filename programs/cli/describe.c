@@ -65,11 +65,15 @@ static void put_network(const neocog_model *model, const char *planes)
     neocog_picture input = neocog_model_input(model);
     cli_json_put("weights", cli_string(weights));
     cli_json_put("features", cli_count(neocog_model_features(model)));
+    cli_json_put("readout", cli_string(neocog_model_readout(model)));
     if (weights) {
         cli_say("network    %s, pretrained: from %dx%d %s pixels to %zu numbers", name, input.width,
                 input.height, input.channels == 3 ? "colour" : "grey",
                 neocog_model_features(model));
         cli_say("weights    SHA-256 %s", weights);
+    } else if (!neocog_model_takes_crops(model)) {
+        cli_say("network    %s, with %s planes: %zu features, read out by %s", name, planes,
+                neocog_model_features(model), neocog_model_readout(model));
     } else {
         cli_say("network    %s, with %s planes", name, planes);
     }
@@ -107,7 +111,15 @@ void cli_put_model(const neocog_model *model, const char *path)
                 neocog_faces_people(strangers), kept, cli_plural(kept));
     }
     cli_say("threshold  %.3g: %s", (double)neocog_model_threshold(model), method);
-    if (mode == NEOCOG_FACES_DETECT || neocog_model_weights(model)) {
+    neocog_picture input = neocog_model_input(model);
+    if (neocog_model_takes_whole(model)) {
+        char width[32] = "any width";
+        if (input.width > 0) {
+            snprintf(width, sizeof width, "%d wide", input.width);
+        }
+        cli_say("pictures   taken whole, in %s, %d pixels high and %s",
+                input.channels == 3 ? "colour" : "grey", input.height, width);
+    } else if (mode == NEOCOG_FACES_DETECT || neocog_model_weights(model)) {
         cli_say("faces      %s: found by %s", face_mode_name(mode),
                 *detector ? detector : "the default cascade");
     } else {

@@ -8,7 +8,8 @@
 
 const cli_option cli_training_options[] = {
     {"network", CLI_TEXT, "NAME|FILE",
-     .help = "robust (the default), chapter, resnet29, sface, or a description's file"},
+     .help = "robust (the default), chapter, chapter-wide, hmax, digits, resnet29, sface, or a "
+             "description's file"},
     {"from", CLI_TEXT, "MODEL", .help = "keep that model's stages and redo the rest"},
     {"seed", CLI_INTEGER, "N", "the same seed gives the same model (default: 0)",
      .most = (double)UINT64_MAX},
@@ -21,8 +22,8 @@ const cli_option cli_training_options[] = {
 /* Reading the pictures may take minutes, so a slip in the name should not wait for that. */
 static bool check_network(const cli_session *session, const char *network)
 {
-    static const char *const built_in[] = {"robust", "chapter", "chapter-wide", "resnet29",
-                                           "sface"};
+    static const char *const built_in[] = {"robust", "chapter",  "chapter-wide", "hmax",
+                                           "digits", "resnet29", "sface"};
     if (!network || access(network, F_OK) == 0) {
         return true;
     }
@@ -35,7 +36,8 @@ static bool check_network(const cli_session *session, const char *network)
     }
     cli_misuse(session, "%s: no such network or file; %s%s%s", network,
                suggestion.nearest ? "did you mean "
-                                  : "give robust, chapter, resnet29, sface or a description's path",
+                                  : "give robust, chapter, chapter-wide, hmax, digits, resnet29, "
+                                    "sface or a description's path",
                suggestion.nearest ? suggestion.nearest : "", suggestion.nearest ? "?" : "");
     return false;
 }
@@ -65,7 +67,10 @@ bool cli_training_read(cli_session *session, const char *data, cli_training *tra
     const char *strangers = cli_text(session, "strangers");
     neocog_read_options read = cli_read_options(session);
     read.network = options->network;
-    read.like = from && neocog_model_weights(options->from) ? options->from : NULL;
+    read.like =
+        from && (neocog_model_weights(options->from) || neocog_model_takes_whole(options->from))
+            ? options->from
+            : NULL;
     neocog_read_options unnamed = read;
     unnamed.labels = NEOCOG_LABELS_OPTIONAL;
     if ((strangers && !cli_ok(session, neocog_faces_read(session->context, strangers, &unnamed,

@@ -159,7 +159,7 @@ static void read_row(struct jpeg_decompress_struct *jpeg, uint8_t *row, ncg_leve
 #endif
     }
     for (size_t i = 0; jpeg->data_precision != 8 && i < samples; i++) {
-        row[i] = ncg_level(levels, jpeg->data_precision > 8 ? deep[i] : row[i]);
+        row[i] = ncg_byte_level(levels, jpeg->data_precision > 8 ? deep[i] : row[i]);
     }
 }
 

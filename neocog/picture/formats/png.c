@@ -46,7 +46,7 @@ static void read_bytes(png_structp png, png_bytep to, size_t count)
 static void narrow_row(uint8_t *row, size_t samples, ncg_levels *levels)
 {
     for (size_t i = 0; i < samples; i++) {
-        row[i] = ncg_level(levels, ncg_big_endian(row + 2 * i, 2));
+        row[i] = ncg_byte_level(levels, ncg_big_endian(row + 2 * i, 2));
     }
 }
 

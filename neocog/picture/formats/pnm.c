@@ -131,7 +131,7 @@ static neocog_status read_row(const ncg_pnm *pnm, const uint8_t *bytes, size_t s
         sample = pnm->bits ? !sample : sample;
         /* Any other largest value says how many bits are in use. */
         row[i] = pnm->maximum == UINT16_MAX
-                     ? ncg_level(&sink->levels, sample)
+                     ? ncg_byte_level(&sink->levels, sample)
                      : (uint8_t)((255 * sample + pnm->maximum / 2) / pnm->maximum);
     }
     *at += pnm->plain ? 0 : pnm->row_bytes;

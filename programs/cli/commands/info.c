@@ -46,7 +46,8 @@ static void put_layers(const neocog_model *model)
                     {"stage", cli_count((size_t)layer->stage)},
                     {"planes", cli_count((size_t)layer->planes)},
                     {"side", cli_count((size_t)layer->side)},
-                    {"window", layer->window > 0 ? cli_count((size_t)layer->window) : cli_null()});
+                    {"window", layer->window > 0 ? cli_count((size_t)layer->window) : cli_null()},
+                    {"scales", cli_count((size_t)layer->scales)});
     }
     cli_end_table();
 }
@@ -67,14 +68,14 @@ static void put_pictures(const neocog_model *model, bool strangers)
     cli_end_table();
 }
 
-/* A back end chooses its kernels when it first runs. A face network is not run, so that a model can
+/* A back end chooses its kernels when it first runs. A graph is not run, so that a model can
  * be described where its weights are missing. */
 static bool try_backend(const cli_session *session)
 {
     static const uint8_t blank[NEOCOG_CROP_BYTES];
     int32_t person;
     neocog_crops crops = {.pixels = blank, .count = 1};
-    return neocog_model_people(session->model) == 0 || neocog_model_weights(session->model) ||
+    return neocog_model_people(session->model) == 0 || !neocog_model_takes_crops(session->model) ||
            cli_ok(session,
                   neocog_recognize(session->context, session->model, crops, NULL, &person, NULL));
 }

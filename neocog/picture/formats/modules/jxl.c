@@ -100,7 +100,7 @@ static neocog_status give_rows(reader *self)
     for (size_t y = 0; y < self->info.ysize; y++) {
         uint8_t *row = self->pixels + y * self->stride;
         for (size_t i = 0; deep && i < samples; i++) {
-            row[i] = ncg_level(&sink->levels, ((const uint16_t *)row)[i]);
+            row[i] = ncg_byte_level(&sink->levels, ((const uint16_t *)row)[i]);
         }
         sink->row(sink, row, self->format.num_channels == 1 ? NEOCOG_GREY : NEOCOG_RGB);
     }

@@ -106,7 +106,7 @@ static uint8_t level_at(const layout *self, const uint8_t *row, size_t index, nc
         return row[index];
     }
     double sample = sample_at(self, row, index);
-    uint8_t level = ncg_level(levels, sample);
+    uint8_t level = ncg_byte_level(levels, sample);
     /* As libtiff has it, grey that fills 16 bits is its high byte. */
     bool high_byte = self->channels == 1 && levels->white == UINT16_MAX && !levels->refitted;
     return high_byte ? (uint8_t)((unsigned)sample >> 8) : level;
