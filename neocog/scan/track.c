@@ -1,6 +1,7 @@
-/* A face continues a track if it overlaps the track's last box and is like the track, or is very
- * like it wherever it is. Overlap alone would join two people across a cut. A wrong join costs a
- * name and a wrong break costs nothing, so "like" is stricter than for two photos. */
+/* A face continues a track if it is like the track and expected there: it overlaps the last box,
+ * and has no other name by itself than the last face had. Otherwise it must be very like the track.
+ * Overlap alone would join two people across a cut. A wrong join costs a name and a wrong break
+ * costs little, so "like" is stricter than for two photos. */
 #include "neocog/scan/track.h"
 
 #include <math.h>
@@ -17,7 +18,9 @@
 static const double LEAST_OVERLAP = 0.2;
 static const float GOOD_QUALITY = 0.5F;
 /* Above a face network's threshold, in its deviations; and what the poorest face is let off. */
-static const float LIKE = 0.5F, VERY_LIKE = 1.5F, POOR_ALLOWANCE = 2.5F;
+static const float LIKE = 1, VERY_LIKE = 2, POOR_ALLOWANCE = 3;
+/* For a Neocognitron: shares of the way from its threshold for pairs to 1. */
+static const float LIKE_SHARE = 0.1F, VERY_LIKE_SHARE = 0.5F;
 
 static size_t aligned_bytes(const neocog_face *face)
 {
@@ -32,6 +35,7 @@ ncg_track *ncg_track_new(const neocog_face *face, int32_t number, size_t frame, 
     }
     size_t length = face->vector_length;
     track->first = frame;
+    track->last_person = NEOCOG_NOBODY;
     track->face = (neocog_face){.crop = NCG_TAKE(&track->arena, uint8_t, NEOCOG_CROP_BYTES),
                                 .person = NEOCOG_NOBODY,
                                 .aligned = face->aligned,
@@ -57,6 +61,18 @@ void ncg_track_free(ncg_track *track)
     free(track);
 }
 
+static float needed_likeness(const ncg_namer *namer, bool expected, float quality)
+{
+    const ncg_face_network *network = namer->network;
+    if (!network) {
+        float same = namer->model->thresholds.pairs;
+        return same + (expected ? LIKE_SHARE : VERY_LIKE_SHARE) * (1 - same);
+    }
+    float poorness = fmaxf(1 - quality / GOOD_QUALITY, 0);
+    float deviations = expected ? LIKE - POOR_ALLOWANCE * poorness : VERY_LIKE;
+    return network->threshold + deviations * network->deviation;
+}
+
 double ncg_track_affinity(const ncg_track *track, const ncg_namer *namer, const neocog_face *face)
 {
     double overlap = ncg_box_overlap(track->last_box, face->box);
@@ -72,15 +88,10 @@ double ncg_track_affinity(const ncg_track *track, const ncg_namer *namer, const 
     float likeness =
         fmaxf(ncg_dot(face->vector, track->face.vector, length),
               ncg_dot(face->vector, track->vectors + NCG_BEST_FRAMES * length, length));
-    float needed;
-    if (namer->network) {
-        float poorness = fmaxf(1 - fminf(face->quality, track->face.quality) / GOOD_QUALITY, 0);
-        float deviations = overlap > LEAST_OVERLAP ? LIKE - POOR_ALLOWANCE * poorness : VERY_LIKE;
-        needed = namer->network->threshold + deviations * namer->network->deviation;
-    } else {
-        float same = namer->model->thresholds.pairs;
-        needed = overlap > LEAST_OVERLAP ? same : (1 + same) / 2;
-    }
+    bool named_apart = face->person != NEOCOG_NOBODY && track->last_person != NEOCOG_NOBODY &&
+                       face->person != track->last_person;
+    float needed = needed_likeness(namer, overlap > LEAST_OVERLAP && !named_apart,
+                                   fminf(face->quality, track->face.quality));
     return likeness > needed ? overlap + (likeness - needed) / (1 - needed) : 0;
 }
 
@@ -119,6 +130,7 @@ void ncg_track_add(ncg_track *track, const neocog_face *face, size_t frame, doub
     track->last = frame;
     track->last_time = time;
     track->last_box = face->box;
+    track->last_person = face->person != NEOCOG_NOBODY ? face->person : track->last_person;
     float merit = face->quality * face->confidence;
     size_t worst = 0;
     bool is_best = true;

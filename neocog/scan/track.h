@@ -11,6 +11,7 @@ typedef struct ncg_track {
     size_t first, last;     /* frames, counted from the video's first */
     double last_time;
     neocog_box last_box;
+    int32_t last_person; /* the latest name that one of its faces had by itself */
     bool closed;
     /* Its best face, with the track's number and times; once it is closed, with its name. */
     neocog_face face;

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <libavcodec/avcodec.h>
 #include <libavformat/avformat.h>
+#include <libavutil/parseutils.h>
 #include <libswscale/swscale.h>
 #include <math.h>
 #include <sys/stat.h>
@@ -159,6 +160,23 @@ static double seconds_of(const decoder *self, int64_t stamp)
     return (double)stamp * av_q2d(self->stream->time_base);
 }
 
+/* Of the pictures alone, where that can be told; else 0. Matroska has it as a tag. */
+static double stated_duration(const decoder *self)
+{
+    const AVDictionaryEntry *tag = av_dict_get(self->stream->metadata, "DURATION", NULL, 0);
+    int64_t microseconds = self->container->nb_streams == 1 ? self->container->duration : 0;
+    if (self->container->duration_estimation_method == AVFMT_DURATION_FROM_BITRATE) {
+        return 0;
+    }
+    if (self->stream->duration > 0) {
+        return seconds_of(self, self->stream->duration);
+    }
+    if (tag && av_parse_time(&microseconds, tag->value, 1) < 0) {
+        return 0;
+    }
+    return (double)microseconds / AV_TIME_BASE - self->origin;
+}
+
 static void find_timing(decoder *self, ncg_video_facts *facts)
 {
     const AVFormatContext *container = self->container;
@@ -167,12 +185,7 @@ static void find_timing(decoder *self, ncg_video_facts *facts)
     self->origin =
         container->start_time != AV_NOPTS_VALUE ? (double)container->start_time / AV_TIME_BASE : 0;
     self->last_time = self->last_end = -INFINITY;
-    if (container->duration_estimation_method != AVFMT_DURATION_FROM_BITRATE) {
-        facts->duration = self->stream->duration > 0   ? seconds_of(self, self->stream->duration)
-                          : container->nb_streams == 1 ? (double)container->duration / AV_TIME_BASE
-                                                       : 0;
-        facts->duration = fmin(fmax(facts->duration, 0), MAX_SECONDS);
-    }
+    facts->duration = fmin(fmax(stated_duration(self), 0), MAX_SECONDS);
 }
 
 /* Apple's is by the camera's clock, and the usual one in UTC. */

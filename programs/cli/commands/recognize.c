@@ -104,8 +104,9 @@ static int recognize_all(cli_session *session, cli_scan *scan, recognition *work
         putchar('\n');
         cli_say("%zu face%s: %zu named, %zu unknown.", work->faces, cli_plural(work->faces),
                 work->named, work->faces - work->named);
-        /* Apart from the results, so that every run writes the same. */
-        if (cli_flush()) {
+        /* Apart from the results, so that every run writes the same. Tracks hide how many frames
+         * there were. */
+        if (cli_flush() && !scan->options.tracks) {
             cli_print_speed(stderr, scan);
         }
     }
