@@ -33,7 +33,7 @@ refresh_loader = if [ -z "$(DESTDIR)" ] && [ "$$(id -u)" = 0 ]; then \
 install: all $(PROGRAMS)
 	$(INSTALL) -D -m 755 -t "$(DESTDIR)$(BINDIR)" $(PROGRAMS)
 	$(INSTALL) -D -m 644 -t "$(DESTDIR)$(INCLUDEDIR)" neocog/neocog.h neocog/neocog_graph.h \
-		neocog/neocog_album.h neocog/neocog_fetch.h neocog/neocog_serve.h
+		neocog/neocog_album.h neocog/neocog_classic.h neocog/neocog_fetch.h neocog/neocog_serve.h
 	$(INSTALL) -D -m 644 -t "$(DESTDIR)$(MANDIR)/man1" docs/neocog.1
 	$(INSTALL) -D -m 644 -t "$(DESTDIR)$(LIBDIR)" $(BUILD)/$(SHARED) $(BUILD)/libneocog.a
 	ln -sf $(SHARED) "$(DESTDIR)$(LIBDIR)/$(SONAME)"
@@ -49,6 +49,7 @@ uninstall:
 	rm -f "$(DESTDIR)$(BINDIR)/neocog" "$(DESTDIR)$(BINDIR)/neocog-mpi" \
 		"$(DESTDIR)$(INCLUDEDIR)/neocog_graph.h" "$(DESTDIR)$(INCLUDEDIR)/neocog_fetch.h" \
 		"$(DESTDIR)$(INCLUDEDIR)/neocog_album.h" "$(DESTDIR)$(INCLUDEDIR)/neocog_serve.h" \
+		"$(DESTDIR)$(INCLUDEDIR)/neocog_classic.h" \
 		"$(DESTDIR)$(INCLUDEDIR)/neocog.h" "$(DESTDIR)$(MANDIR)/man1/neocog.1" \
 		$(foreach file,$(SHARED) $(SONAME) libneocog.so libneocog.a pkgconfig/neocog.pc, \
 			"$(DESTDIR)$(LIBDIR)/$(file)")

@@ -4,11 +4,7 @@
 
 #include <math.h>
 
-#ifdef __CUDACC__
-#define NCG_ANYWHERE static inline __host__ __device__
-#else
-#define NCG_ANYWHERE static inline
-#endif
+#include "kernels/anywhere.h"
 
 typedef enum {
     NCG_IDENTITY,

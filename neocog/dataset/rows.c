@@ -140,6 +140,32 @@ static const char *closing_quote(const char *cell, const char *limit, char separ
     return NULL;
 }
 
+char *ncg_split_cell(const char **cursor, const char *limit, char separator, char **room,
+                     size_t *lines)
+{
+    const char *at = *cursor;
+    char *cell = *room;
+    char *to = cell;
+    const char *first = skip_blanks(at, separator);
+    const char *close = first < limit ? closing_quote(first, limit, separator) : NULL;
+    if (close) {
+        for (at = first + 1; at < close; at += *at == '"' ? 2 : 1) {
+            *lines += *at == '\n';
+            *to++ = *at;
+        }
+        at = skip_blanks(close + 1, separator);
+    }
+    while (at < limit && !ends_cell(*at, separator)) {
+        *to++ = *at++;
+    }
+    *to = '\0';
+    *cursor = at;
+    *room = to + 1;
+    /* No blank begins or ends with a visible ASCII character. */
+    bool bare = to > cell && (signed char)cell[0] > ' ' && (signed char)to[-1] > ' ';
+    return bare ? cell : ncg_trim_cell(cell);
+}
+
 void ncg_rows_split(const ncg_row_reader *rows, char separator, ncg_text_row *row)
 {
     const char *start = (const char *)rows->window.data + rows->at;
@@ -149,21 +175,7 @@ void ncg_rows_split(const ncg_row_reader *rows, char separator, ncg_text_row *ro
     row->count = 0;
     row->lines = 1;
     for (int column = 0;; column++, at++) {
-        char *cell = to;
-        const char *first = skip_blanks(at, separator);
-        const char *close = first < limit ? closing_quote(first, limit, separator) : NULL;
-        if (close) {
-            for (at = first + 1; at < close; at += *at == '"' ? 2 : 1) {
-                row->lines += *at == '\n';
-                *to++ = *at;
-            }
-            at = skip_blanks(close + 1, separator);
-        }
-        while (at < limit && !ends_cell(*at, separator)) {
-            *to++ = *at++;
-        }
-        *to++ = '\0';
-        cell = ncg_trim_cell(cell);
+        char *cell = ncg_split_cell(&at, limit, separator, &to, &row->lines);
         if (column < NCG_MAX_CELLS) {
             row->cells[column] = cell;
             row->count = *cell ? column + 1 : row->count;

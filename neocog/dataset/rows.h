@@ -31,6 +31,10 @@ neocog_status ncg_rows_load(ncg_row_reader *rows, bool *more, ncg_error *error);
 /* Splits the row that was loaded, which may be done again with another separator. With '\n' the
  * row is one cell. */
 void ncg_rows_split(const ncg_row_reader *rows, char separator, ncg_text_row *row);
+/* One cell, for rows of any length: copies it from *cursor to *room and returns it trimmed. The
+ * cursor stops at the separator or the line's end, and `lines` grows by the line ends in quotes. */
+char *ncg_split_cell(const char **cursor, const char *limit, char separator, char **room,
+                     size_t *lines);
 void ncg_rows_pass(ncg_row_reader *rows, const ncg_text_row *row);
 /* Drops blanks from both ends, in place, those that cannot be seen too. */
 char *ncg_trim_cell(char *cell);

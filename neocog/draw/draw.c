@@ -7,7 +7,7 @@
 
 enum { REPLACEMENT_CHARACTER = 0xfffd };
 
-static void blend(ncg_picture *picture, int x, int y, ncg_colour colour, int coverage)
+void ncg_blend_pixel(ncg_picture *picture, int x, int y, ncg_colour colour, int coverage)
 {
     uint8_t *pixel = ncg_picture_at(picture, x, y);
     const uint8_t channels[] = {colour.red, colour.green, colour.blue};
@@ -21,8 +21,8 @@ static void paint(ncg_picture *picture, neocog_box box, ncg_colour colour, const
 {
     for (int y = NCG_MAX(box.y, 0); y < NCG_MIN(box.y + box.height, picture->height); y++) {
         for (int x = NCG_MAX(box.x, 0); x < NCG_MIN(box.x + box.width, picture->width); x++) {
-            blend(picture, x, y, colour,
-                  glyph ? glyph->coverage[(y - box.y) * glyph->stride + x - box.x] : 255);
+            ncg_blend_pixel(picture, x, y, colour,
+                            glyph ? glyph->coverage[(y - box.y) * glyph->stride + x - box.x] : 255);
         }
     }
 }

@@ -11,6 +11,8 @@ typedef struct {
     uint8_t red, green, blue;
 } ncg_colour;
 
+/* One pixel, which must lie inside. `coverage` is from 0 to 255. */
+void ncg_blend_pixel(ncg_picture *picture, int x, int y, ncg_colour colour, int coverage);
 void ncg_fill(ncg_picture *picture, neocog_box box, ncg_colour colour);
 
 /* A font, and the system's others for the characters that it lacks. Start from all zeros. */

@@ -106,6 +106,7 @@ extern const cli_command cli_info;
 extern const cli_command cli_export;
 extern const cli_command cli_import;
 extern const cli_command cli_classify;
+extern const cli_command cli_classic;
 extern const cli_command cli_fetch;
 extern const cli_command cli_bench;
 

@@ -26,6 +26,7 @@ static const cli_command *const commands[] = {
     &cli_export,
     &cli_import,
     &cli_classify,
+    &cli_classic,
     &cli_fetch,
     &cli_bench,
     NULL,

@@ -1,0 +1,32 @@
+/* Each C file of this folder is compiled once for each instruction set. This gives it that set's
+ * vectors, and FOR_ISA() to name its table of loops; ../loops.h chooses among the tables. */
+#ifndef NCG_KERNELS_CLASSIC_CPU_VECTOR_TARGET_H
+#define NCG_KERNELS_CLASSIC_CPU_VECTOR_TARGET_H
+
+#if defined(NCG_FOR_AVX512)
+#include "kernels/vector/avx512.h"
+#define FOR_ISA(name) name##_avx512
+#elif defined(NCG_FOR_AVX2)
+#include "kernels/vector/avx2.h"
+#define FOR_ISA(name) name##_avx2
+#else
+#include "kernels/vector/portable.h"
+#define FOR_ISA(name) name##_portable
+#endif
+
+/* The first `count` lanes, which may be all of them. */
+INLINE vector load_up_to(const float *from, int count)
+{
+    return count >= LANES ? load(from) : load_first(from, count);
+}
+
+INLINE void store_up_to(float *to, vector value, int count)
+{
+    if (count >= LANES) {
+        store(to, value);
+    } else {
+        store_first(to, value, count);
+    }
+}
+
+#endif

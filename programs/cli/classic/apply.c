@@ -1,0 +1,74 @@
+#include <math.h>
+#include <stdlib.h>
+
+#include "programs/cli/classic/classic.h"
+
+static cli_value answer_at(const neocog_table *answers, size_t row, int column)
+{
+    const char *text = neocog_table_text(answers, row, column);
+    double number = neocog_table_number(answers, row, column);
+    if (text) {
+        return cli_string(text);
+    }
+    bool whole = number >= 0 && number < 0x1p53 && number == floor(number);
+    return whole ? cli_count((size_t)number) : cli_real(number, 6);
+}
+
+static int put_answers(const neocog_classic *network, const neocog_table *answers)
+{
+    int columns = neocog_table_columns(answers);
+    cli_field *fields = calloc((size_t)columns + 1, sizeof *fields);
+    if (!fields) {
+        return cli_out_of_memory();
+    }
+    cli_json_put("kind", cli_string(neocog_classic_kind(network)));
+    cli_begin_table("rows");
+    for (size_t row = 0; row < neocog_table_rows(answers); row++) {
+        fields[0] = (cli_field){"row", cli_count(row + 1)};
+        for (int i = 0; i < columns; i++) {
+            fields[i + 1] =
+                (cli_field){neocog_table_heading(answers, i), answer_at(answers, row, i)};
+        }
+        cli_put_row(fields, (size_t)columns + 1);
+    }
+    cli_end_table();
+    free(fields);
+    return CLI_DONE;
+}
+
+static int run(cli_session *session)
+{
+    neocog_classic *network = NULL;
+    neocog_table *table = NULL;
+    neocog_table *answers = NULL;
+    int code = CLI_FAILED;
+    if (cli_classic_check_outputs(session) &&
+        cli_ok(session, neocog_classic_load(session->context, session->operands[0], &network))) {
+        table = cli_classic_read_table(session, session->operands[1]);
+    }
+    if (table &&
+        cli_ok(session, neocog_classic_apply(session->context, network, table, &answers)) &&
+        cli_classic_write_outputs(session, network)) {
+        code = put_answers(network, answers);
+    }
+    neocog_table_free(answers);
+    neocog_table_free(table);
+    neocog_classic_free(network);
+    return code;
+}
+
+static const cli_option options[] = {{"plot", CLI_TEXT, "PNG", .help = "draw the network"}, {0}};
+
+const cli_command cli_classic_apply = {
+    .name = "classic apply",
+    .operands = "FILE TABLE",
+    .least_operands = 2,
+    .most_operands = 2,
+    .summary = "Apply a saved network to new rows",
+    .details =
+        "FILE is what --save wrote. The columns that the network learned from are found by "
+        "their headings, or without those by their places. Each row gets one row of answers.",
+    .example = "neocog classic apply digits.net new.csv --format csv",
+    .options = {options, cli_classic_table_options, cli_classic_backend_options},
+    .run = run,
+};

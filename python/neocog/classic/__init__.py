@@ -1,0 +1,30 @@
+"""The classic networks; see docs/classic.md. The estimators need scikit-learn, and the rest do not."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from neocog.classic._network import Network as Network
+from neocog.classic._network import Table as Table
+from neocog.classic._network import load as load
+from neocog.classic._network import read_table as read_table
+
+#: Each estimator's module, which is imported when it is first asked for.
+_ESTIMATORS = {
+    "Forecaster": "_mlp",
+    "PerceptronClassifier": "_mlp",
+    "PerceptronRegressor": "_mlp",
+}
+
+if TYPE_CHECKING:
+    from neocog.classic._mlp import Forecaster as Forecaster
+    from neocog.classic._mlp import PerceptronClassifier as PerceptronClassifier
+    from neocog.classic._mlp import PerceptronRegressor as PerceptronRegressor
+else:
+
+    def __getattr__(name: str) -> type:
+        if name not in _ESTIMATORS:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_ESTIMATORS[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return [*globals(), *_ESTIMATORS]
