@@ -72,7 +72,9 @@ def main() -> int:
     for name in arguments.networks or NETWORKS:
         for contest in import_module(f"classics.{name}").contests(arguments):
             rows = figures[contest.work] = measure(contest, arguments.rounds)
-            print(f"\n{contest.work}\n\n| | seconds | speed | {contest.result} |\n|---|---|---|---|")
+            print(
+                f"\n{contest.work}\n\n| | seconds | speed | {contest.result} |\n|---|---|---|---|"
+            )
             for row in rows:
                 print(
                     f"| {row['side']} | {row['seconds']:.4g} | {row['speed']:.3g}× | "

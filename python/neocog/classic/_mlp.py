@@ -144,9 +144,7 @@ class PerceptronRegressor(RegressorMixin, _Perceptron):  # type: ignore[misc]
 class Forecaster(_Perceptron):
     """`neocog classic forecast`, by default with 8-3-1. The parameters are PerceptronClassifier's."""
 
-    def fit(
-        self, X: ArrayLike, y: None = None, *, test: float = 0.2, levels: bool = False
-    ) -> Self:
+    def fit(self, X: ArrayLike, y: None = None, *, test: float = 0.2, levels: bool = False) -> Self:
         """Learns the series X. `mae_` and `naive_mae_` are the errors on its last `test` share."""
         series = check_array(X, dtype=FLOATS, ensure_2d=False)
         self._learn(lib.neocog_forecast_learn, series, "8-3-1", test=test, levels=levels)

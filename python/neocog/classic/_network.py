@@ -45,7 +45,9 @@ class Table:
     def texts(self, column: int) -> list[str]:
         """A column's cells as they are written, or the classes in a perceptron's answers."""
         in_range("column", column, 0, self.shape[1] - 1)
-        return [decoded(lib.neocog_table_text(self.handle, i, column)) for i in range(self.shape[0])]
+        return [
+            decoded(lib.neocog_table_text(self.handle, i, column)) for i in range(self.shape[0])
+        ]
 
 
 def read_table(
