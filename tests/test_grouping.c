@@ -155,6 +155,20 @@ START_TEST(each_person_is_a_group_and_strangers_stand_alone)
 }
 END_TEST
 
+START_TEST(two_tight_groups_stay_apart_but_either_joins_a_broad_one)
+{
+    point ana = somebody();
+    uint32_t one = add_faces(moved(ana, 0.04F), 15, 0.015F);
+    uint32_t other = add_faces(moved(ana, 0.04F), 15, 0.015F);
+    group();
+    ck_assert(are_a_group(one, 15) && are_a_group(other, 15));
+    add_faces(ana, 30, 0.05F);
+    set_fresh(true);
+    group();
+    ck_assert(are_a_group(0, 60));
+}
+END_TEST
+
 START_TEST(the_cuts_follow_the_networks_description)
 {
     add_faces(somebody(), 5, PHOTO);
@@ -414,6 +428,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, begin, end);
     tcase_add_test(tests, each_person_is_a_group_and_strangers_stand_alone);
+    tcase_add_test(tests, two_tight_groups_stay_apart_but_either_joins_a_broad_one);
     tcase_add_test(tests, the_cuts_follow_the_networks_description);
     tcase_add_test(tests, groups_keep_their_numbers);
     tcase_add_test(tests, faces_that_are_there_at_once_are_two_people);

@@ -18,8 +18,8 @@ enum {
     LOOK_BACK = 4,
 };
 
-/* The share of a reach by which two large clusters' means may differ. */
-static const float MEANS_APART = 0.33F;
+/* The mean distance between one person's faces from separate sittings, as a share of a reach. */
+static const float USUAL_SPREAD = 0.65F;
 
 ncg_linker ncg_linker_for(const ncg_pile *pile, ncg_arena *arena)
 {
@@ -197,9 +197,15 @@ static bool is_founded(const ncg_cluster *cluster)
     return cluster->sound > 1 || cluster->group;
 }
 
-/* The mean distance between two clusters must be within reach. Tight clusters of two people, each
- * from one sitting, can pass that. So their means must be close too: the closer, the better they
- * are known. */
+/* How much closer a cluster's faces lie to each other than one person's usually do. */
+static float excess_tightness(const ncg_cluster *cluster, float reach)
+{
+    float usual = USUAL_SPREAD * reach * (1 - 1 / cluster->weight);
+    return NCG_MAX(usual - (1 - cluster->tightness), 0);
+}
+
+/* Two people's clusters lie nearer on average if each is tight, as from one sitting. So what both
+ * lack in spread is added to their distance. */
 static float ratio_between(const ncg_linker *self, uint32_t root, uint32_t other_root)
 {
     const ncg_cluster *one = &self->clusters[root];
@@ -210,9 +216,8 @@ static float ratio_between(const ncg_linker *self, uint32_t root, uint32_t other
     float cosine = ncg_dot(sum_of(self, root), sum_of(self, other_root), self->pile->features) /
                    (one->weight * other->weight);
     float reach = (one->reach / one->weight + other->reach / other->weight) / 2;
-    float apart = (one->tightness + other->tightness) / 2 - cosine;
-    float noise = (1 / one->weight + 1 / other->weight) / 2;
-    return NCG_MAX(1 - cosine, apart / (MEANS_APART + noise)) / reach;
+    float lacking = NCG_MIN(excess_tightness(one, reach), excess_tightness(other, reach));
+    return (1 - cosine + lacking) / reach;
 }
 
 /* Returns whether the edge is done with. Its ends are two roots. */
