@@ -33,11 +33,6 @@ static void compile_filter(ncg_network *network, const ncg_level *level, int inp
     bool divisive = cells->output == NCG_S_DIVISIVE;
     ncg_stage *stage = &network->stages[network->stage_count++];
     *stage = (ncg_stage){plan->layer_count, cells->banks[0].a, cells->b, .theta = cells->theta};
-    if (divisive) {
-        stage->seed_cells = cells->learning.seed_cells;
-    } else {
-        stage->whitened_windows = cells->learning.whitened_windows;
-    }
     add_layer(plan, NCG_LAYER_FILTER, level, input)->filter =
         (ncg_filter){.output = divisive ? NCG_FILTER_DIVISIVE : NCG_FILTER_SUBTRACTIVE,
                      .inhibitor = stage->filter - 1,

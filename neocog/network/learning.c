@@ -2,11 +2,14 @@
 
 #include <string.h>
 
-enum { MAX_WHITENED_CONNECTIONS = 5000, MAX_WHITENED_VALUES = 1 << 27 };
+enum { MAX_WHITENED_CONNECTIONS = 5000, MAX_SAMPLED_VALUES = 1 << 27 };
 
 bool ncg_learning_needs_graph(const ncg_description_entry *entry)
 {
-    return strcmp(entry->key, "learning") == 0 && strcmp(entry->value, "imprint") == 0;
+    if (strcmp(entry->key, "learning") != 0) {
+        return strcmp(entry->key, "learning-theta") == 0;
+    }
+    return strcmp(entry->value, "imprint") == 0 || strcmp(entry->value, "competition") == 0;
 }
 
 static void read_seed_cells(ncg_description *description, ncg_learner learner, ncg_seed_cells *rule)
@@ -18,18 +21,30 @@ static void read_seed_cells(ncg_description *description, ncg_learner learner, n
     }
 }
 
-static void read_whitened_windows(ncg_description *description, ncg_learner learner,
-                                  ncg_whitened_windows *rule)
+static void read_competition(ncg_description *description, ncg_learner learner, bool whitened,
+                             ncg_competition *rule)
 {
     rule->samples = ncg_description_count(description, "samples", 1, 1000000);
     rule->rounds = ncg_description_count(description, "rounds", 0, 1000);
-    rule->ridge = (float)ncg_description_number(description, "ridge", 0.001, 1000);
-    if (learner.connections > MAX_WHITENED_CONNECTIONS ||
-        learner.connections * (size_t)rule->samples > MAX_WHITENED_VALUES) {
+    if (whitened) {
+        rule->ridge = (float)ncg_description_number(description, "ridge", 0.001, 1000);
+    }
+    if ((whitened && learner.connections > MAX_WHITENED_CONNECTIONS) ||
+        learner.connections * (size_t)rule->samples > MAX_SAMPLED_VALUES) {
         ncg_description_fault(description, NEOCOG_ERROR_LIMIT, "samples",
-                              "each cell has %zu connections, and this rule's limits are %d, and "
+                              "each cell has %zu connections, and this rule's limits are %d%s, and "
                               "%d for connections × samples; use a smaller window or fewer samples",
-                              learner.connections, MAX_WHITENED_CONNECTIONS, MAX_WHITENED_VALUES);
+                              learner.connections, MAX_WHITENED_CONNECTIONS,
+                              whitened ? "" : " with a `ridge`", MAX_SAMPLED_VALUES);
+    }
+}
+
+static void read_growth(ncg_description *description, ncg_learning *learning)
+{
+    learning->grows = ncg_description_has(description, "learning-theta");
+    if (learning->grows) {
+        learning->theta =
+            (float)ncg_description_number(description, "learning-theta", 0.001, 0.999);
     }
 }
 
@@ -50,12 +65,13 @@ static ncg_rule_kind read_kind(ncg_description *description, ncg_learner learner
     static const char *const names[] = {[NCG_LEARN_NOTHING] = "none",
                                         [NCG_LEARN_SEED_CELLS] = "seed-cells",
                                         [NCG_LEARN_WHITENED_WINDOWS] = "whitened-windows",
+                                        [NCG_LEARN_COMPETITION] = "competition",
                                         [NCG_LEARN_IMPRINT] = "imprint"};
     ncg_description_choice(description, "learning",
                            strcmp(learner.output, "divisive") == 0 ? "seed-cells"
                            : strcmp(learner.output, "distance") == 0
                                ? "imprint, none"
-                               : "whitened-windows, none, imprint");
+                               : "whitened-windows, none, imprint, competition");
     const char *name = ncg_description_text(description, "learning");
     size_t kind = NCG_COUNT(names) - 1;
     while (kind > 0 && strcmp(name, names[kind]) != 0) {
@@ -70,9 +86,18 @@ void ncg_read_learning(ncg_description *description, ncg_learner learner, ncg_le
     switch (learning->kind) {
     case NCG_LEARN_SEED_CELLS:
         read_seed_cells(description, learner, &learning->seed_cells);
+        read_growth(description, learning);
         break;
     case NCG_LEARN_WHITENED_WINDOWS:
-        read_whitened_windows(description, learner, &learning->whitened_windows);
+        read_competition(description, learner, true, &learning->competition);
+        break;
+    case NCG_LEARN_COMPETITION:
+        read_competition(description, learner, ncg_description_has(description, "ridge"),
+                         &learning->competition);
+        learning->competition.labels =
+            ncg_description_has(description, "labels") &&
+            ncg_description_choice(description, "labels", "no, yes") == 1;
+        read_growth(description, learning);
         break;
     case NCG_LEARN_IMPRINT:
         learning->scale = read_scale(description, learner);

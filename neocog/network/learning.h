@@ -8,6 +8,7 @@ typedef enum {
     NCG_LEARN_NOTHING, /* the weights are random, or fixed */
     NCG_LEARN_SEED_CELLS,
     NCG_LEARN_WHITENED_WINDOWS,
+    NCG_LEARN_COMPETITION,
     NCG_LEARN_IMPRINT
 } ncg_rule_kind;
 
@@ -15,22 +16,24 @@ typedef enum {
 typedef struct {
     float rate;       /* q */
     bool centre_only; /* learn from the centre column alone */
-    float active;     /* the share of cells that the recognition θ leaves answering */
+    float active; /* the share of cells that the recognition θ leaves answering; 0 if θ is fixed */
 } ncg_seed_cells;
 
-/* Competition among whitened windows, for subtractive S-cells. With no samples, they learn nothing
- * and keep random weights. */
+/* Competition among windows drawn at random, and `whitened-windows`, which is one form of it. With
+ * no samples, the planes learn nothing and keep random weights. */
 typedef struct {
     int samples, rounds;
-    float ridge;
-} ncg_whitened_windows;
+    float ridge; /* of the whitening; 0 for none */
+    bool labels; /* each plane belongs to a class */
+} ncg_competition;
 
 typedef struct {
     ncg_rule_kind kind;
-    bool grows; /* `planes` is the most that it may make */
+    bool grows;  /* `planes` is the most that it may make */
+    float theta; /* while it learns, if it grows; else 0 */
     union {
         ncg_seed_cells seed_cells;
-        ncg_whitened_windows whitened_windows;
+        ncg_competition competition;
         int scale; /* for imprinting: where patches are cut, from 1; 0 for every scale */
     };
 } ncg_learning;

@@ -8,10 +8,6 @@
 typedef struct {
     int filter;           /* the S-layer; its V-layer is before it and its C-layer after */
     float *a, *b, *theta; /* the plan's, writable; the last two only if it is divisive */
-    union {
-        ncg_seed_cells seed_cells;
-        ncg_whitened_windows whitened_windows;
-    };
 } ncg_stage;
 
 typedef struct {

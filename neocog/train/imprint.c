@@ -4,7 +4,7 @@
 
 #include "neocog/algebra/algebra.h"
 #include "neocog/model/probe.h"
-#include "neocog/train/levels.h"
+#include "neocog/train/learners.h"
 
 /* A blank window tells nothing, so the best of a few is taken if they all are. */
 enum { TRIES = 8 };

@@ -6,7 +6,10 @@
  *
  * The higher θ is, the more planes such a pass recruits. Bisection finds the highest that the
  * stage's planes suffice for. Recognition then uses another θ: the quantile of the likeness
- * Σa·x / (b·v) that leaves the description's share of cells `active`. */
+ * Σa·x / (b·v) that leaves the description's share of cells `active`.
+ *
+ * A description may fix either: `learning-theta`, at which one pass grows the planes that it needs,
+ * and `theta`. A picture with several scales counts as a face at each. */
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -34,16 +37,22 @@ typedef struct {
     int used;
 } weights;
 
+/* The columns of one face that compete. */
+typedef struct {
+    int count;
+    int *offsets; /* where each window begins */
+    float *v;
+} columns;
+
 typedef struct {
     neocog_context *context;
-    const ncg_layer *filter;
+    const ncg_level *level;
     const ncg_seed_cells *rule;
     const float *c;
     ncg_inputs inputs;
     size_t connections;
-    int columns, stride;
-    int *offsets; /* [columns]: where each window begins */
-    float *v;     /* [face][columns] */
+    int window, stride;
+    columns *faces;
     float *sums;  /* [columns][stride] */
     bool *silent; /* [columns] */
     int *seeds;   /* [planes]: a column, or NONE */
@@ -58,30 +67,25 @@ static int in_blocks(int planes)
     return (planes + NCG_SUMS_PLANE_BLOCK - 1) / NCG_SUMS_PLANE_BLOCK * NCG_SUMS_PLANE_BLOCK;
 }
 
-static const float *face_cells(const learner *self, size_t face)
-{
-    return self->inputs.cells + face * self->inputs.face_cells;
-}
-
 /* The input planes at one place, counted row by row, of a column's window. */
 static const float *x_at(const learner *self, size_t face, int column, int place)
 {
-    int window = self->filter->window;
-    int step = place / window * self->inputs.width + place % window;
-    return face_cells(self, face) + self->offsets[column] + step * self->inputs.planes;
+    const ncg_input_map *map = &self->inputs.maps[face];
+    return map->cells + self->faces[face].offsets[column] + place / self->window * map->row_stride +
+           place % self->window * self->inputs.planes;
 }
 
 static void measure_v(void *shared, size_t face, int worker)
 {
     (void)worker;
     learner *self = shared;
-    for (int column = 0; column < self->columns; column++) {
+    for (int column = 0; column < self->faces[face].count; column++) {
         double sum = 0;
-        for (int place = 0; place < self->filter->window * self->filter->window; place++) {
+        for (int place = 0; place < self->window * self->window; place++) {
             const float *x = x_at(self, face, column, place);
             sum += self->c[place] * ncg_dot(x, x, (size_t)self->inputs.planes);
         }
-        self->v[face * self->columns + column] = (float)sqrt(sum);
+        self->faces[face].v[column] = (float)sqrt(sum);
     }
 }
 
@@ -100,18 +104,18 @@ static void sum_columns(void *shared, size_t task, int worker)
 static void sum_face(learner *self, size_t face, int from)
 {
     int first = from - from % NCG_SUMS_PLANE_BLOCK;
-    self->windows = (ncg_windows){.x = face_cells(self, face),
-                                  .offsets = self->offsets,
-                                  .cells = self->columns,
-                                  .rows = self->filter->window,
-                                  .run = self->filter->window * self->inputs.planes,
-                                  .row_stride = self->inputs.width * self->inputs.planes,
+    self->windows = (ncg_windows){.x = self->inputs.maps[face].cells,
+                                  .offsets = self->faces[face].offsets,
+                                  .cells = self->faces[face].count,
+                                  .rows = self->window,
+                                  .run = self->window * self->inputs.planes,
+                                  .row_stride = self->inputs.maps[face].row_stride,
                                   .a = self->now.a + first,
                                   .planes = in_blocks(self->now.used) - first,
                                   .stride = self->stride,
                                   .sums = self->sums + first};
     if (self->windows.planes > 0) {
-        size_t tasks = (size_t)(self->columns + COLUMNS_A_TASK - 1) / COLUMNS_A_TASK;
+        size_t tasks = (size_t)(self->faces[face].count + COLUMNS_A_TASK - 1) / COLUMNS_A_TASK;
         ncg_parallel(self->context->settings.threads, tasks, sum_columns, self);
     }
 }
@@ -119,7 +123,7 @@ static void sum_face(learner *self, size_t face, int from)
 /* The S-cell's argument of φ; θ/(1−θ) is the same for all and decides nothing. */
 static double answer(const learner *self, size_t face, int column, int plane, double theta)
 {
-    double v = self->v[face * self->columns + column];
+    double v = self->faces[face].v[column];
     return (1.0 + self->sums[column * self->stride + plane]) /
                (1 + theta * self->now.b[plane] * v) -
            1;
@@ -129,13 +133,13 @@ static void learn(learner *self, size_t face, int column, int plane)
 {
     float q = self->rule->rate;
     float *a = self->now.a + plane;
-    for (int place = 0; place < self->filter->window * self->filter->window; place++) {
+    for (int place = 0; place < self->window * self->window; place++) {
         const float *x = x_at(self, face, column, place);
         for (int input = 0; input < self->inputs.planes; input++, a += self->stride) {
             *a += q * self->c[place] * x[input];
         }
     }
-    self->now.b[plane] += q * self->v[face * self->columns + column];
+    self->now.b[plane] += q * self->faces[face].v[column];
 }
 
 static void compete(learner *self, size_t face, double theta)
@@ -145,7 +149,7 @@ static void compete(learner *self, size_t face, double theta)
         self->seeds[plane] = NONE;
         self->wins[plane] = 0;
     }
-    for (int column = 0; column < self->columns; column++) {
+    for (int column = 0; column < self->faces[face].count; column++) {
         int winner = NONE;
         double strongest = 0;
         for (int plane = 0; plane < self->now.used; plane++) {
@@ -170,9 +174,9 @@ static void compete(learner *self, size_t face, double theta)
 
 static int loudest_silent_column(const learner *self, size_t face)
 {
-    const float *v = self->v + face * self->columns;
+    const float *v = self->faces[face].v;
     int loudest = NONE;
-    for (int column = 0; column < self->columns; column++) {
+    for (int column = 0; column < self->faces[face].count; column++) {
         if (self->silent[column] && v[column] > (loudest == NONE ? 0 : v[loudest])) {
             loudest = column;
         }
@@ -184,14 +188,14 @@ static int loudest_silent_column(const learner *self, size_t face)
 static bool recruit(learner *self, size_t face, double theta)
 {
     for (int seed; (seed = loudest_silent_column(self, face)) != NONE;) {
-        if (self->now.used == self->filter->planes) {
+        if (self->now.used == self->level->planes) {
             return false;
         }
         int plane = self->now.used++;
         learn(self, face, seed, plane);
         sum_face(self, face, plane);
         self->silent[seed] = false;
-        for (int column = 0; column < self->columns; column++) {
+        for (int column = 0; column < self->faces[face].count; column++) {
             self->silent[column] &= answer(self, face, column, plane, theta) <= 0;
         }
     }
@@ -224,7 +228,7 @@ static void swap_weights(learner *self)
 static neocog_status bisect(learner *self)
 {
     char task[32];
-    snprintf(task, sizeof task, "learning stage %d", self->filter->stage);
+    snprintf(task, sizeof task, "learning stage %d", self->level->stage);
     double enough = 0;
     double too_high = 1;
     for (int step = 0; step < BISECTIONS; step++) {
@@ -250,8 +254,8 @@ static float recognition_theta(learner *self)
     size_t cells = 0;
     for (size_t face = 0; face < self->inputs.count; face++) {
         sum_face(self, face, 0);
-        for (int column = 0; column < self->columns; column++) {
-            float v = self->v[face * self->columns + column];
+        for (int column = 0; column < self->faces[face].count; column++) {
+            float v = self->faces[face].v[column];
             for (int plane = 0; v > 0 && plane < self->now.used; plane++, cells++) {
                 float likeness =
                     self->sums[column * self->stride + plane] / (self->now.b[plane] * v);
@@ -266,17 +270,33 @@ static float recognition_theta(learner *self)
     return fminf(fmaxf((float)bin / (LIKENESS_BINS - 1), LEAST_THETA), MOST_THETA);
 }
 
+static void place_columns(learner *self, size_t face)
+{
+    const ncg_input_map *map = &self->inputs.maps[face];
+    columns *own = &self->faces[face];
+    own->count = self->rule->centre_only ? 1 : map->rows * map->columns;
+    own->offsets = NCG_TAKE(&self->inputs.arena, int, own->count);
+    own->v = NCG_TAKE(&self->inputs.arena, float, own->count);
+    int first =
+        self->rule->centre_only ? (map->rows - 1) / 2 * map->columns + (map->columns - 1) / 2 : 0;
+    for (int i = 0; own->offsets && i < own->count; i++) {
+        own->offsets[i] = ncg_inputs_window(&self->inputs, map, (first + i) / map->columns,
+                                            (first + i) % map->columns);
+    }
+}
+
 static neocog_status set_up(learner *self)
 {
-    const ncg_layer *filter = self->filter;
     ncg_arena *arena = &self->inputs.arena;
-    int side = self->rule->centre_only ? 1 : filter->side;
-    self->columns = side * side;
-    self->stride = in_blocks(filter->planes);
-    self->offsets = NCG_TAKE(arena, int, self->columns);
-    self->v = NCG_TAKE(arena, float, self->inputs.count * self->columns);
-    self->sums = NCG_TAKE(arena, float, self->columns * self->stride);
-    self->silent = NCG_TAKE(arena, bool, self->columns);
+    self->faces = NCG_TAKE(arena, columns, self->inputs.count);
+    size_t most_columns = 0;
+    for (size_t face = 0; self->faces && face < self->inputs.count; face++) {
+        place_columns(self, face);
+        most_columns = NCG_MAX(most_columns, (size_t)self->faces[face].count);
+    }
+    self->stride = in_blocks(self->level->planes);
+    self->sums = NCG_TAKE(arena, float, most_columns * self->stride);
+    self->silent = NCG_TAKE(arena, bool, most_columns);
     self->seeds = NCG_TAKE(arena, int, self->stride);
     self->wins = NCG_TAKE(arena, double, self->stride);
     self->likenesses = NCG_TAKE(arena, size_t, LIKENESS_BINS);
@@ -288,46 +308,46 @@ static neocog_status set_up(learner *self)
     if (arena->failed) {
         return ncg_fail_memory(&self->context->error);
     }
-    const int *start = filter->start + (filter->side - side) / 2;
-    for (int column = 0; column < self->columns; column++) {
-        self->offsets[column] =
-            ncg_inputs_offset(&self->inputs, start[column / side], start[column % side]);
-    }
     ncg_parallel(self->context->settings.threads, self->inputs.count, measure_v, self);
     return NEOCOG_OK;
 }
 
-static neocog_status learn_stage(learner *self, ncg_network *network, int stage)
+static neocog_status learn_filter(learner *self, const ncg_lesson *lesson)
 {
+    const ncg_s_cells *filter = &self->level->filter;
     NCG_TRY(set_up(self));
-    NCG_TRY(bisect(self));
-    if (self->now.used == 0) {
-        return ncg_fail_silent(self->context, stage);
+    if (filter->learning.theta > 0) {
+        pass(self, filter->learning.theta, true);
+    } else {
+        NCG_TRY(bisect(self));
     }
-    float theta = recognition_theta(self);
-    for (int plane = 0; plane < self->filter->planes; plane++) {
-        ncg_store_plane(network, stage, plane, self->now.a + plane, (size_t)self->stride);
-        network->stages[stage].b[plane] = self->now.b[plane];
-        network->stages[stage].theta[plane] = theta;
+    if (self->now.used == 0) {
+        return ncg_fail_silent(lesson);
+    }
+    float theta = self->rule->active > 0 ? recognition_theta(self) : filter->theta[0];
+    for (int plane = 0; plane < self->level->planes; plane++) {
+        ncg_store_plane(self->level, plane, self->now.a + plane, (size_t)self->stride);
+        filter->b[plane] = self->now.b[plane];
+        filter->theta[plane] = theta;
     }
     return NEOCOG_OK;
 }
 
-neocog_status ncg_learn_seed_cells(neocog_context *context, ncg_network *network, int stage,
-                                   neocog_crops crops, ncg_random *random)
+neocog_status ncg_learn_seed_cells(const ncg_lesson *lesson, int *used)
 {
-    const ncg_layer *filter = ncg_stage_filter(network, stage);
-    learner self = {.context = context,
-                    .filter = filter,
-                    .rule = &network->stages[stage].seed_cells,
-                    .c = network->plan.layers[filter->filter.inhibitor].inhibition.c,
-                    .connections = ncg_plan_connections(&network->plan, filter)};
+    const ncg_s_cells *filter = &lesson->level->filter;
+    learner self = {.context = lesson->context,
+                    .level = lesson->level,
+                    .rule = &filter->learning.seed_cells,
+                    .c = filter->banks[0].c,
+                    .window = filter->banks[0].window,
+                    .connections = ncg_connections(lesson->level, filter->banks)};
     size_t most = self.rule->centre_only ? FACES_AT_CENTRE : FACES;
-    neocog_status status =
-        ncg_inputs_gather(context, network, stage, crops, most, random, &self.inputs);
+    neocog_status status = ncg_inputs_gather(lesson, most, &self.inputs);
     if (status == NEOCOG_OK) {
-        status = learn_stage(&self, network, stage);
+        status = learn_filter(&self, lesson);
     }
+    *used = self.now.used;
     ncg_arena_release(&self.inputs.arena);
     return status;
 }

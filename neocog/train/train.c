@@ -8,7 +8,6 @@
 #include "neocog/gallery/readout.h"
 #include "neocog/model/vectors.h"
 #include "neocog/train/learners.h"
-#include "neocog/train/levels.h"
 
 enum { BACKGROUND_PICTURES = 500, BACKGROUND_EACH = 10 };
 static const double DEFAULT_FALSE_ACCEPT = 0.01;
@@ -19,28 +18,21 @@ static const float FEW_NAMED = 0.8F;
 static neocog_status learn_stages(neocog_context *context, neocog_model *model)
 {
     ncg_network *network = &model->network;
-    neocog_crops crops = neocog_faces_crops(model->pictures);
     ncg_random random = {model->seed};
-    for (int stage = 0; stage < network->stage_count; stage++) {
-        bool divisive = ncg_stage_filter(network, stage)->filter.output == NCG_FILTER_DIVISIVE;
-        NCG_TRY((divisive ? ncg_learn_seed_cells
-                          : ncg_learn_whitened_windows)(context, network, stage, crops, &random));
-        NCG_TRY(ncg_stage_check(network, stage, network->name, &context->error));
+    if (ncg_runs_on_graph(network)) {
+        neocog_expect(context, model->pictures->count);
     }
-    return network->mix ? ncg_learn_mix(context, network, crops, &random) : NEOCOG_OK;
-}
-
-static neocog_status learn_levels(neocog_context *context, neocog_model *model)
-{
-    ncg_hierarchy *hierarchy = &model->network.hierarchy;
-    ncg_random random = {model->seed};
-    neocog_expect(context, model->pictures->count);
-    for (int level = 0; level < hierarchy->level_count; level++) {
-        if (ncg_level_learns(&hierarchy->levels[level])) {
-            NCG_TRY(ncg_learn_level(context, hierarchy, level, model->pictures, &random));
+    for (int level = 0; level < network->hierarchy.level_count; level++) {
+        if (ncg_level_learns(&network->hierarchy.levels[level])) {
+            NCG_TRY(ncg_learn_level(context, network, level, model->pictures, &random));
         }
     }
-    return NEOCOG_OK;
+    for (int stage = 0; stage < network->stage_count; stage++) {
+        NCG_TRY(ncg_stage_check(network, stage, network->name, &context->error));
+    }
+    return network->mix
+               ? ncg_learn_mix(context, network, neocog_faces_crops(model->pictures), &random)
+               : NEOCOG_OK;
 }
 
 static neocog_status keep_background(neocog_context *context, neocog_model *model,
@@ -157,7 +149,7 @@ static neocog_status fit(neocog_context *context, neocog_model *model,
         NCG_TRY(ncg_load_svm(&context->error));
     }
     if (!options->from) {
-        NCG_TRY((ncg_model_is_graph(model) ? learn_levels : learn_stages)(context, model));
+        NCG_TRY(learn_stages(context, model));
     }
     if (model->network.readout == NCG_READOUT_NONE) {
         /* Classes are not people: unless the user says otherwise, every picture is of one. */
