@@ -30,14 +30,6 @@ static neocog_box scale_box(const ncg_loader *loader, neocog_box box)
                         (int)(fmin((double)box.y + box.height, loader->height) * scale) - top};
 }
 
-static void draw_frame(ncg_picture *picture, neocog_box box, int line, ncg_colour colour)
-{
-    ncg_fill(picture, (neocog_box){box.x, box.y, box.width, line}, colour);
-    ncg_fill(picture, (neocog_box){box.x, box.y + box.height - line, box.width, line}, colour);
-    ncg_fill(picture, (neocog_box){box.x, box.y, line, box.height}, colour);
-    ncg_fill(picture, (neocog_box){box.x + box.width - line, box.y, line, box.height}, colour);
-}
-
 /* Under the box, and inside the picture. */
 static void draw_label(ncg_pen *pen, ncg_picture *picture, neocog_box box, const char *text,
                        ncg_colour colour)
@@ -74,7 +66,7 @@ static void draw_faces(ncg_pen *pen, ncg_loader *loader, const neocog_model *mod
             if (labels) {
                 draw_label(pen, picture, box, name ? name : "unknown", colour);
             } else {
-                draw_frame(picture, box, line, colour);
+                ncg_draw_frame(picture, box, line, colour);
             }
         }
     }

@@ -128,3 +128,11 @@ int ncg_draw_text(ncg_pen *pen, ncg_picture *picture, const char *text, ncg_text
     }
     return width;
 }
+
+void ncg_draw_frame(ncg_picture *picture, neocog_box box, int line, ncg_colour colour)
+{
+    ncg_fill(picture, (neocog_box){box.x, box.y, box.width, line}, colour);
+    ncg_fill(picture, (neocog_box){box.x, box.y + box.height - line, box.width, line}, colour);
+    ncg_fill(picture, (neocog_box){box.x, box.y, line, box.height}, colour);
+    ncg_fill(picture, (neocog_box){box.x + box.width - line, box.y, line, box.height}, colour);
+}

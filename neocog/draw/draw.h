@@ -14,6 +14,8 @@ typedef struct {
 /* One pixel, which must lie inside. `coverage` is from 0 to 255. */
 void ncg_blend_pixel(ncg_picture *picture, int x, int y, ncg_colour colour, int coverage);
 void ncg_fill(ncg_picture *picture, neocog_box box, ncg_colour colour);
+/* The edge of a box, `line` pixels thick. */
+void ncg_draw_frame(ncg_picture *picture, neocog_box box, int line, ncg_colour colour);
 
 /* A font, and the system's others for the characters that it lacks. Start from all zeros. */
 typedef struct {

@@ -1,155 +1,246 @@
-/* The sheets of what a model has learned, and of how its layers answer to a face. */
+/* The sheets of what a model has learned, and of how its layers answer to a picture. */
 #include <math.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "neocog/context/context.h"
-#include "neocog/draw/sheet.h"
-#include "neocog/model/model.h"
+#include "neocog/draw/inspection.h"
 
-enum { MAX_MAPS = 256, MAX_MAP_SIDE = 140 };
+enum { MAX_MAPS = 256, MAX_PANEL_CELLS = 1 << 20, PATCHES_SHOWN = 12, STRIP = 100 };
 
-typedef struct {
-    neocog_context *context;
-    const neocog_model *model;
-    const ncg_plan *plan;
-    ncg_arena arena;
-    ncg_panel *panels;
-    int count;
-} inspection;
-
-/* Where a plane stands for a person, that name; else NULL. */
-static const char *const *name_planes(inspection *self, const ncg_layer *layer)
+/* Past the limit, which no description reaches, a panel replaces the last. */
+ncg_panel *ncg_add_panel(ncg_inspection *self, const char *format, ...)
 {
-    const ncg_layer *last = ncg_plan_last(self->plan);
-    const int32_t *owners = self->plan->readout.owner;
-    if (!owners || layer->planes != self->plan->readout.answers ||
-        (layer != last && layer != &self->plan->layers[last->input])) {
-        return NULL;
-    }
-    const char **names = NCG_TAKE(&self->arena, const char *, layer->planes);
-    for (int plane = 0; names && plane < layer->planes; plane++) {
-        const char *name = neocog_model_name(self->model, owners[plane]);
-        names[plane] = name ? name : "nobody";
-    }
-    return names;
-}
-
-static ncg_panel *add_panel(inspection *self, int index, int side, const char *what)
-{
-    const ncg_layer *layer = &self->plan->layers[index];
-    ncg_panel *panel = &self->panels[self->count++];
-    *panel = (ncg_panel){.count = NCG_MIN(layer->planes, MAX_MAPS),
-                         .width = side,
-                         .height = side,
-                         .captions = name_planes(self, layer)};
-    char planes[64] = "";
-    if (layer->planes > 1) {
-        snprintf(planes, sizeof planes,
-                 layer->planes > MAX_MAPS ? "the first %d of %d planes, " : "%d planes, ",
-                 panel->count, layer->planes);
-    }
-    snprintf(panel->title, sizeof panel->title, "%s: %s%s",
-             neocog_model_layer(self->model, index)->name, planes, what);
+    self->count = NCG_MIN(self->count + 1, NCG_MAX_PANELS);
+    ncg_panel *panel = memset(&self->panels[self->count - 1], 0, sizeof *panel);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(panel->title, sizeof panel->title, format, arguments);
+    va_end(arguments);
     return panel;
 }
 
-static neocog_status add_answer(inspection *self, const uint8_t *crop, int index)
+const char *ncg_plane_name(const ncg_inspection *self, int level, int plane)
 {
-    const ncg_layer *layer = &self->plan->layers[index];
-    float *cells = NCG_TAKE(&self->arena, float, ncg_layer_cells(layer));
-    if (!cells) {
-        return ncg_fail_memory(&self->context->error);
+    const ncg_level *own = &self->hierarchy->levels[level];
+    const ncg_readout *readout = &self->model->network.plan.readout;
+    if (readout->kind == NCG_READOUT_STRONGEST && own->planes == readout->answers &&
+        level >= self->hierarchy->level_count - 2) {
+        const char *name = neocog_model_name(self->model, readout->owner[plane]);
+        return name ? name : "nobody";
     }
-    char size[32];
-    snprintf(size, sizeof size, "%d×%d", layer->side, layer->side);
-    add_panel(self, index, layer->side, size)->values = cells;
-    return neocog_activity(self->context, self->model, (neocog_crops){.pixels = crop, .count = 1},
-                           index, cells);
+    return ncg_level_learns(own) ? neocog_model_name(self->model, own->filter.owner[plane]) : NULL;
 }
 
-/* A plane has a window of weights on each plane before. Its map holds them side by side. */
-static void add_filter(inspection *self, int index)
+/* A panel of the first planes of a map. */
+static ncg_panel *add_maps(ncg_inspection *self, const char *name, ncg_map map, const char *what,
+                           const float *values)
 {
-    const ncg_layer *layer = &self->plan->layers[index];
-    int window = layer->window;
-    int inputs = self->plan->layers[layer->input].planes;
-    int columns = NCG_MIN((int)ceil(sqrt(inputs)), MAX_MAP_SIDE / window);
-    int shown = NCG_MIN(inputs, columns * columns);
-    int side = columns * window;
-    char what[128];
-    snprintf(what, sizeof what,
-             inputs == 1 ? "each with %d×%d weights"
-                         : "each with %d×%d weights on each of %s%d planes before, side by side",
-             window, window, shown < inputs ? "the first " : "the ", shown);
-    ncg_panel *panel = add_panel(self, index, side, what);
-    float *maps = NCG_TAKE(&self->arena, float, (size_t)panel->count *side *side);
-    for (size_t plane = 0; maps && plane < (size_t)panel->count; plane++) {
-        const float *a = layer->filter.a + plane * inputs * window * window;
-        for (int row = 0; row < shown * window; row++, a += window) {
-            int input = row / window;
-            size_t y = plane * side + input / columns * window + row % window;
-            memcpy(maps + y * side + input % columns * window, a, window * sizeof *a);
+    int most = NCG_MAX(1, NCG_MIN(MAX_MAPS, MAX_PANEL_CELLS / (map.height * map.width)));
+    char planes[64] = "";
+    if (map.planes > 1) {
+        snprintf(planes, sizeof planes,
+                 map.planes > most ? "the first %d of %d planes, " : "%d planes, ",
+                 NCG_MIN(map.planes, most), map.planes);
+    }
+    ncg_panel *panel =
+        ncg_add_panel(self, "%s: %s%s%d×%d", name, planes, what, map.width, map.height);
+    panel->count = NCG_MIN(map.planes, most);
+    panel->width = map.width;
+    panel->height = map.height;
+    panel->values = values;
+    return panel;
+}
+
+static void name_planes(ncg_inspection *self, ncg_panel *panel, int level)
+{
+    panel->captions = NCG_TAKE(&self->arena, const char *, panel->count);
+    for (int plane = 0; panel->captions && plane < panel->count; plane++) {
+        panel->captions[plane] = ncg_plane_name(self, level, plane);
+    }
+}
+
+/* A plan's layers include its V-cells, which are no level. */
+static neocog_status show_plan_answers(ncg_inspection *self, neocog_picture picture)
+{
+    const ncg_plan *plan = &self->model->network.plan;
+    for (int index = 0; index < plan->layer_count; index++) {
+        const ncg_layer *layer = &plan->layers[index];
+        float *cells = NCG_TAKE(&self->arena, float, ncg_layer_cells(layer));
+        if (!cells) {
+            return ncg_fail_memory(&self->context->error);
+        }
+        NCG_TRY(neocog_activity(self->context, self->model,
+                                (neocog_crops){.pixels = picture.pixels, .count = 1}, index,
+                                cells));
+        ncg_panel *panel = add_maps(self, neocog_model_layer(self->model, index)->name,
+                                    (ncg_map){layer->planes, layer->side, layer->side}, "", cells);
+        if (layer->kind != NCG_LAYER_INHIBITION) {
+            name_planes(self, panel, index - layer->stage);
         }
     }
-    panel->values = maps;
-    panel->own_scales = true;
+    return NEOCOG_OK;
 }
 
-static void add_features(inspection *self, int index)
+/* Thousands of planes of one cell each are shown as rows of a single map. */
+static void add_answer(ncg_inspection *self, const ncg_responses *responses, int scale)
 {
-    const ncg_layer *layer = &self->plan->layers[index];
-    if (ncg_layer_has_s_cells(layer)) {
-        add_filter(self, index);
-    } else if (ncg_layer_is_linear(layer)) {
-        ncg_panel *panel = add_panel(self, index, 0, "each a row of weights on the planes before");
-        panel->count = 1;
-        panel->width = self->plan->layers[layer->input].planes;
-        panel->height = layer->planes;
-        panel->values = layer->filter.a;
+    const ncg_level *level = &self->hierarchy->levels[responses->level];
+    ncg_map map = responses->maps[scale * level->groups];
+    float *cells = NCG_TAKE(&self->arena, float, ncg_map_cells(map) + STRIP);
+    if (!cells || ncg_map_cells(map) == 0) {
+        return;
+    }
+    memcpy(cells, ncg_response_map(responses, scale * level->groups),
+           ncg_map_cells(map) * sizeof *cells);
+    char name[64];
+    snprintf(name, sizeof name, level->scales > 1 ? "%s, scale %d of %d" : "%s", level->name,
+             scale + 1, level->scales);
+    if (map.height * map.width == 1 && map.planes > STRIP) {
+        add_maps(self, name, (ncg_map){1, (map.planes + STRIP - 1) / STRIP, STRIP},
+                 "a cell for each plane, in rows; ", cells);
+    } else {
+        name_planes(
+            self, add_maps(self, name, map, map.planes < level->planes ? "its first, " : "", cells),
+            responses->level);
     }
 }
 
-static neocog_status write_heading(inspection *self, const uint8_t *crop, ncg_buffer *heading)
+/* The first scale and the last that has cells; of a filter of patches, only the first few. */
+static neocog_status show_level_answer(ncg_inspection *self, int index, neocog_picture picture)
+{
+    const ncg_level *level = &self->hierarchy->levels[index];
+    bool patches = ncg_level_learns(level) && level->filter.output == NCG_S_DISTANCE;
+    int first[PATCHES_SHOWN];
+    for (int i = 0; i < PATCHES_SHOWN; i++) {
+        first[i] = i;
+    }
+    ncg_responses responses;
+    neocog_status status =
+        ncg_responses_open(&responses, self->context, self->model, index, patches ? first : NULL,
+                           patches ? NCG_MIN(level->planes, PATCHES_SHOWN) : 0);
+    status = status == NEOCOG_OK ? ncg_responses_run(&responses, picture) : status;
+    if (status == NEOCOG_OK) {
+        int last = level->scales - 1;
+        while (last > 0 && ncg_map_cells(responses.maps[last * level->groups]) == 0) {
+            last--;
+        }
+        add_answer(self, &responses, 0);
+        if (last > 0) {
+            add_answer(self, &responses, last);
+        }
+    }
+    ncg_responses_close(&responses);
+    return status;
+}
+
+static neocog_status show_answers(ncg_inspection *self, neocog_picture picture)
+{
+    if (self->hierarchy->planned) {
+        return show_plan_answers(self, picture);
+    }
+    if (ncg_has_matches(self->model)) {
+        NCG_TRY(ncg_show_matches(self, &picture));
+    }
+    for (int level = 0; level < self->hierarchy->level_count; level++) {
+        NCG_TRY(show_level_answer(self, level, picture));
+    }
+    return NEOCOG_OK;
+}
+
+/* Weights on a single plane can be read as they are: the first scale's, and the last's. */
+static void show_weights(ncg_inspection *self, const ncg_level *level)
+{
+    const ncg_s_cells *filter = &level->filter;
+    for (int i = 0; i < filter->bank_count; i += NCG_MAX(filter->bank_count - 1, 1)) {
+        const ncg_s_bank *bank = &filter->banks[i];
+        add_maps(self, level->name, (ncg_map){bank->planes, bank->window, bank->window},
+                 ncg_level_learns(level) ? "with weights of " : "with fixed weights of ", bank->a)
+            ->own_scales = true;
+    }
+}
+
+static neocog_status show_features(ncg_inspection *self)
+{
+    bool matches = ncg_has_matches(self->model);
+    for (int index = 1; index < self->hierarchy->level_count; index++) {
+        const ncg_level *level = &self->hierarchy->levels[index];
+        if (level->kind == NCG_LEVEL_FILTER && level[-1].planes == 1) {
+            show_weights(self, level);
+        }
+        if (matches && index == self->hierarchy->level_count - 2) {
+            NCG_TRY(ncg_show_matches(self, NULL));
+        } else if (ncg_level_learns(level) ||
+                   (level->kind == NCG_LEVEL_FILTER && level[-1].planes > 1)) {
+            NCG_TRY(ncg_show_preferences(self, index));
+        } else if (level->kind == NCG_LEVEL_MIX) {
+            add_maps(self, level->name, (ncg_map){1, level->planes, level[-1].planes},
+                     "for each plane a row of weights on the planes before; ", level->mix.a);
+        }
+    }
+    return NEOCOG_OK;
+}
+
+/* It also refuses a picture of the wrong size. */
+static neocog_status recognize(ncg_inspection *self, neocog_picture picture, int32_t *person,
+                               neocog_candidate *best)
+{
+    const neocog_model *model = self->model;
+    float *features = NCG_TAKE(&self->arena, float, neocog_model_features(model));
+    if (!features) {
+        return ncg_fail_memory(&self->context->error);
+    }
+    NCG_TRY(neocog_picture_activity(self->context, model, &picture, 1,
+                                    neocog_model_layers(model) - 1, features));
+    if (neocog_model_people(model) == 0) {
+        return NEOCOG_OK;
+    }
+    return neocog_model_takes_crops(model)
+               ? neocog_recognize(self->context, model,
+                                  (neocog_crops){.pixels = picture.pixels, .count = 1}, NULL,
+                                  person, best)
+               : neocog_recognize_vectors(self->context, model,
+                                          (neocog_vectors){.values = features, .count = 1}, NULL,
+                                          person, best);
+}
+
+static neocog_status write_heading(ncg_inspection *self, const neocog_picture *picture,
+                                   ncg_buffer *heading)
 {
     const neocog_model *model = self->model;
     ncg_buffer_printf(heading,
-                      crop ? "How the %s network answers" : "What the %s network has learned",
+                      picture ? "How the %s network answers" : "What the %s network has learned",
                       neocog_model_network(model));
-    if (!crop || neocog_model_people(model) == 0) {
+    int32_t person = NEOCOG_NOBODY;
+    neocog_candidate best = {0};
+    NCG_TRY(picture ? recognize(self, *picture, &person, &best) : NEOCOG_OK);
+    if (!picture || neocog_model_people(model) == 0) {
         return NEOCOG_OK;
     }
-    int32_t person;
-    neocog_candidate best;
-    NCG_TRY(neocog_recognize(self->context, model, (neocog_crops){.pixels = crop, .count = 1}, NULL,
-                             &person, &best));
     ncg_buffer_printf(heading, ": %s, with a best score of %.3f",
                       person == NEOCOG_NOBODY ? "unknown" : neocog_model_name(model, person),
                       best.score);
     return NEOCOG_OK;
 }
 
-neocog_status neocog_inspect(neocog_context *context, const neocog_model *model,
-                             const uint8_t *crop, const char *path)
+neocog_status neocog_inspect_picture(neocog_context *context, const neocog_model *model,
+                                     const neocog_picture *picture, const char *path)
 {
     if (!model || !path) {
         return ncg_fail(&context->error, NEOCOG_ERROR_ARGUMENT,
                         "neocog_inspect needs a model and a path");
     }
-    NCG_TRY(ncg_need_neocognitron(
-        model, "be drawn layer by layer; `crop --model` shows what it sees of a face",
-        &context->error));
-    inspection self = {.context = context, .model = model, .plan = &model->network.plan};
-    self.panels = NCG_TAKE(&self.arena, ncg_panel, self.plan->layer_count);
+    if (ncg_model_face_network(model)) {
+        return ncg_need_neocognitron(
+            model, "be drawn layer by layer; `crop --model` shows what it sees of a face",
+            &context->error);
+    }
+    ncg_inspection self = {context, model, .hierarchy = &model->network.hierarchy};
+    self.panels = NCG_TAKE(&self.arena, ncg_panel, NCG_MAX_PANELS);
     ncg_buffer heading = {0};
-    neocog_status status = write_heading(&self, crop, &heading);
-    for (int index = 0; status == NEOCOG_OK && self.panels && index < self.plan->layer_count;
-         index++) {
-        if (crop) {
-            status = add_answer(&self, crop, index);
-        } else {
-            add_features(&self, index);
-        }
+    neocog_status status = write_heading(&self, picture, &heading);
+    if (status == NEOCOG_OK && self.panels) {
+        status = picture ? show_answers(&self, *picture) : show_features(&self);
     }
     if (status == NEOCOG_OK) {
         status = self.arena.failed || heading.failed
@@ -160,4 +251,11 @@ neocog_status neocog_inspect(neocog_context *context, const neocog_model *model,
     ncg_buffer_release(&heading);
     ncg_arena_release(&self.arena);
     return status;
+}
+
+neocog_status neocog_inspect(neocog_context *context, const neocog_model *model,
+                             const uint8_t *crop, const char *path)
+{
+    neocog_picture picture = {crop, NEOCOG_SIDE, NEOCOG_SIDE, 1};
+    return neocog_inspect_picture(context, model, crop ? &picture : NULL, path);
 }

@@ -2,17 +2,22 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "neocog/context/context.h"
-#include "neocog/draw/draw.h"
 #include "neocog/picture/write.h"
 
 /* In pixels. A panel of one map takes a quarter of the width, and any other all of it. */
 enum { WIDTH = 1200, MARGIN = 24, GAP = 6, INNER = WIDTH - 2 * MARGIN, QUARTER = INNER / 4 };
 enum { MAP_SIDE = 80, LONE_MAP_SIDE = 200, HEADING_SIZE = 22, TITLE_SIZE = 15, SMALL_SIZE = 11 };
-enum { HEADING_HEIGHT = 64, TITLE_HEIGHT = 44, CAPTION_HEIGHT = 16, PANEL_GAP = 14 };
+enum {
+    HEADING_HEIGHT = 64,
+    TITLE_HEIGHT = 44,
+    CAPTION_HEIGHT = 16,
+    PANEL_GAP = 14,
+    PICTURE_GAP = 10
+};
 
-static const ncg_colour PAPER = {228, 230, 226};
 static const ncg_colour INK = {28, 28, 28};
 static const ncg_colour FAINT_INK = {80, 80, 80};
 
@@ -64,6 +69,15 @@ static ncg_colour colour_of(float value, range scale, bool has_sign)
                         (uint8_t)(255 - share * (float)(255 - full.blue))};
 }
 
+static void draw_heading(ncg_pen *pen, ncg_picture *sheet, const char *title, const char *legend,
+                         neocog_box place)
+{
+    ncg_draw_text(pen, sheet, title,
+                  (ncg_text_place){place.x, place.y + 16, TITLE_SIZE, place.width, INK});
+    ncg_draw_text(pen, sheet, legend,
+                  (ncg_text_place){place.x, place.y + 34, SMALL_SIZE, place.width, FAINT_INK});
+}
+
 static void draw_title(ncg_pen *pen, ncg_picture *sheet, const ncg_panel *panel, range all,
                        neocog_box place)
 {
@@ -76,10 +90,7 @@ static void draw_title(ncg_pen *pen, ncg_picture *sheet, const ncg_panel *panel,
         snprintf(legend, sizeof legend, "from %.3g (%s) to %.3g (%s)", all.least,
                  has_sign ? "blue" : "black", all.most, has_sign ? "red" : "white");
     }
-    ncg_draw_text(pen, sheet, panel->title,
-                  (ncg_text_place){place.x, place.y + 16, TITLE_SIZE, place.width, INK});
-    ncg_draw_text(pen, sheet, legend,
-                  (ncg_text_place){place.x, place.y + 34, SMALL_SIZE, place.width, FAINT_INK});
+    draw_heading(pen, sheet, panel->title, legend, place);
 }
 
 static void draw_panel(ncg_pen *pen, ncg_picture *sheet, const ncg_panel *panel, int left, int top)
@@ -108,6 +119,37 @@ static void draw_panel(ncg_pen *pen, ncg_picture *sheet, const ncg_panel *panel,
     }
 }
 
+/* In rows, as words in a paragraph. Returns the panel's height; with no sheet it only measures. */
+static int draw_pictures(ncg_pen *pen, ncg_picture *sheet, const ncg_panel *panel, int top)
+{
+    if (sheet) {
+        draw_heading(pen, sheet, panel->title, panel->legend,
+                     (neocog_box){MARGIN, top, INNER, TITLE_HEIGHT});
+    }
+    int x = 0;
+    int y = TITLE_HEIGHT;
+    int bottom = y;
+    for (int i = 0; i < panel->count; i++) {
+        const ncg_picture *picture = &panel->pictures[i];
+        if (x + picture->width > INNER) {
+            x = 0;
+            y = bottom;
+        }
+        for (int row = 0; sheet && row < picture->height; row++) {
+            memcpy(ncg_picture_at(sheet, MARGIN + x, top + y + row),
+                   ncg_picture_at(picture, 0, row), (size_t)NCG_MIN(picture->width, INNER) * 3);
+        }
+        if (sheet) {
+            ncg_draw_text(pen, sheet, panel->captions[i],
+                          (ncg_text_place){MARGIN + x, top + y + picture->height + SMALL_SIZE + 1,
+                                           SMALL_SIZE, picture->width, FAINT_INK});
+        }
+        x += picture->width + PICTURE_GAP;
+        bottom = NCG_MAX(bottom, y + picture->height + CAPTION_HEIGHT + GAP);
+    }
+    return bottom;
+}
+
 /* Returns the sheet's height. With no sheet it only measures. */
 static int draw_panels(ncg_pen *pen, ncg_picture *sheet, const ncg_panel *panels, int count)
 {
@@ -115,12 +157,14 @@ static int draw_panels(ncg_pen *pen, ncg_picture *sheet, const ncg_panel *panels
     int top = HEADING_HEIGHT;
     int bottom = top;
     for (int i = 0; i < count; i++) {
-        layout grid = lay_out(&panels[i]);
+        layout grid = panels[i].pictures ? (layout){.width = INNER} : lay_out(&panels[i]);
         if (used + grid.width > INNER) {
             used = 0;
             top = bottom + PANEL_GAP;
         }
-        if (sheet) {
+        if (panels[i].pictures) {
+            grid.height = draw_pictures(pen, sheet, &panels[i], top);
+        } else if (sheet) {
             draw_panel(pen, sheet, &panels[i], MARGIN + used, top);
         }
         used += grid.width;
@@ -142,7 +186,7 @@ neocog_status ncg_write_sheet(neocog_context *context, const char *heading, cons
                                     WIDTH, height);
     }
     if (status == NEOCOG_OK) {
-        ncg_fill(&sheet, (neocog_box){0, 0, sheet.width, sheet.height}, PAPER);
+        ncg_fill(&sheet, (neocog_box){0, 0, sheet.width, sheet.height}, NCG_PAPER);
         ncg_draw_text(&pen, &sheet, heading,
                       (ncg_text_place){MARGIN, MARGIN + HEADING_SIZE, HEADING_SIZE, INNER, INK});
         draw_panels(&pen, &sheet, panels, count);

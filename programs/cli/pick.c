@@ -1,6 +1,7 @@
 #include "programs/cli/pick.h"
 
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "programs/cli/output.h"
@@ -42,6 +43,19 @@ typedef struct {
     bool found;
 } search;
 
+static bool copy_picture(neocog_picture picture, neocog_picture *copy)
+{
+    size_t bytes = (size_t)picture.width * (size_t)picture.height * (size_t)picture.channels;
+    uint8_t *pixels = malloc(bytes);
+    if (!pixels) {
+        cli_error("out of memory: there is no room for the picture; close other programs");
+        return false;
+    }
+    *copy = picture;
+    copy->pixels = memcpy(pixels, picture.pixels, bytes);
+    return true;
+}
+
 static bool keep_face(void *user, const neocog_result *result)
 {
     search *wanted = user;
@@ -57,7 +71,8 @@ static bool keep_face(void *user, const neocog_result *result)
     if (face && face->vector) {
         memcpy(wanted->picked->vector, face->vector, face->vector_length * sizeof(float));
     }
-    wanted->found = face != NULL;
+    wanted->found =
+        face && (!wanted->picked->aligned || copy_picture(face->aligned, wanted->picked->aligned));
     return wanted->found;
 }
 

@@ -12,7 +12,8 @@ const neocog_face *cli_pick_face(const cli_session *session, const neocog_result
 
 typedef struct {
     uint8_t crop[NEOCOG_CROP_BYTES];
-    float *vector; /* if not NULL, it receives the vector of the session's face network */
+    float *vector;           /* if not NULL, it receives the vector of the session's face network */
+    neocog_picture *aligned; /* if not NULL, it receives a copy, whose pixels the caller frees */
 } cli_picked;
 
 /* The same from one picture's file. It prints any failure. */

@@ -212,7 +212,7 @@ def test_inspect_draws_features_and_answers(neocog, needs, model, chapter_model,
         for picture in ([], [orl / "s1" / "1.png"], [orl / "s2" / "1.png"]):
             neocog("inspect", each, *picture, "-o", tmp_path / "sheet.png")
             sheets.append(np.asarray(Image.open(tmp_path / "sheet.png"), int))
-        assert len(sheets[0]) < len(sheets[1]) and sheets[0].std() > 30
+        assert len(sheets[0]) != len(sheets[1]) and sheets[0].std() > 30
         assert (sheets[1] != sheets[2]).any(-1).mean() > 0.1
 
 

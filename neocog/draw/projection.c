@@ -1,0 +1,197 @@
+/* A plane's pattern is the sum of the patterns of the planes that excite it, each moved to the
+ * place of its connection and multiplied by its weight. The input's patterns are single pixels.
+ *
+ * Cells are never negative, so two planes of opposite contrast do not cancel as their patterns
+ * would. Above the first filter a weight therefore counts only for as much as it exceeds the mean
+ * of those at its place. */
+#include "neocog/draw/projection.h"
+
+#include <math.h>
+
+#include "neocog/algebra/algebra.h"
+
+ncg_plane_place ncg_find_plane(const ncg_level *level, int scale, int plane)
+{
+    ncg_plane_place place = {0, plane, ncg_level_bank(level, scale, 0)};
+    while (place.index >= place.bank->planes) {
+        place.index -= place.bank->planes;
+        place.bank = ncg_level_bank(level, scale, ++place.group);
+    }
+    return place;
+}
+
+typedef struct {
+    int first, last;
+} span;
+
+static span span_below(const ncg_level *level, ncg_spacing windows, int length, span cells)
+{
+    if (level->kind == NCG_LEVEL_POOL && level->pool.whole) {
+        return (span){0, length - 1};
+    }
+    int inset = level->kind == NCG_LEVEL_POOL ? (windows.size - 1) / 2 : 0;
+    return (span){ncg_window_start(level, windows, length, cells.first) + inset,
+                  ncg_window_start(level, windows, length, cells.last) + windows.size - 1 - inset};
+}
+
+/* The map that a cell reads. The cell becomes one of that map's. */
+static ncg_map step_down(const ncg_hierarchy *hierarchy, int width, ncg_cell *cell)
+{
+    const ncg_level *level = &hierarchy->levels[cell->level];
+    ncg_map maps[NCG_MAX_MAPS];
+    ncg_level_maps(hierarchy, --cell->level, width, maps);
+    int below = ncg_map_below(level, cell->scale, cell->group);
+    cell->scale = below / level[-1].groups;
+    cell->group = below % level[-1].groups;
+    return maps[below];
+}
+
+neocog_box ncg_cell_field(const ncg_hierarchy *hierarchy, int width, ncg_cell cell)
+{
+    span down = {cell.row, cell.row};
+    span across = {cell.column, cell.column};
+    while (cell.level > 0) {
+        const ncg_level *level = &hierarchy->levels[cell.level];
+        ncg_spacing windows = ncg_level_windows(level, cell.scale, cell.group);
+        ncg_map below = step_down(hierarchy, width, &cell);
+        if (level->kind != NCG_LEVEL_CONTRAST) {
+            down = span_below(level, windows, below.height, down);
+            across = span_below(level, windows, below.width, across);
+        }
+    }
+    return (neocog_box){across.first, down.first, across.last - across.first + 1,
+                        down.last - down.first + 1};
+}
+
+/* The planes of one level. */
+typedef struct {
+    ncg_pattern *patterns;
+    float down, across; /* the pixels from one of its cells to the next */
+    bool rectified;     /* there is a filter at or below it */
+} layer;
+
+static float step_of(const ncg_level *level, ncg_spacing windows, int length)
+{
+    if (level->side < 2) {
+        return (float)NCG_MAX(windows.stride, 1);
+    }
+    return (float)(ncg_window_start(level, windows, length, level->side - 1) -
+                   ncg_window_start(level, windows, length, 0)) /
+           (float)(level->side - 1);
+}
+
+static void add_pattern(const ncg_pattern *sum, int top, int left, float weight,
+                        const ncg_pattern *part)
+{
+    for (int channel = 0; channel < part->channels; channel++) {
+        for (int row = 0; row < part->height; row++) {
+            ncg_add_scaled(
+                sum->values + ((size_t)channel * sum->height + top + row) * sum->width + left,
+                weight, part->values + ((size_t)channel * part->height + row) * part->width,
+                (size_t)part->width);
+        }
+    }
+}
+
+static void remove_mean(const ncg_pattern *pattern)
+{
+    size_t count = (size_t)pattern->channels * pattern->height * pattern->width;
+    double sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        sum += pattern->values[i];
+    }
+    for (size_t i = 0; i < count; i++) {
+        pattern->values[i] -= (float)(sum / (double)count);
+    }
+}
+
+static int offset_of(int cell, float step)
+{
+    return (int)lroundf((float)cell * step);
+}
+
+/* `a` is [inputs][window][window]. */
+static ncg_pattern combine(const layer *below, int inputs, const float *a, int window,
+                           ncg_arena *arena)
+{
+    ncg_pattern sum = {.channels = below->patterns[0].channels};
+    for (int input = 0; input < inputs; input++) {
+        sum.height = NCG_MAX(sum.height, below->patterns[input].height);
+        sum.width = NCG_MAX(sum.width, below->patterns[input].width);
+    }
+    sum.height += offset_of(window - 1, below->down);
+    sum.width += offset_of(window - 1, below->across);
+    sum.values = NCG_TAKE(arena, float, (size_t)sum.channels *sum.height *sum.width);
+    size_t area = (size_t)window * window;
+    for (int place = 0; sum.values && place < window * window; place++) {
+        float mean = 0;
+        for (int input = 0; below->rectified && inputs > 1 && input < inputs; input++) {
+            mean += a[input * area + place] / (float)inputs;
+        }
+        for (int input = 0; input < inputs; input++) {
+            float weight = a[input * area + place] - mean;
+            if (weight > 0 || !below->rectified) {
+                add_pattern(&sum, offset_of(place / window, below->down),
+                            offset_of(place % window, below->across), weight,
+                            &below->patterns[input]);
+            }
+        }
+    }
+    if (sum.values) {
+        remove_mean(&sum);
+    }
+    return sum;
+}
+
+static ncg_pattern project_plane(const layer *below, const ncg_level *level, int scale, int plane,
+                                 ncg_arena *arena)
+{
+    ncg_plane_place place = ncg_find_plane(level, scale, plane);
+    return combine(below, level[-1].planes,
+                   place.bank->a + place.index * ncg_connections(level, place.bank),
+                   place.bank->window, arena);
+}
+
+static layer input_layer(int channels, ncg_arena *arena)
+{
+    layer input = {NCG_TAKE(arena, ncg_pattern, channels), 1, 1, false};
+    float *identity = NCG_TAKE(arena, float, channels *channels);
+    for (int channel = 0; !arena->failed && channel < channels; channel++) {
+        input.patterns[channel] = (ncg_pattern){channels, 1, 1, identity + channel * channels};
+        input.patterns[channel].values[channel] = 1;
+    }
+    return input;
+}
+
+neocog_status ncg_project(neocog_context *context, const ncg_hierarchy *hierarchy, int level,
+                          int width, const int *planes, int count, ncg_pattern *patterns,
+                          ncg_arena *arena)
+{
+    const ncg_learning *learning = &hierarchy->levels[level].filter.learning;
+    ncg_cell cell = {
+        level, .scale = learning->kind == NCG_LEARN_IMPRINT ? NCG_MAX(learning->scale - 1, 0) : 0};
+    int scales[NCG_MAX_LEVELS];
+    ncg_map inputs[NCG_MAX_LEVELS];
+    for (int i = level; i > 0; i--) {
+        scales[i] = cell.scale;
+        inputs[i] = step_down(hierarchy, width, &cell);
+    }
+    layer below = input_layer(hierarchy->levels[0].planes, arena);
+    for (int i = 1; i <= level && !arena->failed; i++) {
+        const ncg_level *next = &hierarchy->levels[i];
+        if (next->kind == NCG_LEVEL_FILTER) {
+            int total = i == level ? count : next->planes;
+            ncg_pattern *made = i == level ? patterns : NCG_TAKE(arena, ncg_pattern, total);
+            for (int j = 0; j < total && !arena->failed; j++) {
+                made[j] = project_plane(&below, next, scales[i], i == level ? planes[j] : j, arena);
+                NCG_TRY(ncg_progress(context, "projecting", (size_t)j + 1, (size_t)total));
+            }
+            below.patterns = made;
+            below.rectified = true;
+        }
+        ncg_spacing windows = ncg_level_windows(next, scales[i], 0);
+        below.down *= step_of(next, windows, inputs[i].height);
+        below.across *= step_of(next, windows, inputs[i].width);
+    }
+    return arena->failed ? ncg_fail_memory(&context->error) : NEOCOG_OK;
+}
