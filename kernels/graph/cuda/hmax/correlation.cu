@@ -104,28 +104,27 @@ Scales describe_scales(const ncg_step &step, int first_bank, const DeviceBank &b
 /* Returns the bytes of shared memory that such tiles need. */
 size_t cut_tiles(Correlations &p, int count, int items, bool half, int rows, int columns)
 {
-    int cells = rows * columns * DIRECTIONS, pixels = 0, weights = 0, pooled = 0, blocks = 0;
+    int pixels = 0, weights = 0, pooled = 0, blocks = 0;
     for (Scales *s = p.scales; s < p.scales + count; s++) {
-        s->half_pitch = (columns + s->chunk_count * CHUNK) / 2;
         s->summed_columns = columns + s->side - 1;
         s->rows.tiles = divide_up(s->rows.reach, rows);
         s->columns.tiles = divide_up(s->columns.reach, columns);
         blocks += items * s->quads.value * s->rows.tiles.value * s->columns.tiles.value;
         s->end_block = blocks;
-        cells = NCG_MAX(cells, 2 * rows * (s->summed_columns.value | 1));
-        pixels = NCG_MAX(pixels, (rows + s->side - 1) * 2 * s->half_pitch.value);
-        weights = NCG_MAX(weights, half ? 4 * s->piece_vectors : 0);
+        weights = NCG_MAX(weights, 2 * rows * (s->summed_columns.value | 1));
+        pixels = NCG_MAX(pixels, (rows + s->side - 1) * (columns + s->chunk_count * CHUNK));
+        weights =
+            NCG_MAX(weights, half ? 4 * s->piece_vectors + 2 * WARP : 0); /* it reads a row ahead */
         pooled = NCG_MAX(pooled, ((rows + s->window) / s->stride.value + 1) * columns * DIRECTIONS);
     }
     p.tile_rows = rows;
     p.tile_columns = columns;
-    p.pixels_at = cells;
-    p.gains_at = p.pixels_at + pixels;
-    p.weights_at = p.gains_at + 2 * rows * (columns + 1);
+    p.pixels_at = rows * (columns + 1) * DIRECTIONS / (half ? 2 : 1);
+    p.weights_at = p.pixels_at + pixels;
     return sizeof(unsigned) * NCG_MAX(p.weights_at + weights, p.pixels_at + pooled);
 }
 
-/* The largest tiles that leave work for all multiprocessors, and room for two blocks on each. */
+/* The largest tiles that leave work for all multiprocessors, and room for their blocks. */
 size_t choose_tiles(Correlations &p, int count, int items, bool half, const Card &card)
 {
     constexpr int SIZES[][2] = {{32, 64}, {32, 32}, {16, 32}, {16, 16}};
@@ -135,7 +134,7 @@ size_t choose_tiles(Correlations &p, int count, int items, bool half, const Card
     for (const int *size : SIZES) {
         bytes = cut_tiles(p, count, items, half, size[0], size[1]);
         if (forced ? size[0] * size[1] == atoi(forced)
-                   : 2 * (bytes + RESERVED_BYTES) <= (size_t)card.processor_shared &&
+                   : RESIDENT_BLOCKS * (bytes + RESERVED_BYTES) <= (size_t)card.processor_shared &&
                          p.scales[count - 1].end_block >= 2 * card.processors) {
             break;
         }

@@ -16,7 +16,9 @@ namespace ncg::graph
 {
 
 constexpr int CORRELATION_THREADS = 256, DIRECTIONS = 4, WARP_ROWS = 8, WARP_COLUMNS = 16;
-constexpr int RUN = 16; /* windows whose Σ x² follow one from another */
+constexpr int MOST_PAIRS = 64;     /* of columns that a tile reads */
+constexpr int RESIDENT_BLOCKS = 3; /* so that some multiply while others load and pool */
+constexpr int RUN = 16;            /* windows whose Σ x² follow one from another */
 
 struct PoolAxis {
     int reach, windows; /* responses that are needed, and cells of the output */
@@ -31,7 +33,7 @@ struct Scales {
     ChunkRows chunks[MOST_CHUNKS];
     int sides[2], side, planes, window;
     float epsilon;
-    Divisor stride, quads, half_pitch, summed_columns;
+    Divisor stride, quads, summed_columns;
     PoolAxis rows, columns;
     int first; /* among an item's maxima */
 };
@@ -40,39 +42,39 @@ struct Correlations {
     Operand picture;
     int height, width;
     int tile_rows, tile_columns;
-    int pixels_at, gains_at, weights_at; /* in shared memory, in words */
+    int pixels_at, weights_at; /* in shared memory, in words */
     int item_maxima;
     unsigned *maxima;
     Scales scales[MOST_STAGE_BANKS];
 };
 
-/* A block's work. Its shared memory has, in words:
+/* A block's work. Its shared memory has three parts, each of which is used twice:
  *
- *   cells    [row][column][direction], the larger scale's responses; before that, the columns' Σ x²
- *   pixels   [row][column], in fp16 each with its right neighbour; afterwards, the pooled rows
- *   gains    [scale][row][column], 1/√(Σ x² + ε)
- *   weights  in fp16, as B: [chunk][row][lane] */
+ *   cells    [row][column]: each scale's gain, 1/√(Σ x² + ε); then each direction's larger response
+ *   pixels   [row][column], in fp16 each with its right neighbour; then the pooled rows
+ *   weights  each column's Σ x²; then, in fp16, the filters as B: [chunk][row][lane] */
 template <bool HALF> struct CorrelationTile {
     using Sum = std::conditional_t<HALF, float, double>;
+    /* Responses are compared by their bits, so that a NaN wins and an overflow is seen. */
+    using Bits = std::conditional_t<HALF, unsigned short, unsigned>;
 
     const Correlations &p;
     const Scales &s;
     int item, quad, top, left, pitch;
-    unsigned *cells, *pixels;
-    float *gains;
+    Bits *cells;
+    unsigned *pixels;
     uint4 *weights;
 
     __device__ CorrelationTile(const Correlations &plan, const Scales &scales, int number)
-        : p(plan), s(scales), pitch(2 * scales.half_pitch.value)
+        : p(plan), s(scales), pitch(plan.tile_columns + scales.chunk_count * CHUNK)
     {
         left = s.columns.tiles.split(number) * p.tile_columns;
         top = s.rows.tiles.split(number) * p.tile_rows;
         quad = s.quads.split(number);
         item = number;
-        cells = &shared_as<unsigned>();
-        pixels = cells + p.pixels_at;
-        gains = reinterpret_cast<float *>(cells + p.gains_at);
-        weights = reinterpret_cast<uint4 *>(cells + p.weights_at);
+        cells = &shared_as<Bits>();
+        pixels = &shared_as<unsigned>() + p.pixels_at;
+        weights = reinterpret_cast<uint4 *>(&shared_as<unsigned>() + p.weights_at);
     }
 
     __device__ float pixel(int at) const
@@ -80,43 +82,49 @@ template <bool HALF> struct CorrelationTile {
         return HALF ? __low2float(as_halves(pixels[at])) : __uint_as_float(pixels[at]);
     }
 
-    __device__ float &gain(int scale, int y, int x) const
+    __device__ Bits *cell(int y, int x) const
     {
-        return gains[(scale * p.tile_rows + y) * (p.tile_columns + 1) + x];
+        return cells + (y * (p.tile_columns + 1) + x) * DIRECTIONS;
     }
 
     __device__ float *column_sums(int scale, int y) const
     {
-        return reinterpret_cast<float *>(cells) +
+        return reinterpret_cast<float *>(weights) +
                (scale * p.tile_rows + y) * (s.summed_columns.value | 1);
     }
 
-    __device__ void start_weights() const
+    __device__ void load_weights() const
     {
 #if __CUDA_ARCH__ >= 800
         for (int i = threadIdx.x; HALF && i < s.piece_vectors; i += CORRELATION_THREADS) {
             start_copy(weights + i, s.weights + quad * s.piece_vectors + i);
         }
         end_copy_group();
+        await_copies<0>();
 #endif
     }
 
-    __device__ void load_pixels() const
+    /* A thread takes two columns, in every fourth row. */
+    template <typename Number> __device__ void load_pixels() const
     {
-        const int *strides = p.picture.strides;
-#pragma unroll 4
-        for (int i = threadIdx.x; i < (p.tile_rows + s.side - 1) * s.half_pitch.value;
-             i += CORRELATION_THREADS) {
-            int y = i;
-            int x = left - s.side / 2 + 2 * s.half_pitch.split(y);
-            int row = item * p.picture.item_stride +
-                      ncg_nearest_inside(top - s.side / 2 + y, p.height) * strides[ROW];
+        const Number *picture =
+            static_cast<const Number *>(p.picture.data) + item * p.picture.item_stride;
+        int pair = threadIdx.x % MOST_PAIRS, columns[3];
+#pragma unroll
+        for (int k = 0; k < 3; k++) {
+            columns[k] = ncg_nearest_inside(left - s.side / 2 + 2 * pair + k, p.width) *
+                         p.picture.strides[COLUMN];
+        }
+        int rows = 2 * pair < pitch ? p.tile_rows + s.side - 1 : 0;
+#pragma unroll 6
+        for (int y = threadIdx.x / MOST_PAIRS; y < rows; y += CORRELATION_THREADS / MOST_PAIRS) {
+            int row = ncg_nearest_inside(top - s.side / 2 + y, p.height) * p.picture.strides[ROW];
             float at[3];
 #pragma unroll
             for (int k = 0; k < 3; k++) {
-                at[k] = p.picture.get(row + ncg_nearest_inside(x + k, p.width) * strides[COLUMN]);
+                at[k] = picture[row + columns[k]];
             }
-            reinterpret_cast<uint2 *>(pixels)[i] =
+            reinterpret_cast<uint2 *>(pixels + y * pitch)[pair] =
                 HALF ? uint2{pack(at[0], at[1]), pack(at[1], at[2])}
                      : uint2{__float_as_uint(at[0]), __float_as_uint(at[1])};
         }
@@ -169,7 +177,9 @@ template <bool HALF> struct CorrelationTile {
             const float *sums = column_sums(scale, y) + x + (s.side - s.sides[scale]) / 2;
             slide(
                 s.sides[scale], [&](int k) { return (Sum)sums[k]; },
-                [&](int k, float sum) { gain(scale, y, x + k) = rsqrtf(sum + s.epsilon); });
+                [&](int k, float sum) {
+                    reinterpret_cast<float *>(cell(y, x + k))[scale] = rsqrtf(sum + s.epsilon);
+                });
         }
     }
 
@@ -178,11 +188,13 @@ template <bool HALF> struct CorrelationTile {
 #if __CUDA_ARCH__ >= 800
         TilePosition at;
         const uint2 *b = reinterpret_cast<const uint2 *>(weights) + at.lane;
+        uint2 next_filters = *b;
         for (int c = 0; c < s.chunk_count; c++) {
             const unsigned *row =
                 pixels + (y + s.chunks[c].first) * pitch + x + CHUNK * c + at.g + 2 * at.t;
             auto next_row = [&] {
-                uint4 a = {row[0], row[8], row[8], row[16]};
+                /* Loading one twice costs less than the copies that the compiler would make. */
+                uint4 a = {row[0], row[8], static_cast<const volatile unsigned *>(row)[8], row[16]};
                 row += pitch;
                 return a;
             };
@@ -197,7 +209,8 @@ template <bool HALF> struct CorrelationTile {
                     if (i == rows) {
                         break;
                     }
-                    uint2 filters = *b;
+                    uint2 filters = next_filters;
+                    next_filters = b[WARP];
                     a[(i + WARP_ROWS - 1) % WARP_ROWS] = next_row();
 #pragma unroll
                     for (int r = 0; r < WARP_ROWS; r++) {
@@ -228,12 +241,14 @@ template <bool HALF> struct CorrelationTile {
         }
     }
 
-    /* Cells are compared by their bits, so that a NaN wins and an overflow is seen. */
     __device__ void put_cell(int y, int x, float first, float second) const
     {
-        cells[(y * p.tile_columns + x) * DIRECTIONS + threadIdx.x % DIRECTIONS] =
-            max(__float_as_uint(fabsf(first) * gain(0, y, x)),
-                __float_as_uint(fabsf(second) * gain(1, y, x)));
+        float2 gains = *reinterpret_cast<const float2 *>(cell(y, x));
+        unsigned bits =
+            max(__float_as_uint(fabsf(first) * gains.x), __float_as_uint(fabsf(second) * gains.y));
+        __syncwarp();
+        cell(y, x)[threadIdx.x % DIRECTIONS] =
+            HALF ? __half_as_ushort(__float2half(__uint_as_float(bits))) : bits;
     }
 
     __device__ void respond() const
@@ -273,13 +288,13 @@ template <bool HALF> struct CorrelationTile {
             start = first * stride - origin;
         }
 
-        __device__ unsigned largest(int window, const unsigned *line, int step) const
+        template <typename T> __device__ unsigned largest(int window, const T *line, int step) const
         {
             unsigned found = 0;
             int begin = start + window * stride;
 #pragma unroll 4
             for (int k = max(begin, 0); k < min(begin + size, cells); k++) {
-                found = max(found, line[k * step]);
+                found = max(found, (unsigned)line[k * step]);
             }
             return found;
         }
@@ -292,7 +307,9 @@ template <bool HALF> struct CorrelationTile {
         int x = threadIdx.x % line;
         for (int y = threadIdx.x / line; x < columns.cells * DIRECTIONS && y < rows.count;
              y += CORRELATION_THREADS / line) {
-            pixels[y * line + x] = rows.largest(y, cells + x, line);
+            unsigned bits = rows.largest(y, cells + x, line + DIRECTIONS);
+            pixels[y * line + x] =
+                HALF ? __float_as_uint(__half2float(__ushort_as_half(bits))) : bits;
         }
         __syncthreads();
         int direction = threadIdx.x % DIRECTIONS, plane = quad * DIRECTIONS + direction;
@@ -308,7 +325,7 @@ template <bool HALF> struct CorrelationTile {
 };
 
 template <bool HALF>
-__global__ void __launch_bounds__(CORRELATION_THREADS, 2)
+__global__ void __launch_bounds__(CORRELATION_THREADS, RESIDENT_BLOCKS)
     correlate(const __grid_constant__ Correlations p)
 {
     int which = 0;
@@ -317,17 +334,15 @@ __global__ void __launch_bounds__(CORRELATION_THREADS, 2)
     }
     CorrelationTile<HALF> tile(p, p.scales[which],
                                blockIdx.x - (which > 0 ? p.scales[which - 1].end_block : 0));
-    tile.start_weights();
     admit_next_kernel();
     await_previous_kernel();
-    tile.load_pixels();
+    p.picture.half ? tile.template load_pixels<__half>() : tile.template load_pixels<float>();
     __syncthreads();
     tile.sum_columns();
     __syncthreads();
     tile.find_gains();
-#if __CUDA_ARCH__ >= 800
-    await_copies<0>();
-#endif
+    __syncthreads();
+    tile.load_weights();
     __syncthreads();
     tile.respond();
     __syncthreads();

@@ -102,8 +102,8 @@ __device__ void multiply_step(const uint4 (&a)[STEP_ROWS], const uint8_t *b, flo
 struct Windows {
     const uint2 *first;
     int item, pitch;
-    int rows, loads; /* that lie inside the band; past them are zeros */
-    bool has_lower;
+    int rows, loads;       /* that lie inside the band; past them are zeros */
+    bool has_lower, whole; /* whole: all that it loads lies inside */
 
     __device__ Windows(const PatchSearch &p, const PatchBank &bank, int number) : item(number)
     {
@@ -119,15 +119,24 @@ struct Windows {
         rows = band.rows - y;
         loads = min(band.columns, bank.side) * p.planes / 4 - at.t;
         has_lower = down > 1;
+        whole = has_lower && band.columns >= bank.side && bank.side % STEP_ROWS == 0;
     }
 
     __device__ void load(int row, int column, uint2 (&numbers)[STEP_ROWS + 1]) const
     {
-        const uint2 *from = first + row * pitch + column;
-        int inside = column < loads ? rows - row : 0;
+        const uint2 *from = first + (row * pitch + column);
+        if (whole) {
 #pragma unroll
-        for (int i = 0; i <= STEP_ROWS; i++) {
-            numbers[i] = i < inside ? from[i * pitch] : uint2{};
+            for (uint2 &four : numbers) {
+                four = *from;
+                from += pitch;
+            }
+        } else {
+            int inside = column < loads ? rows - row : 0;
+#pragma unroll
+            for (int i = 0; i <= STEP_ROWS; i++) {
+                numbers[i] = i < inside ? from[i * pitch] : uint2{};
+            }
         }
     }
 };
@@ -333,7 +342,7 @@ void launch_tensor_search(const Stage &stage, const Card &card, PatchSearch &p, 
         bank.tile_cost = 4 * bank.steps + (getenv("HMAX_COST") ? atoi(getenv("HMAX_COST")) : 6);
         p.cost += (long long)bank.pieces * bank.tiles * bank.tile_cost;
     }
-    int threads = getenv("HMAX_WARPS") ? 512 : 384;
+    int threads = getenv("HMAX_WARPS") ? 384 : 512;
     auto kernel = groups == NARROW ? search_halves<NARROW, 384>
                   : threads == 512 ? search_halves<WIDE, 512>
                                    : search_halves<WIDE, 384>;
