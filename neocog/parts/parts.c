@@ -11,6 +11,7 @@
 #include "neocog/picture/gpu_jpeg.h"
 #include "neocog/tags/xmp.h"
 #include "neocog/video/video.h"
+#include "neocog/web/server.h"
 
 static void list_algebra(neocog_part_fn callback, void *user)
 {
@@ -88,6 +89,16 @@ static void list_database(neocog_part_fn callback, void *user)
     callback(user, &part);
 }
 
+static void list_server(neocog_part_fn callback, void *user)
+{
+    const ncg_http *http;
+    ncg_error error;
+    neocog_part part = {.kind = "library", .name = "libmicrohttpd"};
+    part.available = ncg_load_http(&http, &error) == NEOCOG_OK;
+    part.detail = part.available ? "serves an album's review page" : error.text;
+    callback(user, &part);
+}
+
 void neocog_list_parts(const char *kind, neocog_part_fn callback, void *user)
 {
     ncg_list_backend_parts(kind, callback, user);
@@ -98,6 +109,7 @@ void neocog_list_parts(const char *kind, neocog_part_fn callback, void *user)
         list_svm(callback, user);
         list_downloader(callback, user);
         list_database(callback, user);
+        list_server(callback, user);
         list_nvjpeg(callback, user);
         list_tags_and_video(callback, user);
     }
