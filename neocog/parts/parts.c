@@ -93,7 +93,7 @@ static void list_server(neocog_part_fn callback, void *user)
 {
     const ncg_http *http;
     ncg_error error;
-    neocog_part part = {.kind = "library", .name = "libmicrohttpd"};
+    neocog_part part = {.kind = "library", .name = "microhttpd"};
     part.available = ncg_load_http(&http, &error) == NEOCOG_OK;
     part.detail = part.available ? "serves an album's review page" : error.text;
     callback(user, &part);

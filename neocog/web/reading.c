@@ -159,6 +159,7 @@ static int put_photo(void *json, const neocog_album_photo *photo)
     ncg_json_integer(json, "width", photo->width);
     ncg_json_integer(json, "height", photo->height);
     ncg_json_integer(json, "face", photo->face);
+    ncg_json_real(json, "score", photo->score);
     if (photo->is_video) {
         ncg_json_real(json, "start", (float)photo->start);
         ncg_json_real(json, "end", (float)photo->end);
@@ -175,6 +176,7 @@ static neocog_status get_photos(ncg_call *call)
                                   .like_face = ncg_number_argument(call, "like"),
                                   .from = ncg_argument(call->request, "from"),
                                   .to = ncg_argument(call->request, "to"),
+                                  .confirmed = ncg_argument(call->request, "confirmed") != NULL,
                                   .photo = ncg_number_argument(call, "photo"),
                                   .range = range_of(call)};
     search.newest_first = !search.like_face;

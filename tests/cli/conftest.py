@@ -13,6 +13,8 @@ from pathlib import Path
 
 import pytest
 
+from pile import Album, write_pile
+
 ROOT = Path(__file__).resolve().parents[2]
 ORL = ROOT / "datasets" / "orl"
 KNOWN = ("s1", "s2", "s3", "s4")
@@ -143,3 +145,20 @@ def no_room_for_links(tmp_path_factory):
     line = ["cc", "-shared", "-fPIC", "-include", "errno.h", "-xc", "-", "-o", library]
     subprocess.run(line, input=source, text=True, check=True)
     return ["env", f"LD_PRELOAD={library}", "ASAN_OPTIONS=verify_asan_link_order=0:detect_leaks=0"]
+
+
+@pytest.fixture(scope="session")
+def scanned_pile(neocog, needs, tmp_path_factory):
+    """A folder with pile.py's photos/ and their pile.album. To change that, take `pile_album`."""
+    needs("sqlite")
+    states = {row["name"]: row["state"] for row in neocog.rows("fetch")}
+    if (states["yunet"], states["resnet29"]) != ("ready", "ready"):
+        pytest.skip("the folder in NEOCOG_MODELS does not hold yunet and resnet29")
+    folder = tmp_path_factory.mktemp("pile")
+    neocog("album", "scan", folder / "pile.album", write_pile(folder / "photos", ORL))
+    return folder
+
+
+@pytest.fixture
+def pile_album(neocog, scanned_pile, tmp_path):
+    return Album(neocog, Path(shutil.copy(scanned_pile / "pile.album", tmp_path)))

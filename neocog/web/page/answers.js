@@ -68,5 +68,7 @@ export async function forget(person) {
 }
 
 export function undo() {
-  return answer('undo', {}, change => `Undone: ${change.answer}${change.faces ? `, ${faces(change)}` : ''}.`, {undoable: false});
+  return answer('undo', {}, change => change.answer === 'forget'
+    ? 'Forgetting cannot be undone. Undo again for the answer before it.'
+    : `Undone: ${change.answer}${change.faces ? `, ${faces(change)}` : ''}.`, {undoable: false});
 }

@@ -59,7 +59,7 @@ export async function groupsView(parameters, summary) {
   const page = new Page(parameters, GROUPS_ON_A_PAGE, summary.groups);
   const groups = await get('groups', {...page.range, samples: SAMPLES});
   return [
-    heading('Who are these people?', 'Type a name to confirm a whole group. Select the faces that do not belong, to take them out.', otherFaces(summary)),
+    heading('Who are these people?', 'Name a whole group at once. Select any faces that do not belong.', otherFaces(summary)),
     h('div.cards', null, page.shown(groups).map(card)), page.pager(groups),
   ];
 }

@@ -64,9 +64,11 @@ function handle(event) {
   const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
   const command = (event.ctrlKey || event.metaKey) && !event.getModifierState('AltGraph');
   if (key === 'Escape') return leave(focus);
-  if (focus.matches('input:not([type=checkbox])') || $('.sheet[open]')) return false;
-  if (key === 'u' || (command && key === 'z')) return (key === 'z' || !command) && press('u', $('header'));
-  if (command || (event.altKey && !'[]'.includes(key))) return false;
+  const typing = focus.matches('input:not([type=checkbox])');
+  const undoes = command ? key === 'z' && !event.shiftKey && !(typing && focus.value) : key === 'u' && !typing;
+  if ($('.sheet[open]')) return false;
+  if (undoes) return press('u', $('header'));
+  if (typing || command || (event.altKey && !'[]'.includes(key))) return false;
   if ($('#viewer').open) return press(key, $('#viewer'));
 
   const card = focus.closest('.card');

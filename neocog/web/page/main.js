@@ -33,7 +33,7 @@ function showSummary(summary, tab) {
   for (const anchor of $$('nav a')) {
     const name = anchor.hash.slice(1);
     anchor.ariaCurrent = name === tab ? 'page' : null;
-    $('small', anchor).textContent = counts[name] ? counts[name].toLocaleString() : '';
+    $('small', anchor).textContent = counts[name] ? counts[name].toLocaleString(undefined, {notation: 'compact'}) : '';
   }
   document.title = `${summary.album} · neocog`;
   $('#album').textContent = summary.album;

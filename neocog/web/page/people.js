@@ -55,6 +55,6 @@ export async function personView(parameters) {
     h('div.tabs', null, tab('Photos', link('person', {name}), !showsFaces),
       tab('Faces', link('person', {name, faces: 1}), showsFaces, person.faces),
       person.suggested && tab('Suggestions', link('suggestions', {name}), false, person.suggested)),
-    await (showsFaces ? confirmedFaces(parameters, person) : photosByDate(parameters, {with: name})),
+    await (showsFaces ? confirmedFaces(parameters, person) : photosByDate(parameters, {with: [name]})),
   ];
 }

@@ -34,14 +34,16 @@ function loadPreviews() {
   }
 }
 
-function tile(photos, index) {
-  const {photo, file, width, height, start, end} = photos[index];
+// With `byName`, a score below 1 says that the photo is here only by a suggestion.
+function tile(photos, index, byName) {
+  const {photo, file, width, height, score, start, end} = photos[index];
   const name = file.split('/').pop();
   const time = start === undefined ? 0 : (start + end) / 2;
   const image = h('img', {alt: '', 'data-address': previewAddress(photo, PREVIEW_SIDE, time)});
   inSight.observe(image);
   const element = h('button.photo', {tabindex: index ? -1 : 0, title: name, 'aria-label': name, 'data-id': `photo:${photo}`, onclick: () => openViewer(photos, index)},
-    icon('photo'), image, start !== undefined && h('span.caption', null, icon('video'), end > 0 && `${formatTime(start)}–${formatTime(end)}`));
+    icon('photo'), image, byName && score < 1 && h('span.doubt', null, 'Suggested'),
+    start !== undefined && h('span.caption', null, icon('video'), end > 0 && `${formatTime(start)}–${formatTime(end)}`));
   element.style.setProperty('--shape', Math.min(Math.max(width / height || 1, 0.6), 2.4));
   return element;
 }
@@ -54,10 +56,10 @@ export async function photosByDate(parameters, search) {
   const months = new Map();
   page.shown(found).forEach((photo, index, photos) => {
     const month = search.like ? 'The most alike first' : formatDate(photo.date, {year: 'numeric', month: 'long'});
-    months.set(month, [...months.get(month) ?? [], tile(photos, index)]);
+    months.set(month, [...months.get(month) ?? [], tile(photos, index, search.with.length && !search.like)]);
   });
   return [
-    h('div.grid', null, [...months].map(([month, tiles]) => [h('h2.month', null, month), h('div.photos', null, tiles)])),
+    h('div.months.grid', null, [...months].map(([month, tiles]) => h('section', null, h('h2.month', null, month), h('div.photos', null, tiles)))),
     page.pager(found),
   ];
 }
@@ -75,7 +77,7 @@ function filters(search) {
     search.like && chip([thumbnail(search.like), 'Like this face'], {like: null}),
     people('With', 'with'),
     search.with.length > 1 && option('any of them', 'any'),
-    search.with.length > 0 && option('nobody else', 'only'),
+    search.with.length > 0 && [option('nobody else', 'only'), option('confirmed', 'confirmed')],
     people('Without', 'without'),
     dateBox('From', search.from, from => change({from: from || null})),
     dateBox('To', search.to, to => change({to: to || null})));
@@ -83,6 +85,6 @@ function filters(search) {
 
 export async function photosView(parameters) {
   const search = {with: parameters.getAll('with'), without: parameters.getAll('without')};
-  for (const key of ['any', 'only', 'like', 'from', 'to']) search[key] = parameters.get(key);
+  for (const key of ['any', 'only', 'confirmed', 'like', 'from', 'to']) search[key] = parameters.get(key);
   return [filters(search), await photosByDate(parameters, search).catch(error => emptyState('search', 'That cannot be searched for', h('p', null, error.message)))];
 }

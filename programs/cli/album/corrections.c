@@ -1,5 +1,6 @@
 /* `reject`, `split`, `merge` and `undo`: the answers that correct the album, or the user. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "programs/cli/album/answer.h"
 
@@ -139,8 +140,11 @@ static int undo(cli_session *session, neocog_album *album)
     if (!cli_answered(session, neocog_album_undo(session->context, album, &change), &change)) {
         return CLI_FAILED;
     }
-    cli_say("Took back the last answer: %s, of %zu face%s.", change.answer, change.faces,
-            cli_plural(change.faces));
+    /* The library has warned that it stays. */
+    if (strcmp(change.answer, "forget") != 0) {
+        cli_say("Took back the last answer: %s, of %zu face%s.", change.answer, change.faces,
+                cli_plural(change.faces));
+    }
     return CLI_DONE;
 }
 
