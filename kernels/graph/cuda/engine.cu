@@ -115,7 +115,8 @@ neocog_status prepare(Engine &engine, ncg_error *error)
     engine.overlaps = kernels_can_overlap();
     /* It waits for the legacy stream, on which the caller may be writing our inputs. */
     NCG_TRY(check(cudaStreamCreate(&engine.stream), "make a stream", error));
-    NCG_TRY(check(cudaMallocHost(&engine.overflowed, sizeof(int)), "hold a flag", error));
+    NCG_TRY(check(engine.flag_memory.take(sizeof(int), true), "hold a flag", error));
+    engine.overflowed = reinterpret_cast<int *>(engine.flag_memory.bytes);
     *engine.overflowed = 0;
     if (!take_host_arrays(engine) || !prepare_stages(engine)) {
         return ncg_fail_memory(error);
@@ -139,9 +140,7 @@ void release_scratch(Engine &engine)
         }
         replay = {{0, replay.ports.inputs, replay.ports.outputs}, nullptr, 0, 0};
     }
-    if (engine.staged_outputs && !forked()) {
-        cudaFreeHost(engine.staged_outputs);
-    }
+    engine.output_memory.give_back();
     engine.scratch.release();
     engine.capacity = 0;
     engine.staged_inputs = engine.staged_outputs = nullptr;
@@ -175,8 +174,9 @@ cudaError_t take_scratch(Engine &engine, size_t items, bool staged)
     if (staged) {
         engine.staged_inputs =
             static_cast<float *>(scratch.take(engine.input_elements * items * sizeof(float)));
-        scratch.note(cudaMallocHost(&engine.staged_outputs,
-                                    (engine.output_elements * items + 1) * sizeof(float)));
+        scratch.note(
+            engine.output_memory.take(engine.output_elements * items * sizeof(float), true));
+        engine.staged_outputs = reinterpret_cast<float *>(engine.output_memory.bytes);
     }
     return scratch.failure;
 }
@@ -227,8 +227,8 @@ void free_engine(Engine *engine)
     release_scratch(*engine);
     if (engine->stream && !forked()) {
         cudaStreamDestroy(engine->stream);
-        cudaFreeHost(engine->overflowed);
     }
+    engine->flag_memory.give_back();
     ncg_arena_release(&engine->host);
     delete engine;
 }

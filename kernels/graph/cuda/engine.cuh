@@ -43,6 +43,7 @@ struct Engine {
     float4 *partial_sums;
     int *arrivals;
     int *overflowed; /* in pinned memory */
+    Block flag_memory;
 
     /* Sized for `capacity` items. The last two serve jobs in host memory. */
     DeviceArena scratch;
@@ -50,6 +51,7 @@ struct Engine {
     __half *narrowed;
     unsigned *maxima;
     float *staged_inputs, *staged_outputs; /* on the GPU, and pinned */
+    Block output_memory;
 
     Ports ports;
     Replay replays[8];

@@ -13,6 +13,18 @@ struct Card {
     bool tensor_cores;                  /* of compute capability 8.0 or later */
 };
 
+/* Memory on the current GPU, or pinned in the host. It may hold what its last user left. */
+struct Block {
+    char *bytes;
+    size_t size;
+    bool pinned;
+    int device;
+
+    cudaError_t take(size_t wanted, bool in_host);
+    /* It may be empty. */
+    void give_back();
+};
+
 /* Memory on the GPU that is released together. Take what you need, then test `failure` once. */
 class DeviceArena
 {
