@@ -1,6 +1,5 @@
-/* HMAX's operators: the reference against sums done by hand, and the other back ends against it. */
-#include <math.h>
-
+/* HMAX's operators: every back end against the reference, which python/tests/test_hmax_operators.py
+ * holds to their formulas. */
 #include "tests/support/graphs.h"
 
 /* A band of C1, after the name that it is to have. */

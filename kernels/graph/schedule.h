@@ -170,6 +170,12 @@ static inline int ncg_pooled_reach(const ncg_correlation *correlation, int windo
     return (windows - 1) * correlation->stride + correlation->window;
 }
 
+/* The first window that reaches as far as that row or column. */
+static inline int ncg_first_window(const ncg_correlation *correlation, int cell)
+{
+    return cell < correlation->window ? 0 : (cell - correlation->window) / correlation->stride + 1;
+}
+
 /* The cell that stands for cell i of an axis whose edge is repeated. */
 NCG_ANYWHERE int ncg_nearest_inside(int i, int length)
 {

@@ -48,7 +48,7 @@ static task_memory lay_out_memory(const ncg_cpu_layer *layer, float *scratch)
 static ncg_tile_windows windows_in_tile(const ncg_correlation *c, int windows, int origin, int step)
 {
     int cells = NCG_MIN(step, ncg_pooled_reach(c, windows) - origin);
-    int first = origin < c->window ? 0 : (origin - c->window) / c->stride + 1;
+    int first = ncg_first_window(c, origin);
     int last = NCG_MIN(windows - 1, (origin + cells - 1) / c->stride);
     return (ncg_tile_windows){.cells = cells,
                               .first = first,

@@ -6,6 +6,8 @@
  * with both sums over the filter's square. See ncg_correlation for what a step may do besides. */
 #include "kernels/graph/reference/rules.h"
 
+enum { MOST_FILTERS = 4096 }; /* each, however small, has a spectrum of 17 kB */
+
 neocog_status ncg_need_one_picture(ncg_call *call, const ncg_tensor *input)
 {
     if (input->shape.rank != 4 || input->shape.dims[NCG_IMAGES] != 1) {
@@ -47,6 +49,10 @@ neocog_status ncg_correlation_rule(ncg_call *call)
         return ncg_refuse(call, "it needs an input of one plane, filters of an odd side, and an "
                                 "epsilon above 0");
     }
+    if (c.banks[0].count > MOST_FILTERS) {
+        return ncg_fail(call->error, NEOCOG_ERROR_LIMIT, "it passes the limit of %d filters",
+                        MOST_FILTERS);
+    }
     ncg_shape shape = x->shape;
     shape.dims[NCG_PLANES] = c.banks[0].count;
     return ncg_emit(call, (ncg_step){.kind = NCG_CORRELATION, NCG_READING(x), .correlation = c},
@@ -73,24 +79,39 @@ static double correlate(const ncg_filter_bank *bank, int filter, float epsilon, 
     return fabs(sum) / sqrt(energy + epsilon);
 }
 
-void ncg_correlation_loops(const ncg_step *step, const ncg_array *inputs, ncg_array output)
+/* Raises every window that holds this place to the response there. */
+static void raise_windows(const ncg_correlation *c, ncg_array output, ncg_index place,
+                          double response)
 {
-    const ncg_correlation *c = &step->correlation;
-    NCG_EACH_INDEX (cell, &output.tensor->shape) {
-        double largest = 0;
-        for (int k = 0; k < c->window * c->window; k++) {
-            int row = cell.at[NCG_ROWS] * c->stride + k / c->window;
-            int column = cell.at[NCG_COLUMNS] * c->stride + k % c->window;
-            for (int b = 0; b < c->bank_count; b++) {
-                largest = fmax(largest, correlate(&c->banks[b], cell.at[NCG_PLANES], c->epsilon,
-                                                  inputs[0], row, column));
-            }
+    const int *dims = output.tensor->shape.dims;
+    int last_row = NCG_MIN(place.at[NCG_ROWS] / c->stride, dims[NCG_ROWS] - 1);
+    int last_column = NCG_MIN(place.at[NCG_COLUMNS] / c->stride, dims[NCG_COLUMNS] - 1);
+    for (int i = ncg_first_window(c, place.at[NCG_ROWS]); i <= last_row; i++) {
+        for (int j = ncg_first_window(c, place.at[NCG_COLUMNS]); j <= last_column; j++) {
+            ncg_index cell = {.at = {0, place.at[NCG_PLANES], i, j}};
+            ncg_put(output, cell, fmax(ncg_get(output, cell), response));
         }
-        ncg_put(output, cell, largest);
     }
 }
 
-/* Windows overlap, but each correlation counts once. */
+void ncg_correlation_loops(const ncg_step *step, const ncg_array *inputs, ncg_array output)
+{
+    const ncg_correlation *c = &step->correlation;
+    ncg_shape places = output.tensor->shape;
+    places.dims[NCG_ROWS] = ncg_pooled_reach(c, places.dims[NCG_ROWS]);
+    places.dims[NCG_COLUMNS] = ncg_pooled_reach(c, places.dims[NCG_COLUMNS]);
+    NCG_EACH_INDEX (cell, &output.tensor->shape) {
+        ncg_put(output, cell, 0);
+    }
+    NCG_EACH_INDEX (place, &places) {
+        for (int b = 0; b < c->bank_count; b++) {
+            raise_windows(c, output, place,
+                          correlate(&c->banks[b], place.at[NCG_PLANES], c->epsilon, inputs[0],
+                                    place.at[NCG_ROWS], place.at[NCG_COLUMNS]));
+        }
+    }
+}
+
 double ncg_correlation_cost(const ncg_step *step)
 {
     const ncg_correlation *c = &step->correlation;
