@@ -285,9 +285,10 @@ neocog_status neocog_album_name(neocog_context *context, neocog_album *album, co
 neocog_status neocog_album_tag(neocog_context *context, neocog_album *album, const char *name,
                                int64_t photo, const char *file, neocog_box box, const char *born,
                                neocog_album_change *change);
-/* A face with a person, confirmed or suggested, is not theirs and never will be again, unless it is
- * named so by its number. A face also leaves its group for good, but for those of a whole group
- * that had a person. */
+/* A face that has a person, confirmed or suggested, is not theirs and will never be suggested so
+ * again. It also leaves its group for good if that is the person's, or if it has no person. For a
+ * whole group that has a person, or is mostly confirmed, the faces lose the name and stay together.
+ */
 neocog_status neocog_album_reject(neocog_context *context, neocog_album *album,
                                   const neocog_album_selection *selection,
                                   neocog_album_change *change);
@@ -306,11 +307,12 @@ neocog_status neocog_album_merge(neocog_context *context, neocog_album *album,
 /* To a name that exists, it merges the two people. */
 neocog_status neocog_album_rename(neocog_context *context, neocog_album *album, const char *name,
                                   const char *new_name, neocog_album_change *change);
-/* Erases the name, and the vectors and thumbnails of the person's faces, from the file and its
- * journal. It cannot be undone. */
+/* Erases the name, and the vectors and thumbnails of the person's faces, confirmed and suggested,
+ * from the file and its journal. It cannot be undone. */
 neocog_status neocog_album_forget(neocog_context *context, neocog_album *album, const char *name,
                                   neocog_album_change *change);
-/* Takes back the last answer that is left. NEOCOG_ERROR_DATA if there is none. */
+/* Takes back the last answer that is left. NEOCOG_ERROR_DATA if there is none. If that was to
+ * forget someone, it only warns, and the next call takes back the answer before. */
 neocog_status neocog_album_undo(neocog_context *context, neocog_album *album,
                                 neocog_album_change *change);
 

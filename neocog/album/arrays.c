@@ -3,6 +3,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "neocog/album/packs.h"
+
 /* Every answer fills these arrays anew. In huge pages that takes a fraction of the time. */
 static neocog_status make_room(neocog_album *album, ncg_arrays *arrays, size_t faces)
 {
@@ -33,14 +35,14 @@ void ncg_release_arrays(ncg_arrays *arrays)
     ncg_buffer_release(&arrays->births);
 }
 
-static void add_face(ncg_arrays *arrays, const ncg_sql_value *row, const uint8_t *vector,
-                     int awaited)
+static void add_face(ncg_arrays *arrays, const ncg_sql_value *row, const ncg_packed_face *packed,
+                     const void *vector, int awaited)
 {
-    enum { ID, PHOTO, STATE, PERSON, GROUP, FRESH, REPEAT, SCORE, QUALITY, TAKEN, START, END };
+    enum { ID, STATE, PERSON, GROUP, FRESH, REPEAT, SCORE };
     ncg_pile *pile = &arrays->pile;
     bool confirmed = row[STATE].integer == NEOCOG_ALBUM_CONFIRMED;
     uint32_t person = (uint32_t)row[PERSON].integer;
-    ncg_stored_face stored = {.id = (uint32_t)row[ID].integer,
+    ncg_stored_face stored = {.id = packed->id,
                               .group = (uint32_t)row[GROUP].integer,
                               .suggested = confirmed ? 0 : person,
                               .score = (float)row[SCORE].real,
@@ -48,11 +50,11 @@ static void add_face(ncg_arrays *arrays, const ncg_sql_value *row, const uint8_t
                               .repeat = row[REPEAT].integer != 0};
     size_t index = pile->count++;
     arrays->stored[index] = stored;
-    pile->faces[index] = (ncg_pile_face){.photo = (uint32_t)row[PHOTO].integer,
-                                         .start = (float)row[START].real,
-                                         .end = (float)row[END].real,
-                                         .day = ncg_day_of(row[TAKEN].integer),
-                                         .quality = (float)row[QUALITY].real,
+    pile->faces[index] = (ncg_pile_face){.photo = packed->photo,
+                                         .start = packed->start,
+                                         .end = packed->end,
+                                         .day = packed->day,
+                                         .quality = packed->quality,
                                          .person = confirmed ? person : 0,
                                          .fresh = stored.fresh == awaited,
                                          .group = stored.group,
@@ -63,29 +65,24 @@ static void add_face(ncg_arrays *arrays, const ncg_sql_value *row, const uint8_t
     memcpy((char *)arrays->memory + index * bytes, vector, bytes);
 }
 
-/* Two tables read side by side are quicker than a join, which would search one for each row. */
 static void load_faces(neocog_album *album, ncg_arrays *arrays, size_t most, int awaited)
 {
-    ncg_query faces = ncg_select(album, "SELECT id, photo, state, person, group_id, fresh, repeat, "
-                                        "  score, quality, taken, start_time, end_time "
-                                        "FROM faces NOT INDEXED "
-                                        "WHERE present AND state <=" SQL_CONFIRMED "ORDER BY id");
-    ncg_query vectors = ncg_select(album, "SELECT face, vector FROM vectors ORDER BY face");
-    for (bool more = ncg_next_row(&faces) && ncg_next_row(&vectors); more;) {
-        int64_t face = faces.at[0].integer;
-        int64_t owner = vectors.at[0].integer;
-        if (face == owner) {
-            if (vectors.at[1].size != arrays->pile.features * sizeof(uint16_t) ||
-                arrays->pile.count == most) {
-                ncg_sql_damaged(album, "a face's vector is not sound");
-                break;
-            }
-            add_face(arrays, faces.at, vectors.at[1].bytes, awaited);
+    ncg_pack_reader packs = {album, .features = arrays->pile.features};
+    for (ncg_query rows =
+             ncg_select(album, "SELECT id, state, person, group_id, fresh, repeat, score "
+                               "FROM faces NOT INDEXED WHERE present ORDER BY id");
+         ncg_next_row(&rows);) {
+        ncg_packed_face packed;
+        const void *vector = rows.at[1].integer <= NEOCOG_ALBUM_CONFIRMED
+                                 ? ncg_read_packed(&packs, rows.at[0].integer, &packed)
+                                 : NULL;
+        if (vector && arrays->pile.count == most) {
+            ncg_sql_damaged(album, "an index lacks faces");
+        } else if (vector) {
+            add_face(arrays, rows.at, &packed, vector, awaited);
         }
-        more = (face > owner || ncg_next_row(&faces)) && (owner > face || ncg_next_row(&vectors));
     }
-    ncg_end_rows(&faces);
-    ncg_end_rows(&vectors);
+    ncg_end_packs(&packs);
 }
 
 ptrdiff_t ncg_index_of(const ncg_arrays *arrays, int64_t face)
@@ -224,6 +221,9 @@ static void save_groups(neocog_album *album, const ncg_arrays *arrays)
 neocog_status ncg_update_groups(neocog_context *context, neocog_album *album)
 {
     ncg_arrays arrays = {0};
+    NCG_TRY(ncg_sql_begin(context, album, NCG_WRITING));
+    ncg_update_packs(album);
+    NCG_TRY(ncg_sql_end(album, NEOCOG_OK));
     NCG_TRY(ncg_sql_begin(context, album, NCG_READING));
     if (ncg_sql(album, "SELECT 1 FROM faces JOIN vectors ON face = id WHERE fresh AND fresh "
                        "=" SQL_AWAITS_GROUP "AND present AND state <=" SQL_CONFIRMED)

@@ -10,7 +10,7 @@
 #include "neocog/picture/write.h"
 #include "neocog/video/video.h"
 
-enum { THUMBNAIL_SIDE = 96, THUMBNAIL_QUALITY = 70, PREVIEW_QUALITY = 85 };
+enum { THUMBNAIL_SIDE = 96, THUMBNAIL_QUALITY = 75, PREVIEW_QUALITY = 85 };
 enum { USUAL_PREVIEW_SIDE = 1600, MAX_PREVIEW_SIDE = 8192 };
 
 static bool add_shrunk(ncg_buffer *jpeg, const ncg_picture *picture, neocog_box part, int side,

@@ -94,6 +94,11 @@ CREATE TABLE vectors (
     vector BLOB NOT NULL        -- of length 1, in little-endian half precision
 );
 
+CREATE TABLE packs (            -- a copy of the vectors that is quick to load, 128 faces to a row
+    id INTEGER PRIMARY KEY,
+    faces BLOB NOT NULL
+);
+
 CREATE TABLE thumbnails (
     face INTEGER PRIMARY KEY,
     jpeg BLOB NOT NULL
@@ -131,15 +136,27 @@ CREATE TABLE undo_people (      -- likewise
     PRIMARY KEY (answer, person)
 ) WITHOUT ROWID;
 
--- Whatever changes a person's confirmed faces, or what they may not be given, marks the person.
+-- Whatever changes a person's confirmed faces marks the person. Whatever changes what a pack holds
+-- deletes the pack.
 
 CREATE TRIGGER confirmed_face_changes AFTER UPDATE OF present, state, person, detected ON faces
 WHEN old.state = 4 OR new.state = 4 BEGIN
-    UPDATE people SET changed = 1 WHERE id IN (old.person, new.person);
+    UPDATE people SET changed = 1 WHERE id = old.person AND NOT changed;
+    UPDATE people SET changed = 1 WHERE id = new.person AND NOT changed;
 END;
 
 CREATE TRIGGER vector_comes AFTER INSERT ON vectors BEGIN
     UPDATE people SET changed = 1 WHERE id = (SELECT person FROM faces WHERE id = new.face);
+    DELETE FROM packs WHERE id = new.face / 128;
+END;
+
+CREATE TRIGGER vector_goes AFTER DELETE ON vectors BEGIN
+    DELETE FROM packs WHERE id = old.face / 128;
+END;
+
+CREATE TRIGGER packed_face_changes AFTER UPDATE OF photo, taken, quality, start_time, end_time
+ON faces BEGIN
+    DELETE FROM packs WHERE id = old.id / 128;
 END;
 
 CREATE TRIGGER face_goes AFTER DELETE ON faces BEGIN

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "neocog/album/answers.h"
+#include "neocog/album/packs.h"
 #include "neocog/dataset/name.h"
 
 typedef struct {
@@ -139,7 +140,8 @@ neocog_status ncg_finish_erasing(neocog_context *context, neocog_album *album)
 {
     NCG_TRY(ncg_sql_begin(context, album, NCG_ANSWERING));
     if (ncg_sql(album, "SELECT erasing FROM album").value) {
-        ncg_sql_script(album, "COMMIT; VACUUM");
+        ncg_sql_script(album,
+                       "COMMIT; PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = MEMORY");
         if (ncg_sql(album, "PRAGMA wal_checkpoint(TRUNCATE)").value) {
             ncg_sql_judge(album, NCG_SQL_BUSY);
         }
@@ -169,6 +171,7 @@ neocog_status neocog_album_forget(neocog_context *context, neocog_album *album, 
         ncg_sql_value normal = ncg_text(ncg_normal_name(name, &room));
         answer.change.faces = erase_faces(album, normal);
         erase_rows(album, normal, successor);
+        ncg_update_packs(album);
     }
     NCG_TRY(ncg_end_answer(&answer, change));
     return ncg_finish_erasing(context, album);
