@@ -12,9 +12,10 @@ uint64_t ncg_group_key(const ncg_pile_face *face)
     return face->group;
 }
 
-/* Numbers the keys through a hash table, whose slots hold a set's first face plus 1, and counts
- * each set's members in the next set's start. */
-static void number_sets(const ncg_pile *pile, ncg_key_fn key_of, uint32_t *table, size_t slots,
+/* Numbers the keys through a table, whose slots hold a set's first face plus 1, and counts each
+ * set's members in the next set's start. Most keys are small, and have the slot of their own number
+ * in the table's first half. The others are hashed into its second. */
+static void number_sets(const ncg_pile *pile, ncg_key_fn key_of, uint32_t *table, size_t half,
                         ncg_sets *sets)
 {
     for (size_t face = 0; face < pile->count; face++) {
@@ -23,9 +24,9 @@ static void number_sets(const ncg_pile *pile, ncg_key_fn key_of, uint32_t *table
             sets->set_of[face] = NCG_NO_INDEX;
             continue;
         }
-        size_t slot = ncg_random_below(&(ncg_random){key}, slots);
-        while (table[slot] && key_of(&pile->faces[table[slot] - 1]) != key) {
-            slot = slot + 1 < slots ? slot + 1 : 0;
+        size_t slot = key < half ? key : half + ncg_random_below(&(ncg_random){key}, half);
+        while (key >= half && table[slot] && key_of(&pile->faces[table[slot] - 1]) != key) {
+            slot = slot + 1 < 2 * half ? slot + 1 : half;
         }
         if (!table[slot]) {
             table[slot] = (uint32_t)face + 1;
@@ -41,12 +42,12 @@ ncg_sets ncg_sets_by(const ncg_pile *pile, ncg_key_fn key, ncg_arena *arena)
     ncg_sets sets = {.set_of = NCG_TAKE(arena, uint32_t, pile->count),
                      .starts = NCG_TAKE(arena, uint32_t, pile->count + 1),
                      .members = NCG_TAKE(arena, uint32_t, pile->count)};
-    size_t slots = 2 * pile->count;
-    uint32_t *table = NCG_TAKE(arena, uint32_t, slots);
+    size_t half = 2 * pile->count;
+    uint32_t *table = NCG_TAKE(arena, uint32_t, 2 * half);
     if (arena->failed) {
         return sets;
     }
-    number_sets(pile, key, table, slots, &sets);
+    number_sets(pile, key, table, half, &sets);
     uint32_t *next = table;
     for (size_t set = 0; set < sets.count; set++) {
         next[set] = sets.starts[set];

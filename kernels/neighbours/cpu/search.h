@@ -26,6 +26,18 @@ INLINE void widen(const uint16_t *halves, size_t count, float *floats)
     }
 }
 
+/* Gives each of LANES rows its lane in a panel. */
+INLINE void transpose(const float *rows, size_t features, float *lanes)
+{
+    for (size_t k = 0; k < features; k++) {
+        vector column = {0};
+        UNROLLED (size_t lane = 0; lane < LANES; lane++) {
+            column[lane] = rows[lane * features + k];
+        }
+        store(lanes + k * PANEL, column);
+    }
+}
+
 INLINE bool any_positive(vector z)
 {
     return sum_lanes(rectify(z)) > 0;
@@ -84,11 +96,10 @@ INLINE void search_block(const ncg_neighbour_job *job, size_t first, size_t coun
     }
     for (size_t q = 0; q < count; q++) {
         ncg_clear_neighbours(job, first + q);
-        widen(job->queries + (first + q) * features, features, run);
-        float *lane = panels + q / PANEL * PANEL * features + q % PANEL;
-        for (size_t k = 0; k < features; k++) {
-            lane[k * PANEL] = run[k];
-        }
+    }
+    for (size_t q = 0; q < count; q += LANES) {
+        widen(job->queries + (first + q) * features, NCG_MIN(count - q, LANES) * features, run);
+        transpose(run, features, panels + q / PANEL * PANEL * features + q % PANEL);
     }
 
     /* A last tile may score stale rows of the run, which no query is allowed to see. */
