@@ -10,21 +10,23 @@
  * length 1.
  * 4. With a `ridge`, a ← W·a, with mean 0 and length 1.
  *
- * `competition` takes the windows that the filter's cells see, unless they are blank, and measures
- * lengths by the V-cells' table c. `whitened-windows` takes any window inside the map. */
+ * `competition` draws the windows that the filter's cells see, each with a chance in proportion to
+ * its length, so that few planes are spent on faint ones. It measures lengths by the V-cells' table
+ * c. `whitened-windows` takes any window inside the map. */
 #include <math.h>
 #include <string.h>
 
 #include "neocog/algebra/algebra.h"
 #include "neocog/train/learners.h"
 
-enum { FACES = 400, PICTURES = 4000, BLOCK = 4096, TRIES = 20, NONE = -1 };
+enum { FACES = 400, PICTURES = 4000, BLOCK = 4096, TRIES = 50, NONE = -1 };
 
 typedef struct {
     const ncg_lesson *lesson;
     const ncg_competition *rule;
     bool anywhere; /* the rule is whitened-windows */
     float theta;
+    float longest;  /* of the windows drawn so far */
     int32_t *owner; /* [planes] */
     ncg_algebra algebra;
     ncg_inputs inputs;
@@ -80,7 +82,7 @@ static int draw_offset(const learner *self, const ncg_input_map *map)
                              (int)ncg_random_below(random, (size_t)map->columns));
 }
 
-/* False if another would be better. */
+/* False if another is to be drawn in its place. */
 static bool draw_window(learner *self, size_t sample)
 {
     const ncg_inputs *inputs = &self->inputs;
@@ -98,7 +100,12 @@ static bool draw_window(learner *self, size_t sample)
         remove_mean(window, self->windows.columns);
     }
     self->classes[sample] = self->rule->labels ? map->person : NEOCOG_NOBODY;
-    return self->anywhere || ncg_dot(window, window, self->windows.columns) > 1e-6F;
+    if (self->anywhere) {
+        return true;
+    }
+    float length = sqrtf(ncg_dot(window, window, self->windows.columns));
+    self->longest = fmaxf(self->longest, length);
+    return ncg_random_unit(self->lesson->random) * self->longest < length;
 }
 
 static ncg_matrix block_from(const learner *self, size_t first)
