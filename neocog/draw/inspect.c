@@ -32,20 +32,20 @@ const char *ncg_plane_name(const ncg_inspection *self, int level, int plane)
     return ncg_level_learns(own) ? neocog_model_name(self->model, own->filter.owner[plane]) : NULL;
 }
 
-/* A panel of the first planes of a map. */
-static ncg_panel *add_maps(ncg_inspection *self, const char *name, ncg_map map, const char *what,
-                           const float *values)
+/* A panel of the first planes of a map, which are the first of `all`. */
+static ncg_panel *add_maps(ncg_inspection *self, const char *name, ncg_map map, int all,
+                           const char *what, const float *values)
 {
     int most = NCG_MAX(1, NCG_MIN(MAX_MAPS, MAX_PANEL_CELLS / (map.height * map.width)));
+    int count = NCG_MIN(map.planes, most);
     char planes[64] = "";
-    if (map.planes > 1) {
-        snprintf(planes, sizeof planes,
-                 map.planes > most ? "the first %d of %d planes, " : "%d planes, ",
-                 NCG_MIN(map.planes, most), map.planes);
+    if (all > 1) {
+        snprintf(planes, sizeof planes, count < all ? "the first %d of %d planes, " : "%d planes, ",
+                 count, all);
     }
     ncg_panel *panel =
         ncg_add_panel(self, "%s: %s%s%d×%d", name, planes, what, map.width, map.height);
-    panel->count = NCG_MIN(map.planes, most);
+    panel->count = count;
     panel->width = map.width;
     panel->height = map.height;
     panel->values = values;
@@ -73,8 +73,9 @@ static neocog_status show_plan_answers(ncg_inspection *self, neocog_picture pict
         NCG_TRY(neocog_activity(self->context, self->model,
                                 (neocog_crops){.pixels = picture.pixels, .count = 1}, index,
                                 cells));
-        ncg_panel *panel = add_maps(self, neocog_model_layer(self->model, index)->name,
-                                    (ncg_map){layer->planes, layer->side, layer->side}, "", cells);
+        ncg_panel *panel =
+            add_maps(self, neocog_model_layer(self->model, index)->name,
+                     (ncg_map){layer->planes, layer->side, layer->side}, layer->planes, "", cells);
         if (layer->kind != NCG_LAYER_INHIBITION) {
             name_planes(self, panel, index - layer->stage);
         }
@@ -97,12 +98,10 @@ static void add_answer(ncg_inspection *self, const ncg_responses *responses, int
     snprintf(name, sizeof name, level->scales > 1 ? "%s, scale %d of %d" : "%s", level->name,
              scale + 1, level->scales);
     if (map.height * map.width == 1 && map.planes > STRIP) {
-        add_maps(self, name, (ncg_map){1, (map.planes + STRIP - 1) / STRIP, STRIP},
+        add_maps(self, name, (ncg_map){1, (map.planes + STRIP - 1) / STRIP, STRIP}, 1,
                  "a cell for each plane, in rows; ", cells);
     } else {
-        name_planes(
-            self, add_maps(self, name, map, map.planes < level->planes ? "its first, " : "", cells),
-            responses->level);
+        name_planes(self, add_maps(self, name, map, level->planes, "", cells), responses->level);
     }
 }
 
@@ -155,6 +154,7 @@ static void show_weights(ncg_inspection *self, const ncg_level *level)
     for (int i = 0; i < filter->bank_count; i += NCG_MAX(filter->bank_count - 1, 1)) {
         const ncg_s_bank *bank = &filter->banks[i];
         add_maps(self, level->name, (ncg_map){bank->planes, bank->window, bank->window},
+                 bank->planes,
                  ncg_level_learns(level) ? "with weights of " : "with fixed weights of ", bank->a)
             ->own_scales = true;
     }
@@ -174,7 +174,7 @@ static neocog_status show_features(ncg_inspection *self)
                    (level->kind == NCG_LEVEL_FILTER && level[-1].planes > 1)) {
             NCG_TRY(ncg_show_preferences(self, index));
         } else if (level->kind == NCG_LEVEL_MIX) {
-            add_maps(self, level->name, (ncg_map){1, level->planes, level[-1].planes},
+            add_maps(self, level->name, (ncg_map){1, level->planes, level[-1].planes}, 1,
                      "for each plane a row of weights on the planes before; ", level->mix.a);
         }
     }

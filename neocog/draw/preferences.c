@@ -212,8 +212,12 @@ neocog_status ncg_show_preferences(ncg_inspection *sheet, int level)
     int used = choose_planes(&self, filter->stage == 1 ? FIRST_CARDS : DEEP_CARDS);
     take_training_pictures(&self);
     NCG_TRY(run_study(&self));
-    ncg_panel *panel = ncg_add_panel(sheet, "%s: what %d of its %d planes%s prefer", filter->name,
-                                     self.count, used, used < filter->planes ? " in use" : "");
+    char some[32] = "";
+    if (self.count < used) {
+        snprintf(some, sizeof some, "%d of ", self.count);
+    }
+    ncg_panel *panel = ncg_add_panel(sheet, "%s: what %sits %d planes%s prefer", filter->name, some,
+                                     used, used < filter->planes ? " in use" : "");
     make_room(sheet, panel, self.count,
               self.picture_count > 0
                   ? "first the weights, projected back to the input; then the windows of the "

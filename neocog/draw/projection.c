@@ -3,7 +3,7 @@
  *
  * Cells are never negative, so two planes of opposite contrast do not cancel as their patterns
  * would. Above the first filter a weight therefore counts only for as much as it exceeds the mean
- * of those at its place. */
+ * of those at its place, and the sum is blurred a little, or the grid of the cells would show. */
 #include "neocog/draw/projection.h"
 
 #include <math.h>
@@ -105,51 +105,134 @@ static void remove_mean(const ncg_pattern *pattern)
     }
 }
 
-static int offset_of(int cell, float step)
+/* A blur by ¼, ½, ¼ along each axis, as a mean of neighbours there and back. */
+static void smooth(const ncg_pattern *pattern)
 {
-    return (int)lroundf((float)cell * step);
+    float *values = pattern->values;
+    for (int channel = 0; channel < pattern->channels; channel++) {
+        int area = pattern->height * pattern->width;
+        for (int step = 1, axis = 0; axis < 2; axis++, step = pattern->width) {
+            for (int i = 0; i + step < area; i++) {
+                if (axis == 1 || (i + 1) % pattern->width != 0) {
+                    values[i] = (values[i] + values[i + step]) / 2;
+                }
+            }
+            for (int i = area - 1; i >= step; i--) {
+                if (axis == 1 || i % pattern->width != 0) {
+                    values[i] = (values[i] + values[i - step]) / 2;
+                }
+            }
+        }
+        values += area;
+    }
 }
 
-/* `a` is [inputs][window][window]. */
-static ncg_pattern combine(const layer *below, int inputs, const float *a, int window,
-                           ncg_arena *arena)
+/* Cells need not be a whole number of pixels apart, so a part is shared among four places. */
+static void add_between(const ncg_pattern *sum, float top, float left, float weight,
+                        const ncg_pattern *part)
+{
+    for (int row = (int)top; row <= (int)ceilf(top); row++) {
+        for (int column = (int)left; column <= (int)ceilf(left); column++) {
+            float share = (1 - fabsf((float)row - top)) * (1 - fabsf((float)column - left));
+            add_pattern(sum, row, column, share * weight, part);
+        }
+    }
+}
+
+static ncg_pattern new_sum(const layer *below, int inputs, int window, ncg_arena *arena)
 {
     ncg_pattern sum = {.channels = below->patterns[0].channels};
     for (int input = 0; input < inputs; input++) {
         sum.height = NCG_MAX(sum.height, below->patterns[input].height);
         sum.width = NCG_MAX(sum.width, below->patterns[input].width);
     }
-    sum.height += offset_of(window - 1, below->down);
-    sum.width += offset_of(window - 1, below->across);
+    sum.height += (int)ceilf((float)(window - 1) * below->down);
+    sum.width += (int)ceilf((float)(window - 1) * below->across);
     sum.values = NCG_TAKE(arena, float, (size_t)sum.channels *sum.height *sum.width);
-    size_t area = (size_t)window * window;
-    for (int place = 0; sum.values && place < window * window; place++) {
-        float mean = 0;
-        for (int input = 0; below->rectified && inputs > 1 && input < inputs; input++) {
-            mean += a[input * area + place] / (float)inputs;
-        }
-        for (int input = 0; input < inputs; input++) {
-            float weight = a[input * area + place] - mean;
-            if (weight > 0 || !below->rectified) {
-                add_pattern(&sum, offset_of(place / window, below->down),
-                            offset_of(place % window, below->across), weight,
-                            &below->patterns[input]);
-            }
-        }
-    }
-    if (sum.values) {
-        remove_mean(&sum);
-    }
     return sum;
 }
 
 static ncg_pattern project_plane(const layer *below, const ncg_level *level, int scale, int plane,
                                  ncg_arena *arena)
 {
-    ncg_plane_place place = ncg_find_plane(level, scale, plane);
-    return combine(below, level[-1].planes,
-                   place.bank->a + place.index * ncg_connections(level, place.bank),
-                   place.bank->window, arena);
+    ncg_plane_place found = ncg_find_plane(level, scale, plane);
+    size_t connections = ncg_connections(level, found.bank);
+    const float *a = found.bank->a + found.index * connections;
+    const float *c = found.bank->c;
+    int inputs = level[-1].planes;
+    int window = found.bank->window;
+    size_t area = (size_t)window * window;
+    float length = sqrtf(ncg_dot(a, a, connections));
+    ncg_pattern sum = new_sum(below, inputs, window, arena);
+    for (int place = 0; sum.values && length > 0 && place < window * window; place++) {
+        float mean = 0;
+        for (int input = 0; below->rectified && inputs > 1 && input < inputs; input++) {
+            mean += a[input * area + place] / (float)inputs;
+        }
+        /* Seed cells learn c·x, and it is x that they prefer. */
+        bool weighted = level->filter.learning.kind == NCG_LEARN_SEED_CELLS && c[place] > 0;
+        float unit = weighted ? length * c[place] : length;
+        int row = place / window;
+        for (int input = 0; input < inputs; input++) {
+            float weight = (a[input * area + place] - mean) / unit;
+            if (weight > 0 || (weight < 0 && !below->rectified)) {
+                add_between(&sum, (float)row * below->down, (float)(place % window) * below->across,
+                            weight, &below->patterns[input]);
+            }
+        }
+    }
+    if (sum.values) {
+        remove_mean(&sum);
+    }
+    if (sum.values && below->rectified) {
+        smooth(&sum);
+    }
+    return sum;
+}
+
+/* The weights of seed cells are all positive and much alike, and their patterns would be too. What
+ * is kept is how each differs from the mean. Unused planes stay zero. */
+static void keep_differences(ncg_pattern *patterns, int count, ncg_arena *arena)
+{
+    size_t size = (size_t)patterns->channels * patterns->height * patterns->width;
+    float *sum = NCG_TAKE(arena, float, size);
+    int used = 0;
+    for (; !arena->failed && used < count &&
+           ncg_dot(patterns[used].values, patterns[used].values, size) > 0;
+         used++) {
+        ncg_add_scaled(sum, 1, patterns[used].values, size);
+    }
+    for (int i = 0; used > 1 && i < used; i++) {
+        ncg_add_scaled(patterns[i].values, -1 / (float)used, sum, size);
+    }
+}
+
+/* A Gabor cell that ignores the sign answers a line of its direction anywhere in its stripes. Only
+ * the middle stripe is kept, as a stroke, since overlapping stripes cannot be read. */
+static void keep_stroke(const ncg_pattern *pattern)
+{
+    size_t size = (size_t)pattern->channels * pattern->height * pattern->width;
+    float most = 0;
+    for (size_t i = 0; i < size; i++) {
+        most = fmaxf(most, pattern->values[i]);
+    }
+    for (size_t i = 0; i < size; i++) {
+        pattern->values[i] = fmaxf(pattern->values[i] - 0.6F * most, 0);
+    }
+}
+
+/* Makes the patterns of a filter's planes fit to be looked at, and to be summed. */
+static void simplify(const layer *below, const ncg_s_cells *filter, ncg_pattern *patterns,
+                     int count, ncg_arena *arena)
+{
+    bool unsigned_gabor = filter->source == NCG_GABOR_WEIGHTS &&
+                          (filter->output == NCG_S_ABSOLUTE || filter->output == NCG_S_NORMALISED);
+    for (int i = 0; unsigned_gabor && i < count; i++) {
+        keep_stroke(&patterns[i]);
+    }
+    if (below->rectified && filter->learning.kind == NCG_LEARN_SEED_CELLS) {
+        keep_differences(patterns, count, arena);
+    }
 }
 
 static layer input_layer(int channels, ncg_arena *arena)
@@ -185,6 +268,9 @@ neocog_status ncg_project(neocog_context *context, const ncg_hierarchy *hierarch
             for (int j = 0; j < total && !arena->failed; j++) {
                 made[j] = project_plane(&below, next, scales[i], i == level ? planes[j] : j, arena);
                 NCG_TRY(ncg_progress(context, "projecting", (size_t)j + 1, (size_t)total));
+            }
+            if (!arena->failed) {
+                simplify(&below, &next->filter, made, total, arena);
             }
             below.patterns = made;
             below.rectified = true;

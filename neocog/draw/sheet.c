@@ -34,9 +34,8 @@ typedef struct {
 static layout lay_out(const ncg_panel *panel)
 {
     bool lone = panel->count == 1;
-    layout grid = {.zoom = (lone ? LONE_MAP_SIDE : MAP_SIDE) /
-                           (lone ? panel->height : NCG_MAX(panel->width, panel->height))};
-    grid.zoom = NCG_MAX(NCG_MIN(grid.zoom, INNER / panel->width), 1);
+    layout grid = {.zoom = (lone ? LONE_MAP_SIDE : MAP_SIDE) / panel->height};
+    grid.zoom = NCG_MAX(NCG_MIN(grid.zoom, (lone ? INNER : QUARTER - GAP) / panel->width), 1);
     grid.step_across = panel->width * grid.zoom + GAP;
     grid.step_down = panel->height * grid.zoom + (lone ? 0 : CAPTION_HEIGHT) + GAP;
     grid.columns = NCG_MAX((INNER + GAP) / grid.step_across, 1);
