@@ -53,19 +53,19 @@ class Rate:
     """Photos a second, in passes of a length that is found by trying."""
 
     def __init__(
-        self, seconds: Callable[[list[Path]], float], photos: Photos, duration: float
+        self, seconds: Callable[[list[Path]], float], photos: Photos, duration: float, few: int
     ) -> None:
-        self.seconds, self.photos = seconds, photos
+        self.seconds, self.photos, self.few = seconds, photos, few
         self.samples: list[float] = []
-        self.start = min(seconds(photos.repeated(1)) for _ in range(3))
-        self.count = 4 * len(os.sched_getaffinity(0))
+        self.start = min(seconds(photos.repeated(few)) for _ in range(2))
+        self.count = 4 * max(len(os.sched_getaffinity(0)), few)
         while (spent := self._pass()) < duration / 4:
             self.count *= 3
         self.count = max(self.count, round(self.count * duration / spent))
 
     def _pass(self) -> float:
-        """The time for one photo alone is taken off, and with it the start of the process."""
-        return self.seconds(self.photos.repeated(self.count + 1)) - self.start
+        """The time for a few photos alone is taken off, and with it the start of the process."""
+        return self.seconds(self.photos.repeated(self.count + self.few)) - self.start
 
     def sample(self) -> None:
         self.samples.append(self.count / self._pass())
@@ -136,19 +136,26 @@ class Benchmark:
             "neocog": check(photos, self.ours.names(photos.paths, least)),
             "peer": check(photos, self.peer.names(photos.paths, least)),
         }
+        on_gpu, duration = self.arguments.backend == "cuda", self.arguments.seconds
+        # So many start all of nvJPEG's decoders.
+        few = 12 * self.threads if on_gpu else 1
         timers = {
-            "neocog": (partial(self.ours.seconds, least_face=least), 1),
-            "peer": (partial(self.peer.seconds, least_face=least), 1),
-            "robust": (partial(self.robust.seconds, least_face=least), 1),
-            "decoders": (partial(self.peer.decoding_seconds, least_face=least), 1 / 3),
+            "neocog": (self.ours.seconds, duration, few),
+            "peer": (self.peer.seconds, duration / (2 if on_gpu else 1), 1),
+            "decoders": (self.peer.decoding_seconds, duration / 3, 1),
         }
-        duration = self.arguments.seconds
-        rates = {x: Rate(timer, photos, duration * share) for x, (timer, share) in timers.items()}
+        # On a GPU the stages overlap, so differences say nothing of them.
+        if not on_gpu:
+            timers["robust"] = (self.robust.seconds, duration, few)
+        rates = {
+            side: Rate(partial(timer, least_face=least), photos, length, first)
+            for side, (timer, length, first) in timers.items()
+        }
         for _ in range(self.arguments.rounds):
             for rate in rates.values():
                 rate.sample()
         stages = {
-            "neocog": our_stages(rates),
+            "neocog": {} if on_gpu else our_stages(rates),
             "peer": {stage: x / self.threads for stage, x in self.peer.stage_seconds.items()},
         }
         used = {
@@ -164,8 +171,10 @@ class Benchmark:
         for side, found in checks.items():
             right = f", {found['right']:.0%} right" if "right" in found else ""
             self.say(f"  {side:8}{rates[side]}; {found['faces']} faces{right}")
-            self.say(f"{'':12}ms a photo: {in_milliseconds(stages[side])}")
-        self.say(f"  robust  {rates['robust']}; neocog with that network in resnet29's place")
+            if stages[side]:
+                self.say(f"{'':12}ms a photo: {in_milliseconds(stages[side])}")
+        if not on_gpu:
+            self.say(f"  robust  {rates['robust']}; neocog with that network in resnet29's place")
         self.say(f"  decoders{rates['decoders']}; neocog has {ours / decoders:.0%} of that")
         self.say(f"  the processors' ms a photo, with neocog's start: {in_milliseconds(used)}")
 

@@ -9,7 +9,7 @@
 #include "neocog/picture/load.h"
 #include "tests/support/harness.h"
 
-enum { WIDTH = 1502, HEIGHT = 1102, LOADERS = 5 };
+enum { WIDTH = 1502, HEIGHT = 1102, LOADERS = 7 };
 
 /* Waves, which show a pixel that is out of place, and grain, which makes a JPEG large. */
 static ncg_picture waves(int channels, int grain, double light)
@@ -195,7 +195,7 @@ static void *load_brightly(void *argument)
     return NULL;
 }
 
-/* Several threads at once, so that there are batches, and every kind of decoder has work. */
+/* Several threads at once, so that there are batches. */
 static void assert_decodes_alike(ncg_jpeg_pool *pool, const jpeg_kind *kind, bool colour)
 {
     ncg_source source = make_jpeg(kind);
@@ -229,9 +229,9 @@ static void assert_decodes_alike(ncg_jpeg_pool *pool, const jpeg_kind *kind, boo
 
 START_TEST(nvjpeg_decodes_as_the_cpu_does_or_leaves_the_file_to_it)
 {
-    ncg_jpeg_pool *pool = ncg_jpeg_pool_new(0, 1);
+    ncg_jpeg_pool *pool = ncg_jpeg_pool_new(0, 1, _i < 2);
     for (size_t i = 0; i < NCG_COUNT(KINDS); i++) {
-        assert_decodes_alike(pool, &KINDS[i], _i == 0);
+        assert_decodes_alike(pool, &KINDS[i], _i % 2);
     }
     ncg_jpeg_pool_free(pool);
 }
@@ -250,5 +250,5 @@ void add_tests(TCase *tests)
         skip_tests("nvJPEG", error.text);
         return;
     }
-    tcase_add_loop_test(tests, nvjpeg_decodes_as_the_cpu_does_or_leaves_the_file_to_it, 0, 2);
+    tcase_add_loop_test(tests, nvjpeg_decodes_as_the_cpu_does_or_leaves_the_file_to_it, 0, 4);
 }

@@ -7,8 +7,8 @@
 
 /* Below this, the CPU decodes a file sooner than the GPU can be told of it. */
 enum { LEAST_FILE_BYTES = 256 << 10 };
-/* The first decoders use the JPEG engines, one working while the other's batch is made ready. */
-enum { ENGINE_DECODERS = 2, CORE_DECODERS = 0 };
+/* nvJPEG spends a third as long on the host as an engine then does, so three keep seven busy. */
+enum { DECODERS = 3 };
 /* A batch holds no more than so many photos of the usual size, and no photo is larger than it. */
 enum {
     USUAL_PIXELS = 13000000,
@@ -24,12 +24,11 @@ typedef struct {
 
 struct ncg_jpeg_pool {
     ncg_batcher batcher;
-    decoder decoders[ENGINE_DECODERS + CORE_DECODERS + 4];
-    int engines;
+    decoder decoders[DECODERS];
+    bool hardware;
     int cpu_share; /* so many decode on the CPU before the GPU is asked */
     atomic_int on_cpu;
     atomic_bool unusable;
-    atomic_size_t decoded;
 };
 
 typedef struct {
@@ -49,20 +48,18 @@ neocog_status ncg_nvjpeg_load(const ncg_nvjpeg **nvjpeg, ncg_error *error)
     return NEOCOG_OK;
 }
 
-#define TUNE(name, usual) (getenv(name) ? atoi(getenv(name)) : (usual))
-ncg_jpeg_pool *ncg_jpeg_pool_new(int device, int threads)
+ncg_jpeg_pool *ncg_jpeg_pool_new(int device, int threads, bool hardware)
 {
     ncg_jpeg_pool *pool = malloc(sizeof *pool);
     if (!pool) {
         return NULL;
     }
-    /* The other threads are for reading files and searching. */
-    *pool = (ncg_jpeg_pool){.batcher.mutex = PTHREAD_MUTEX_INITIALIZER,
-                            .engines = TUNE("T_ENGINES", ENGINE_DECODERS),
-                            .cpu_share = TUNE("T_CPU", threads * 3 / 4)};
-    for (int i = 0; i < pool->engines + TUNE("T_CORES", CORE_DECODERS); i++) {
+    /* The other threads are for reading files, for nvJPEG's own part and for searching. */
+    *pool = (ncg_jpeg_pool){
+        .batcher.mutex = PTHREAD_MUTEX_INITIALIZER, .hardware = hardware, .cpu_share = threads / 2};
+    for (int i = 0; i < DECODERS; i++) {
         pool->decoders[i].queue.device = device;
-        pool->batcher.room[i] = i < pool->engines ? BATCH_PIXELS : 1;
+        pool->batcher.room[i] = BATCH_PIXELS;
     }
     return pool;
 }
@@ -93,11 +90,6 @@ void ncg_jpeg_pool_count(ncg_jpeg_pool *pool, int decoding)
     if (pool) {
         pool->on_cpu += decoding;
     }
-}
-
-size_t ncg_jpeg_pool_decoded(const ncg_jpeg_pool *pool)
-{
-    return pool ? pool->decoded : 0;
 }
 
 static neocog_status reduce_all(decoder *self, ncg_order *batch, const ncg_jpeg_file *files,
@@ -139,11 +131,9 @@ static void decode_batch(void *shared, int runner, ncg_order *batch)
     for (int i = 0; i < count; i++) {
         files[i].pixels = self->pixels.data + starts[i];
     }
-    bool done =
-        ncg_gpu_decode(&self->queue, nvjpeg, &self->nvjpeg, runner < pool->engines, files, count) &&
-        reduce_all(self, batch, files, &ignored) == NEOCOG_OK;
+    bool done = ncg_gpu_decode(&self->queue, nvjpeg, &self->nvjpeg, pool->hardware, files, count) &&
+                reduce_all(self, batch, files, &ignored) == NEOCOG_OK;
     pool->unusable |= !self->nvjpeg;
-    pool->decoded += done ? (size_t)count : 0;
     for (; batch; batch = batch->next) {
         ((jpeg_order *)batch)->done = done;
     }

@@ -9,8 +9,9 @@ typedef struct ncg_jpeg_pool ncg_jpeg_pool;
 
 neocog_status ncg_nvjpeg_load(const ncg_nvjpeg **nvjpeg, ncg_error *error);
 
-/* `threads` are the CPU's. Nothing is loaded until it is needed. NULL without memory. */
-ncg_jpeg_pool *ncg_jpeg_pool_new(int device, int threads);
+/* `threads` are the CPU's. With `hardware` it uses the GPU's JPEG engines, if there are any, and
+ * else its cores. Nothing is loaded until it is needed. NULL without memory. */
+ncg_jpeg_pool *ncg_jpeg_pool_new(int device, int threads, bool hardware);
 void ncg_jpeg_pool_free(ncg_jpeg_pool *pool);
 
 /* Whether a file should go to the GPU just now. That goes by how many threads are decoding
@@ -22,8 +23,5 @@ void ncg_jpeg_pool_count(ncg_jpeg_pool *pool, int decoding);
  * The photo's picture has that shape already. False leaves the file to the CPU. */
 bool ncg_jpeg_pool_decode(ncg_jpeg_pool *pool, const uint8_t *bytes, size_t size, ncg_size stored,
                           ncg_size reduced, int orientation, ncg_gpu_photo *photo);
-
-/* How many photos the GPU has decoded. */
-size_t ncg_jpeg_pool_decoded(const ncg_jpeg_pool *pool);
 
 #endif

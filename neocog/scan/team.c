@@ -1,7 +1,5 @@
 #include "neocog/scan/team.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
@@ -26,13 +24,15 @@ static bool searches_with_graphs(const ncg_cropping *cropping)
            (ncg_frame_has_points(&cropping->frame) || strcmp(cropping->detector, NCG_YUNET) == 0);
 }
 
-/* Roughly what the CPU would spend on a photo like the first, counted as a network's operations. */
+/* What a photo like the first counts for against the GPU's start, as a network's operations. A
+ * large one takes the CPU far longer than this says, but then nvJPEG must start too, in about two
+ * seconds. */
 static double photo_operations(const ncg_preview *preview)
 {
     struct stat about;
     const char *path = preview->count > 0 ? preview->inputs[0].entry.path : NULL;
     double bytes = path && stat(path, &about) == 0 ? (double)about.st_size : 0;
-    return 1e9 + 3e3 * NCG_MIN(bytes, 5e6);
+    return 1e9 + 600 * NCG_MIN(bytes, 5e6);
 }
 
 neocog_status ncg_team_form(ncg_team *team, neocog_context *context, const ncg_crop_rule *rule,
@@ -52,10 +52,9 @@ neocog_status ncg_team_form(ncg_team *team, neocog_context *context, const ncg_c
         context->backend == &ncg_backend_cuda ||
         (photos && ncg_gpu_is_worth_starting(context, count * photo_operations(preview)));
     if (team->on_gpu && photos) {
-        size_t per = getenv("T_WORKERS") ? (size_t)atoi(getenv("T_WORKERS")) : WORKERS_PER_THREAD;
-        size_t wanted = NCG_MIN(threads * per, getenv("T_WORKERS") ? 256 : MOST_GPU_WORKERS);
+        size_t wanted = NCG_MIN(threads * WORKERS_PER_THREAD, MOST_GPU_WORKERS);
         team->workers = useful_threads(NCG_MAX(wanted, threads), preview);
-        team->decoders = ncg_jpeg_pool_new(context->settings.device, (int)threads);
+        team->decoders = ncg_jpeg_pool_new(context->settings.device, (int)threads, true);
     }
     team->crew = ncg_crew_new(context, team->on_gpu);
     return team->crew ? NEOCOG_OK : ncg_fail_memory(&context->error);
@@ -63,9 +62,6 @@ neocog_status ncg_team_form(ncg_team *team, neocog_context *context, const ncg_c
 
 void ncg_team_release(ncg_team *team)
 {
-    size_t decoded = ncg_jpeg_pool_decoded(team->decoders);
-    if (getenv("T_WORKERS"))
-        fprintf(stderr, "[nvjpeg %zu] ", decoded);
     ncg_jpeg_pool_free(team->decoders);
     ncg_crew_free(team->crew);
 }
