@@ -562,6 +562,27 @@ neocog_status neocog_scan_stream(neocog_context *context, const neocog_model *mo
                                  const neocog_scan_options *options, neocog_result_fn callback,
                                  void *user);
 
+/* ---- Features for other programs --------------------------------------------------------- */
+
+/* A .npy or .csv file with a row for each face, written whole or not at all. */
+typedef struct neocog_feature_file neocog_feature_file;
+
+/* In place of a layer: the faces' `vector`s. */
+#define NEOCOG_VECTORS (-1)
+
+neocog_status neocog_feature_file_new(neocog_context *context, const neocog_model *model, int layer,
+                                      const char *path, neocog_feature_file **file);
+/* Call it from a scan's callback. A CSV row begins with `source` and `person`, which may be NULL.
+ */
+neocog_status neocog_feature_file_add(neocog_context *context, neocog_feature_file *file,
+                                      const neocog_face *face, const char *source,
+                                      const char *person);
+/* Gives a row's length; and for a layer the widest picture's width, whose maps every row has, with
+ * zeros to the right of a narrower picture's. Either pointer may be NULL. */
+neocog_status neocog_feature_file_finish(neocog_context *context, neocog_feature_file *file,
+                                         size_t *columns, int *widest);
+void neocog_feature_file_free(neocog_feature_file *file);
+
 /* ---- Drawing ----------------------------------------------------------------------------- */
 
 /* Each file is written whole or not at all, as a JPEG if its name ends in .jpg or .jpeg and

@@ -90,7 +90,8 @@ static array in_layer(const ncg_plan *plan, const ncg_layer *layer, const char *
     return (array){0};
 }
 
-/* A name that ends in a number, as "a2", is that of a later bank or scale. */
+/* A name that ends in a number, as "a2", is that of a later bank or scale. "w" is its window's
+ * side. */
 static array in_level(const ncg_level *level, const char *name)
 {
     char stem[2] = {name[0]};
@@ -103,7 +104,8 @@ static array in_level(const ncg_level *level, const char *name)
     }
     if (level->kind == NCG_LEVEL_POOL && index < (size_t)level->scales) {
         size_t window = (size_t)level->pool.windows[index];
-        return FIND(name, {"d", level->pool.d[index], window * window, FLOATS});
+        return FIND(name, {"d", level->pool.d[index], window * window, FLOATS},
+                    {"w", &level->pool.windows[index], 1, INTEGERS});
     }
     if (level->kind != NCG_LEVEL_FILTER || index >= (size_t)level->filter.bank_count) {
         return (array){0};
@@ -111,6 +113,7 @@ static array in_level(const ncg_level *level, const char *name)
     const ncg_s_bank *bank = &level->filter.banks[index];
     return FIND(name, {"a", bank->a, bank->planes * ncg_connections(level, bank), FLOATS},
                 {"c", bank->c, (size_t)bank->window * (size_t)bank->window, FLOATS},
+                {"w", &bank->window, 1, INTEGERS},
                 {"b", level->filter.b, (size_t)level->planes, FLOATS},
                 {"theta", level->filter.theta, (size_t)level->planes, FLOATS});
 }

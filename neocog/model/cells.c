@@ -100,8 +100,7 @@ int neocog_layer_maps(const neocog_model *model, int layer, int width, neocog_ma
     return count;
 }
 
-static neocog_status check_picture(const neocog_model *model, neocog_picture picture,
-                                   ncg_error *error)
+neocog_status ncg_check_picture(const neocog_model *model, neocog_picture picture, ncg_error *error)
 {
     const ncg_hierarchy *hierarchy = &model->network.hierarchy;
     if (!picture.pixels || picture.height != hierarchy->height ||
@@ -125,7 +124,7 @@ neocog_status neocog_picture_activity(neocog_context *context, const neocog_mode
     }
     NCG_TRY(ncg_check_layer(model, layer, &context->error));
     for (size_t i = 0; i < count; i++) {
-        NCG_TRY(check_picture(model, pictures[i], &context->error));
+        NCG_TRY(ncg_check_picture(model, pictures[i], &context->error));
     }
     if (ncg_model_is_graph(model)) {
         return ncg_model_cells(context, model, layer, pictures, count, cells);

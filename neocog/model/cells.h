@@ -17,6 +17,10 @@ neocog_status ncg_features_of_set(neocog_context *context, const neocog_model *m
                                   const neocog_faces *faces, size_t first, size_t count,
                                   float *features);
 
+/* Refuses a picture that is not of a size that a model with layers takes. */
+neocog_status ncg_check_picture(const neocog_model *model, neocog_picture picture,
+                                ncg_error *error);
+
 /* An ncg_embedder's `run`: the same for pictures as a cropper leaves them. */
 neocog_status ncg_features_of_cuttings(neocog_context *context, const void *model,
                                        const uint8_t *cuttings, size_t count, float *features);

@@ -101,6 +101,7 @@ extern const cli_command cli_enroll;
 extern const cli_command cli_remove;
 extern const cli_command cli_verify;
 extern const cli_command cli_crop;
+extern const cli_command cli_features;
 extern const cli_command cli_inspect;
 extern const cli_command cli_info;
 extern const cli_command cli_export;

@@ -21,7 +21,7 @@ static const cli_command *const commands[] = {
     &cli_remove,
     &cli_verify,
     &cli_crop,
-    &cli_inspect,
+    &cli_features, &cli_inspect,
     &cli_info,
     &cli_export,
     &cli_import,

@@ -71,7 +71,8 @@ class Face:
     quality: float = 1.0  #: from 0 to 1: low for a small, blurred or turned face
     #: what the network sees: (h, w, 3) in RGB, or (h, w)
     aligned: Bytes = field(default_factory=_no_pixels, repr=False, compare=False)
-    #: of length 1; None without a model, and for a Neocognitron unless `vectors` is asked for
+    #: as Model.features() gives it; None without a model, and for one that takes 57×57 crops
+    #: unless `vectors` is asked for
     vector: Floats | None = field(default=None, repr=False, compare=False)
     #: in a video, from 1. A track's faces share their name, `crop`, `aligned` and `vector`.
     track: int | None = None
@@ -85,7 +86,7 @@ class Enrolled(NamedTuple):
 
     person: str
     id: int
-    crop: Bytes  #: for a face network, a small portrait
+    crop: Bytes  #: as the network takes it; for a face network, a small portrait
 
 
 def picture_shape(picture: c.Picture) -> tuple[int, ...]:
@@ -109,6 +110,15 @@ def _copy_crops(address: int | None, count: int) -> Bytes:
 
 def is_face_network(model: Handle) -> bool:
     return lib.neocog_model_weights(model) is not None
+
+
+def takes_crops(model: Handle) -> bool:
+    return bool(lib.neocog_model_takes_crops(model))
+
+
+def takes_own_pictures(model: Handle) -> bool:
+    """Whether it needs pictures read for it, and not as 57×57 crops."""
+    return is_face_network(model) or bool(lib.neocog_model_takes_whole(model))
 
 
 def _face(picture: int, result: c.Result, face: c.Face, model: Handle | None) -> Face:
@@ -220,16 +230,23 @@ def one_each(outcomes: list[list[Face] | Error]) -> list[Face]:
     return faces
 
 
-def _largest(context: Context, sources: list[Source], read: c.ReadOptions, like: Handle) -> Bytes:
-    at_once = len(sources) == 1 and not is_face_network(like)
+def _largest(
+    context: Context, sources: list[Source], read: c.ReadOptions, like: Handle
+) -> Bytes | list[Bytes]:
+    at_once = len(sources) == 1 and not takes_own_pictures(like)
     if at_once and (crops := _largest_at_once(context, sources[0], read)) is not None:
         return crops
     aligned = [face.aligned for face in one_each(scan(context, None, sources, read))]
-    return np.array(aligned, np.uint8).reshape(-1, *picture_shape(lib.neocog_model_input(like)))
+    if len({picture.shape for picture in aligned}) > 1:
+        return aligned
+    shape = aligned[0].shape if aligned else picture_shape(lib.neocog_model_input(like))
+    return np.array(aligned, np.uint8).reshape(len(aligned), *shape)
 
 
-def largest_faces(context: Context, pictures: Pictures, reading: Reading, like: Handle) -> Bytes:
-    """Exactly one face for each picture, as the network takes it."""
+def largest_faces(
+    context: Context, pictures: Pictures, reading: Reading, like: Handle
+) -> Bytes | list[Bytes]:
+    """Exactly one face for each picture, as the network takes it; a list if their widths differ."""
     return _largest(context, gather(pictures, reading), read_options(reading, like), like)
 
 

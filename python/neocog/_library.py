@@ -25,6 +25,7 @@ CROP_BYTES = SIDE * SIDE
 POINTS = 5
 NOBODY = -1
 READOUT = -1
+MAX_MAPS = 256
 HOST, PINNED, DEVICE = range(3)
 GREY, RGB, BGR, RGBA, BGRA = range(5)
 WARNING = 1
@@ -100,8 +101,12 @@ class TrainOptions(Sized):
 class Layer(ctypes.Structure):
     _fields_ = (
         *_all(c_char_p, "name kind output"),
-        *_all(c_int, "input stage planes side window needed_first needed_count"),
+        *_all(c_int, "input stage planes side window needed_first needed_count scales"),
     )
+
+
+class Map(ctypes.Structure):
+    _fields_ = _all(c_int, "planes height width")
 
 
 class Candidate(ctypes.Structure):
@@ -221,23 +226,30 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "model_features": (c_size_t, _P),
     "model_weights": (_TEXT, _P),
     "model_input": (Picture, _P),
+    "model_takes_crops": (c_int, _P),
+    "model_takes_whole": (c_int, _P),
+    "model_readout": (_TEXT, _P),
     "model_pictures": (_P, _P),
     "model_picture_id": (c_uint32, _P, c_size_t),
     "model_strangers": (_P, _P),
     "model_stranger_id": (c_uint32, _P, c_size_t),
     "model_layers": (c_int, _P),
     "model_layer": (POINTER(Layer), _P, c_int),
+    "model_find_layer": (c_int, _P, _TEXT),
+    "layer_maps": (c_int, _P, c_int, c_int, _P, c_int),
     "model_array": (c_size_t, _P, c_int, _TEXT, _P, c_size_t),
     "recognize": (_S, _P, _P, Crops, _P, _P, _P),
     "scores": (_S, _P, _P, Crops, _P),
     "features": (_S, _P, _P, Crops, _P),
     "activity": (_S, _P, _P, Crops, c_int, _P),
+    "picture_activity": (_S, _P, _P, _P, c_size_t, c_int, _P),
     "verify": (_S, _P, _P, _P, _P, _P, _P),
     "verify_vectors": (_S, _P, _P, _P, _P, _P, _P),
     "expect": (None, _P, c_size_t),
     "scan_files": (_S, _P, _P, _P, c_size_t, _P, ResultFunction, _P),
     "scan_images": (_S, _P, _P, _P, c_size_t, _P, ResultFunction, _P),
     "inspect": (_S, _P, _P, _P, _TEXT),
+    "inspect_picture": (_S, _P, _P, _P, _TEXT),
     "profile": (_S, _P, _P, Crops, _P, c_int),
 }
 

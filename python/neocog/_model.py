@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import tempfile
 import threading
@@ -28,8 +29,9 @@ from neocog._faces import (
     largest_faces,
     one_each,
     scan,
+    takes_crops,
 )
-from neocog._layers import Layer, layers_of, weights_of
+from neocog._layers import Layer, as_c_picture, layers_of, padded_maps, weights_of
 from neocog._library import decoded, lib
 from neocog._pictures import Bytes, Floats, Images, Picture, Pictures, Reading, gather, read_options
 
@@ -45,10 +47,10 @@ def _nameless_file() -> Iterator[Path]:
         yield Path(f"/proc/self/fd/{file.fileno()}")
 
 
-def _only(faces: Bytes | Floats) -> bytes:
+def _only(faces: Any) -> Any:
     if len(faces) != 1:
         raise ArgumentError(f"expected one picture, and got {len(faces)}")
-    return faces.tobytes()
+    return faces[0]
 
 
 class Model:
@@ -150,6 +152,11 @@ class Model:
         It is also written to `path`, if one is given. This needs the onnx package.
         """
         self._need_neocognitron("to_onnx()")
+        if not takes_crops(self._handle):
+            raise UnsupportedError(
+                f"to_onnx() takes a chain on 57×57 crops, and {self.network} goes beyond that; "
+                "weights() gives each layer's arrays"
+            )
         from neocog import _onnx
 
         return _onnx.export(self.using(), None if path is None else encoded_path(path))
@@ -245,10 +252,10 @@ class Model:
         """Do two pictures show one person? Neither need be enrolled."""
         model, verdict = self._handle, c.Verdict()
         match = match_options(model, 1, threshold)
-        by_vectors = is_face_network(model)
+        by_vectors = not takes_crops(model)
         take: Any = self.features if by_vectors else self.crop
         function = lib.neocog_verify_vectors if by_vectors else lib.neocog_verify
-        pair = [_only(take(picture, **reading)) for picture in (first, second)]
+        pair = [_only(take(picture, **reading)).tobytes() for picture in (first, second)]
         with self._contexts.borrow() as context:
             context.call(function, model, *pair, byref(match), byref(verdict))
         return Verdict(bool(verdict.same), verdict.score, verdict.threshold)
@@ -258,19 +265,26 @@ class Model:
     ) -> None:
         """Draws a labelled sheet of the learned features, or of each layer's answer to a face."""
         crop = None if picture is None else _only(self.crop(picture, **reading))
+        given = None if crop is None else byref(as_c_picture(crop))
         with self._contexts.borrow() as context:
-            context.call(lib.neocog_inspect, self._handle, crop, encoded_path(path))
+            context.call(lib.neocog_inspect_picture, self._handle, given, encoded_path(path))
 
     def crop(self, pictures: Pictures, **reading: Unpack[Reading]) -> Bytes:
         """Each picture's largest face, as the network sees it: (n, 57, 57) for a Neocognitron.
 
         A picture without one raises DataError.
         """
+        aligned = self._aligned(pictures, reading)
+        if isinstance(aligned, list):
+            raise ArgumentError("the pictures differ in width once scaled; crop one at a time")
+        return aligned
+
+    def _aligned(self, pictures: Pictures, reading: Reading) -> Bytes | list[Bytes]:
         with self._contexts.borrow() as context:
             return largest_faces(context, pictures, reading, self._handle)
 
     def _largest(self, pictures: Pictures, reading: Reading, match: c.MatchOptions) -> list[Face]:
-        """A face network names pictures and not crops, since it weighs each face's quality."""
+        """For a model that takes no crops."""
         model = self._handle
         read, sources = read_options(reading, model), gather(pictures, reading)
         with self._contexts.borrow() as context:
@@ -294,7 +308,7 @@ class Model:
         """Names each picture's largest face, as arrays: the fastest way through a batch."""
         model = self._handle
         match = match_options(model, top, threshold)
-        if is_face_network(model):
+        if not takes_crops(model):
             return matches_of(self._largest(pictures, reading, match), self.people, match.top)
         crops = self.crop(pictures, **reading)
         people = np.empty(len(crops), np.int32)
@@ -305,20 +319,28 @@ class Model:
 
     def scores(self, pictures: Pictures, **reading: Unpack[Reading]) -> Floats:
         """(n, people): every person's score for each picture's largest face."""
-        if is_face_network(self._handle):
+        if not takes_crops(self._handle):
             ranked = self.identify(pictures, top=max(len(self.people), 1), **reading)
             return np.take_along_axis(ranked.scores, ranked.candidates.argsort(), axis=1)
         model, crops = self._handle, self.crop(pictures, **reading)
         return self._floats(lib.neocog_scores, model, crops, [lib.neocog_model_people(model)])
 
-    def features(self, pictures: Pictures, **reading: Unpack[Reading]) -> Floats:
+    def features(
+        self, pictures: Pictures, layer: str | int | None = None, **reading: Unpack[Reading]
+    ) -> Floats:
         """(n, features): the last layer's cells, whitened if the read-out whitens, of length 1.
 
         Their dot products are cosines. verify()'s score is at most that: it discounts what two
         pictures share through their camera and light, so its threshold is not one for these.
-        A face network gives its own vectors, and verify()'s score is their cosine.
+        A face network gives its own vectors, and verify()'s score is their cosine. A network
+        such as hmax gives its last layer's cells as they are.
+
+        With `layer`, each row is that layer's maps(), one after another.
         """
-        if is_face_network(self._handle):
+        if layer is not None:
+            maps = self.maps(pictures, layer, **reading)
+            return np.hstack([x.reshape(len(x), math.prod(x.shape[1:])) for x in maps])
+        if not takes_crops(self._handle):
             vectors = [x.vector for x in self._largest(pictures, reading, c.MatchOptions())]
             length = lib.neocog_model_features(self._handle)
             return np.array(vectors, np.float32).reshape(-1, length)
@@ -326,12 +348,31 @@ class Model:
         return self._floats(lib.neocog_features, model, crops, [lib.neocog_model_features(model)])
 
     def activity(self, pictures: Pictures, layer: str | int, **reading: Unpack[Reading]) -> Floats:
-        """(n, planes, side, side): all the cells of a layer, given by name or index."""
+        """(n, planes, height, width): all the cells of a layer, given by name or index."""
         self._need_neocognitron("activity()")
+        if not takes_crops(self._handle):
+            first, *others = self.maps(pictures, layer, **reading)
+            if others:
+                raise ArgumentError(f"layer {layer} has several scales or sizes; call maps()")
+            return first
         model, crops, index = self._handle, self.crop(pictures, **reading), self._index(layer)
         about = self.layers[index]
         shape = [about.planes, about.side, about.side]
         return self._floats(lib.neocog_activity, model, crops, shape, index)
+
+    def maps(
+        self, pictures: Pictures, layer: str | int, **reading: Unpack[Reading]
+    ) -> list[Floats]:
+        """A layer's cells, as (n, planes, height, width) for each scale and each size of window.
+
+        Where pictures keep their own widths, the narrower ones' planes end in zeros.
+        """
+        self._need_neocognitron("maps()")
+        if takes_crops(self._handle):
+            return [self.activity(pictures, layer, **reading)]
+        aligned, index = self._aligned(pictures, reading), self._index(layer)
+        with self._contexts.borrow() as context:
+            return padded_maps(context, self._handle, index, aligned)
 
     def weights(self, layer: str | int) -> dict[str, Floats]:
         """Copies of a layer's arrays by name, or with "readout" of the read-out's."""
@@ -340,7 +381,9 @@ class Model:
     def _index(self, layer: str | int) -> int:
         names = [about.name for about in self.layers]
         if isinstance(layer, str):
-            return int(chosen("layer", layer, {name: i for i, name in enumerate(names)}))
+            found = int(lib.neocog_model_find_layer(self._handle, encoded(layer)))
+            places = {name: i for i, name in enumerate(names)}
+            return found if found >= 0 else int(chosen("layer", layer, places))
         return in_range("layer", layer, -len(names), len(names) - 1) % len(names)
 
     def _floats(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, cast
 from neocog._checks import StrPath, brief, encoded_path, in_range
 from neocog._context import Context, Contexts, Handle, Progress, Settings
 from neocog._errors import ArgumentError
-from neocog._faces import is_face_network, labelled_faces, read_faces
+from neocog._faces import labelled_faces, read_faces, takes_own_pictures
 from neocog._library import LABELS_NEEDED, LABELS_OPTIONAL, TrainOptions, lib
 from neocog._model import Model
 from neocog._pictures import Pictures, Reading, is_path
@@ -61,7 +61,8 @@ def train(
 
     data          a folder of people's folders, a flat folder or a list; or pictures, with
     people        the name of the person in each
-    network       "robust" (the default), "chapter", a description's path; or, best on photos,
+    network       "robust" (the default), "chapter", "chapter-wide" or a description's path;
+                  "hmax" or "digits", which take pictures whole; or, best on photos of people,
                   a pretrained face network that fetch() gets: "resnet29" or "sface"
     false_accept  the share of strangers that may get a name; by default 0.01
     strangers     background people, who are not enrolled: a folder, a list, or (pictures, people)
@@ -80,7 +81,7 @@ def train(
         seed=in_range("seed", seed, 0, 2**64 - 1),
         false_accept=false_accept or 0,
     )
-    like = earlier if earlier and is_face_network(earlier) else None
+    like = earlier if earlier and takes_own_pictures(earlier) else None
     with contexts.borrow() as context:
         faces = _faces(context, data, people, reading, progress, LABELS_NEEDED, like, network)
         background = None
