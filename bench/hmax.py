@@ -19,8 +19,9 @@ import os
 import pickle
 import sys
 import tempfile
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import product
+from itertools import groupby, product
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +40,7 @@ MACHINES = {"gpu": ("gpu", 0), "one-thread": ("cpu", 1), "all-threads": ("cpu", 
 # For each side, the pictures in a batch: on a GPU, and for each thread of a CPU.
 BATCHES = {"64": (1024, 16), "128": (256, 4), "256": (64, 2), "512": (16, 2)}
 EVERY_FORM = [f"{x}+{y}" for x in ("conv", "blocks", "fft") for y in ("conv", "matmul")]
-BEST_FORMS = {"gpu": ["blocks+matmul", "blocks+conv"], "cpu": ["blocks+matmul", "fft+conv"]}
+BEST_FORMS = {"gpu": ["blocks+matmul", "fft+matmul"], "cpu": ["blocks+matmul"]}
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--only", nargs="+", choices=words, default=[], metavar="WORD", help="see above")
     add("--forms", nargs="*", choices=EVERY_FORM, help="the peer's (default: those that have won)")
     add("--rounds", type=int, default=7, help="samples of each contender (default: 7)")
-    add("--limit", type=float, default=3600, help="seconds to get a machine's rows ready")
+    add("--limit", type=float, default=3600, help="seconds to get ready (default: 3600)")
     add("--jobs", type=int, default=CORES, help="processes that get ready at once")
     add("-o", "--output", type=Path, default=ROOT / "build/hmax", help="folder for JSON and a log")
     return parser.parse_args()
@@ -101,18 +102,29 @@ def write_networks(sides: list[str], folder: Path) -> None:
         (folder / f"{side}.onnx").write_bytes(weights.to_onnx())
 
 
-def measure(rows: list[Row], arguments: argparse.Namespace, team: Team) -> list[dict[str, Any]]:
-    """Rows of one machine. A contender that fails gives {"failure": why}."""
-    device, threads = rows[0].device, rows[0].threads
-    forms = BEST_FORMS[device] if arguments.forms is None else arguments.forms
+def matrix_product(row: Row) -> Contender:
+    return Contender(Row(row.device, row.threads, True, PRODUCT), "torch")
+
+
+def processes(rows: list[Row], forms: list[str] | None) -> list[list[Contender]]:
+    """The contenders of each. What torch compiles has its own."""
 
     def contender(row: Row, runtime: str) -> Contender:
-        return Contender(row, runtime, BATCHES[row.network][device == "cpu"] if row.batched else 1)
+        batch = BATCHES[row.network][row.device == "cpu"]
+        return Contender(row, runtime, batch if row.batched else 1)
 
-    matrix = Contender(Row(device, threads, True, PRODUCT), "torch")
-    groups = [[contender(row, form)] for row, form in product(rows, forms)]
-    groups += [[matrix], [contender(row, OURS) for row in rows]]
-    reports = dict(team.prepare(groups, arguments.jobs, arguments.limit))
+    peers = [
+        [contender(row, form)]
+        for row in rows
+        for form in (BEST_FORMS[row.device] if forms is None else forms)
+    ]
+    products = [[x] for x in dict.fromkeys(map(matrix_product, rows))]
+    return [[contender(row, OURS) for row in rows], *peers, *products]
+
+
+def measure(rows: list[Row], arguments: argparse.Namespace, team: Team) -> Iterator[dict[str, Any]]:
+    """A summary of each row, and then {"failure": why} for each contender that failed."""
+    reports = dict(team.prepare(processes(rows, arguments.forms), arguments.jobs, arguments.limit))
 
     def sample(row: Row) -> dict[Contender, list[float]]:
         samples: dict[Contender, list[float]] = {x: [] for x in reports if x.row == row}
@@ -122,17 +134,17 @@ def measure(rows: list[Row], arguments: argparse.Namespace, team: Team) -> list[
                 reports[x] = answer if isinstance(answer, PeerError) else reports[x]
         return {x: seconds for x, seconds in samples.items() if isinstance(reports[x], dict)}
 
-    rate = max((1 / min(seconds) for seconds in sample(matrix.row).values()), default=None)
-    print(f"\n{matrix.row}: {(rate or 0) / 1e9:,.0f} Gop/s\n\n{table.HEADER}", flush=True)
-    results = []
-    for row in rows:
-        results.append(table.summarise(row, sample(row), reports, rate) | {"rate": rate})
-        print(table.line(results[-1]), flush=True)
+    for matrix, machine_rows in groupby(rows, matrix_product):
+        rate = max((1 / min(seconds) for seconds in sample(matrix.row).values()), default=None)
+        print(f"\n{matrix.row}: {(rate or 0) / 1e9:,.0f} Gop/s\n\n{table.HEADER}", flush=True)
+        for row in machine_rows:
+            summary = table.summarise(row, sample(row), reports, rate)
+            print(table.line(summary), flush=True)
+            yield summary | {"rate": rate}
     for x, report in reports.items():
         if isinstance(report, PeerError):
-            results.append({"failure": f"{x.key}: {report}"})
-            print(results[-1]["failure"], file=sys.stderr)
-    return results
+            print(f"{x.key}: {report}", file=sys.stderr)
+            yield {"failure": f"{x.key}: {report}"}
 
 
 def main() -> int:
@@ -143,18 +155,18 @@ def main() -> int:
         return [word for word in words if word in arguments.only] or list(words)
 
     backends = {part.name: part for part in parts("backend")}
-    machines = dict.fromkeys(MACHINES[word] for word in chosen(*MACHINES))
-    results: list[dict[str, Any]] = []
+    print(f"CPU: {backends['cpu'].detail}\nGPU: {backends['cuda'].detail}", flush=True)
+    words = [x for x in chosen(*MACHINES) if x != "gpu" or backends["cuda"].available]
+    rows: list[Row] = [
+        SideRow(*machine, kind == "batched", side)
+        for machine in dict.fromkeys(MACHINES[word] for word in words)
+        for kind, side in product(chosen("lone", "batched"), chosen(*BATCHES))
+    ]
     with tempfile.TemporaryDirectory() as folder:
         write_networks(chosen(*BATCHES), Path(folder))
-        for device, threads in machines:
-            backend = backends["cuda" if device == "gpu" else "cpu"]
-            print(f"{backend.name}: {backend.detail}", flush=True)
-            kinds = product(chosen("lone", "batched"), chosen(*BATCHES))
-            rows: list[Row] = [SideRow(device, threads, x == "batched", side) for x, side in kinds]
-            with Team(Path(folder), arguments.output / "hmax.log", prepare) as team:
-                results += measure(rows, arguments, team) if backend.available else []
-            (arguments.output / "hmax.json").write_text(json.dumps(results, indent=1) + "\n")
+        with Team(Path(folder), arguments.output / "hmax.log", prepare) as team:
+            results = list(measure(rows, arguments, team))
+    (arguments.output / "hmax.json").write_text(json.dumps(results, indent=1) + "\n")
     return 1 if any("failure" in x for x in results) else 0
 
 

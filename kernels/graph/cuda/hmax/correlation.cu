@@ -170,6 +170,7 @@ void launch_correlations(const Stage &stage, const Card &card, Batch &batch)
     const ncg_tensor *x = stage.step.inputs[0];
     Correlations p = {batch.operand(x, true), x->shape.dims[NCG_ROWS], x->shape.dims[NCG_COLUMNS]};
     p.item_maxima = stage.maxima;
+    p.skip = getenv("HMAX_SKIP") ? atoi(getenv("HMAX_SKIP")) : 0;
     p.maxima = batch.maxima;
     MaximaRuns runs = {};
     int count = 0;

@@ -43,7 +43,7 @@ struct Correlations {
     int height, width;
     int tile_rows, tile_columns;
     int pixels_at, weights_at; /* in shared memory, in words */
-    int item_maxima;
+    int item_maxima, skip;
     unsigned *maxima;
     Scales scales[MOST_STAGE_BANKS];
 };
@@ -336,17 +336,23 @@ __global__ void __launch_bounds__(CORRELATION_THREADS, RESIDENT_BLOCKS)
                                blockIdx.x - (which > 0 ? p.scales[which - 1].end_block : 0));
     admit_next_kernel();
     await_previous_kernel();
-    p.picture.half ? tile.template load_pixels<__half>() : tile.template load_pixels<float>();
+    if (!(p.skip & 1))
+        p.picture.half ? tile.template load_pixels<__half>() : tile.template load_pixels<float>();
     __syncthreads();
-    tile.sum_columns();
+    if (!(p.skip & 2))
+        tile.sum_columns();
     __syncthreads();
-    tile.find_gains();
+    if (!(p.skip & 2))
+        tile.find_gains();
     __syncthreads();
-    tile.load_weights();
+    if (!(p.skip & 4))
+        tile.load_weights();
     __syncthreads();
-    tile.respond();
+    if (!(p.skip & 8))
+        tile.respond();
     __syncthreads();
-    tile.pool();
+    if (!(p.skip & 16))
+        tile.pool();
 }
 
 } // namespace ncg::graph

@@ -19,7 +19,7 @@ namespace ncg::graph
 namespace
 {
 
-constexpr int STEP_ROWS = 4, STEP_NUMBERS = 16, UNIT_PAIRS = 8, TILE_UNITS = 4;
+constexpr int THREADS = 512, STEP_ROWS = 4, STEP_NUMBERS = 16, UNIT_PAIRS = 8, TILE_UNITS = 4;
 constexpr int GROUP_BYTES = 8 * STEP_NUMBERS * sizeof(__half); /* of 8 patches, in one row */
 /* 104 patches of 16×16×4 just fit Hopper's shared memory. */
 constexpr int WIDE = 13, NARROW = 4;
@@ -235,7 +235,7 @@ __device__ void hand_in(const PatchSearch &p, const PatchBank &bank, int item, i
     }
 }
 
-template <int GROUPS, int THREADS> __device__ void load_piece(const PatchBank &bank, int piece)
+template <int GROUPS> __device__ void load_piece(const PatchBank &bank, int piece)
 {
     int vectors = bank.steps * STEP_ROWS * GROUPS * GROUP_BYTES / sizeof(uint4);
     const uint4 *from = static_cast<const uint4 *>(bank.weights) + (size_t)piece * vectors;
@@ -251,11 +251,11 @@ template <int GROUPS, int THREADS> __device__ void load_piece(const PatchBank &b
     __syncthreads();
 }
 
-template <int GROUPS, int THREADS>
+template <int GROUPS>
 __device__ void search_tiles(const PatchSearch &p, const PatchBank &bank, int piece, int first,
                              int end)
 {
-    load_piece<GROUPS, THREADS>(bank, piece);
+    load_piece<GROUPS>(bank, piece);
     await_previous_kernel();
     float2 least[GROUPS];
 #pragma unroll
@@ -273,7 +273,7 @@ __device__ void search_tiles(const PatchSearch &p, const PatchBank &bank, int pi
     }
 }
 
-template <int GROUPS, int THREADS>
+template <int GROUPS>
 __global__ void __launch_bounds__(THREADS, 1) search_halves(const __grid_constant__ PatchSearch p)
 {
     admit_next_kernel();
@@ -286,7 +286,7 @@ __global__ void __launch_bounds__(THREADS, 1) search_halves(const __grid_constan
                 int first = divide_up<long long>(max(from, 0LL), bank.tile_cost);
                 int end = divide_up<long long>(min(to, cost), bank.tile_cost);
                 if (first < end) {
-                    search_tiles<GROUPS, THREADS>(p, bank, piece, first, end);
+                    search_tiles<GROUPS>(p, bank, piece, first, end);
                 }
             }
         }
@@ -342,12 +342,9 @@ void launch_tensor_search(const Stage &stage, const Card &card, PatchSearch &p, 
         bank.tile_cost = 4 * bank.steps + (getenv("HMAX_COST") ? atoi(getenv("HMAX_COST")) : 6);
         p.cost += (long long)bank.pieces * bank.tiles * bank.tile_cost;
     }
-    int threads = getenv("HMAX_WARPS") ? 384 : 512;
-    auto kernel = groups == NARROW ? search_halves<NARROW, 384>
-                  : threads == 512 ? search_halves<WIDE, 512>
-                                   : search_halves<WIDE, 384>;
+    auto kernel = groups == WIDE ? search_halves<WIDE> : search_halves<NARROW>;
     allow_shared(kernel, card.block_shared);
-    batch.launch(card.processors, threads, shared_bytes(step, groups))(kernel, p);
+    batch.launch(card.processors, THREADS, shared_bytes(step, groups))(kernel, p);
 }
 
 } // namespace ncg::graph
