@@ -65,7 +65,7 @@ static float needed_likeness(const ncg_namer *namer, bool expected, float qualit
 {
     const ncg_face_network *network = namer->network;
     if (!network) {
-        float same = namer->model->thresholds.pairs;
+        float same = namer->model ? namer->model->thresholds.pairs : 0;
         return same + (expected ? LIKE_SHARE : VERY_LIKE_SHARE) * (1 - same);
     }
     float poorness = fmaxf(1 - quality / GOOD_QUALITY, 0);

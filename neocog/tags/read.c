@@ -133,11 +133,12 @@ static bool read_xmp(reading *self, const char *text, const char *file)
 }
 
 /* xmp:CreateDate may be the day of a scan or of an export, so it comes last. */
-static void take_xmp_date(const char *text, bool surely_taken, char date[NCG_DATE_BYTES])
+static void take_xmp_date(const char *text, bool has_exif_date, char date[NCG_DATE_BYTES])
 {
     static const char *const names[] = {"exif:DateTimeOriginal", "photoshop:DateCreated",
                                         "xmp:CreateDate"};
-    for (size_t i = 0; i < NCG_COUNT(names) - surely_taken && !date[0]; i++) {
+    size_t count = has_exif_date ? NCG_COUNT(names) - 1 : NCG_COUNT(names);
+    for (size_t i = 0; i < count && !date[0]; i++) {
         const char *value = ncg_xmp_peek(text, names[i]);
         if (value) {
             ncg_take_date(value, strnlen(value, NCG_DATE_BYTES), date);
@@ -159,7 +160,7 @@ static bool read_sidecars(reading *self)
         const char *xmp = (const char *)text.data;
         if (i < NCG_FIRST_SHORT_NAME || ncg_sidecar_is_for(xmp, self->photo) >= 0) {
             const ncg_xmp_library *library;
-            take_xmp_date(xmp, self->embedded.taken[0], self->tags->taken);
+            take_xmp_date(xmp, self->embedded.taken[0] != 0, self->tags->taken);
             /* It is parsed in any case if that can be done, to tell of damage. */
             spoken = (mentions_people(xmp) ||
                       ncg_load_xmp_library(&library, &self->later_error) == NEOCOG_OK) &&
@@ -252,7 +253,7 @@ size_t ncg_tagged_boxes(const char *photo, int width, int height, neocog_box *bo
     ncg_error unused; /* whoever reads the names tells of it */
     ncg_tags_read(photo, width, height, &tags, &unused);
     size_t count = 0;
-    for (size_t i = 0; i < tags.count && count < capacity; i++) {
+    for (size_t i = 0; tags.tags && i < tags.count && count < capacity; i++) {
         if (tags.tags[i].box.width > 0) {
             boxes[count++] = tags.tags[i].box;
         }

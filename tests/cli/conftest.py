@@ -19,6 +19,9 @@ ROOT = Path(__file__).resolve().parents[2]
 ORL = ROOT / "datasets" / "orl"
 KNOWN = ("s1", "s2", "s3", "s4")
 
+# GCC 12's leak checker may misjudge where a module's thread-local storage lies, and then crashes.
+os.environ["ASAN_OPTIONS"] = "intercept_tls_get_addr=0:" + os.environ.get("ASAN_OPTIONS", "")
+
 
 class Program:
     """Runs the program, and fails the test unless the exit code is `code` (None: any)."""
