@@ -17,7 +17,7 @@ enum {
 static const float LINKING = 0.8F, LEAST_EDGE = 0.2F, USUAL_RIVAL = -0.65F, FARTHEST_RIVAL = -1.1F;
 
 /* The reach that is lost as rivals come nearer by 1, and the most that can be, as a share. */
-static const float CROWDING = 0.6F, MOST_CROWDING = 0.3F;
+static const float CROWDING = 0.75F, MOST_CROWDING = 0.3F;
 /* Around a larger cluster than this lie its own stragglers, so that rivals say ever less. */
 static const float CROWDED_SIZE = 20;
 

@@ -17,8 +17,8 @@ typedef struct {
     bool fresh;       /* it has not been grouped since it got its vector */
 
     /* Read and written by grouping. */
-    uint32_t group; /* 0: it stands alone */
     bool repeat;    /* in a burst or a copy, it repeats another face and so counts for little */
+    uint32_t group; /* 0: it stands alone */
 
     /* Read and written by ncg_suggest(). Both are 0 for no suggestion, as for a confirmed face. */
     uint32_t suggested;

@@ -19,7 +19,7 @@ enum {
 };
 
 /* The mean distance between one person's faces from separate sittings, as a share of a reach. */
-static const float USUAL_SPREAD = 0.65F;
+static const float USUAL_SPREAD = 0.69F;
 
 ncg_linker ncg_linker_for(const ncg_pile *pile, ncg_arena *arena)
 {
