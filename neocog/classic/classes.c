@@ -4,17 +4,24 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "neocog/dataset/name.h"
+
 typedef struct {
     double number;
     const char *text; /* NULL in a column of numbers */
 } label;
 
 static neocog_status read_label(const neocog_table *table, size_t row, int column, bool numbers,
-                                label *found, ncg_error *error)
+                                ncg_arena *arena, label *found, ncg_error *error)
 {
     *found = (label){.text = numbers ? NULL : neocog_table_text(table, row, column)};
-    return found->text && *found->text ? NEOCOG_OK
-                                       : ncg_table_get(table, row, column, &found->number, error);
+    if (!found->text || !*found->text) {
+        return ncg_table_get(table, row, column, &found->number, error);
+    }
+    ncg_name room;
+    const char *normal = ncg_normal_name(found->text, &room);
+    found->text = strcmp(normal, found->text) == 0 ? found->text : ncg_arena_string(arena, normal);
+    return found->text ? NEOCOG_OK : ncg_fail_memory(error);
 }
 
 static int compare(label one, label other)
@@ -44,6 +51,7 @@ neocog_status ncg_find_classes(const neocog_table *table, int column, int most, 
     *classes = (ncg_classes){.names = NCG_TAKE(arena, const char *, most),
                              .of_rows = NCG_TAKE(arena, float, table->rows)};
     label *sorted = NCG_TAKE(arena, label, most);
+    size_t *sizes = NCG_TAKE(arena, size_t, most);
     label *labels = NCG_TAKE(arena, label, table->rows);
     if (arena->failed) {
         return ncg_fail_memory(error);
@@ -52,7 +60,7 @@ neocog_status ncg_find_classes(const neocog_table *table, int column, int most, 
     classes->numbers = classes->whole = others <= NCG_MAX(table->rows / 50, (size_t)1);
     int count = 0;
     for (size_t row = 0; row < table->rows; row++) {
-        NCG_TRY(read_label(table, row, column, classes->numbers, &labels[row], error));
+        NCG_TRY(read_label(table, row, column, classes->numbers, arena, &labels[row], error));
         classes->whole &= labels[row].number == floor(labels[row].number);
         int place = place_of(sorted, count, labels[row]);
         if (place < count && compare(sorted[place], labels[row]) == 0) {
@@ -65,7 +73,14 @@ neocog_status ncg_find_classes(const neocog_table *table, int column, int most, 
         sorted[place] = labels[row];
     }
     for (size_t row = 0; row < table->rows; row++) {
-        classes->of_rows[row] = (float)place_of(sorted, count, labels[row]);
+        int place = place_of(sorted, count, labels[row]);
+        classes->of_rows[row] = (float)place;
+        sizes[place]++;
+    }
+    for (size_t row = 0; row < table->rows; row++) {
+        if (sizes[(int)classes->of_rows[row]] < sizes[(int)classes->of_rows[classes->rarest_row]]) {
+            classes->rarest_row = row;
+        }
     }
     for (int i = 0; i < count; i++) {
         char number[32];

@@ -8,6 +8,7 @@ typedef struct {
     int count;          /* 0 if there are more than were asked for */
     const char **names; /* in order: as numbers if all are, and else as text */
     float *of_rows;
+    size_t rarest_row;   /* the first of the smallest class, which may be a misspelling */
     bool numbers, whole; /* are all the cells numbers, and whole ones? */
 } ncg_classes;
 

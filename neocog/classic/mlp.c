@@ -3,7 +3,7 @@
 #include "neocog/classic/classes.h"
 #include "neocog/classic/perceptron.h"
 
-enum { MAX_PLOTTED_CLASSES = 256 };
+enum { MAX_PLOTTED_CLASSES = 256, SPARE_CLASSES = 1000, LISTED_INPUTS = 8 };
 
 /* Without being told, it classifies text, whole numbers that the outputs have room for, and two
  * values for one output. Leaves no classes to regress. */
@@ -15,10 +15,12 @@ static neocog_status settle_task(const neocog_table *table, const ncg_selection 
     int column = targets->places[0];
     *classes = (ncg_classes){.numbers = true};
     if (task != NEOCOG_MLP_REGRESS && targets->count == 1) {
-        NCG_TRY(ncg_find_classes(table, column, NCG_MAX(outputs, 2), arena, classes, error));
+        NCG_TRY(ncg_find_classes(table, column, outputs + SPARE_CLASSES, arena, classes, error));
     }
     bool must_classify = task == NEOCOG_MLP_CLASSIFY || !classes->numbers;
-    if (classes->count >= 2 && (must_classify || classes->whole || outputs > 1)) {
+    int room = NCG_MAX(outputs, 2);
+    if (classes->count >= 2 && classes->count <= room &&
+        (must_classify || classes->whole || outputs > 1)) {
         return NEOCOG_OK;
     }
     if (!must_classify && targets->count == outputs) {
@@ -35,11 +37,34 @@ static neocog_status settle_task(const neocog_table *table, const ncg_selection 
         return ncg_fail_cell(error, table, 0, column,
                              "every row has this one class; choose another target");
     }
+    const char *otherwise = must_classify ? "" : ", or just one to predict the number";
+    if (classes->count == 0) {
+        return ncg_fail(error, NEOCOG_ERROR_DATA,
+                        "%s: column %d has over %d values; give the topology an output for each%s",
+                        table->name, column + 1, outputs + SPARE_CLASSES, otherwise);
+    }
+    return ncg_fail_cell(error, table, classes->rarest_row, column,
+                         "\"%.60s\" is the rarest of %d classes, and the topology has room for %d; "
+                         "correct it, or give an output to each class%s",
+                         classes->names[(int)classes->of_rows[classes->rarest_row]], classes->count,
+                         room, otherwise);
+}
+
+static neocog_status refuse_inputs(const neocog_table *table, const neocog_classic *network,
+                                   const ncg_topology *topology, ncg_error *error)
+{
+    size_t count;
+    const char *const *headings = ncg_classic_texts(network, "headings", &count);
+    ncg_set_error(error, "%s: the topology has %d inputs, but %s has %zu columns to learn from",
+                  topology->source, topology->net.layers[0].size, table->name, count);
+    for (size_t i = 0; table->has_header && i < NCG_MIN(count, (size_t)LISTED_INPUTS + 1); i++) {
+        ncg_set_error(error, "%s%s %.60s", error->text, i == 0 ? ":" : ",",
+                      i == LISTED_INPUTS ? "..."
+                      : *headings[i]     ? headings[i]
+                                         : "(no heading)");
+    }
     return ncg_fail(error, NEOCOG_ERROR_DATA,
-                    "%s: column %d has more than %d values, and the topology %d output%s; give it "
-                    "one for each class%s",
-                    table->name, column + 1, NCG_MAX(outputs, 2), outputs, outputs == 1 ? "" : "s",
-                    must_classify ? "" : ", or just one to predict the number");
+                    "%s; change the first layer's size, or choose with --columns", error->text);
 }
 
 static int best_class(const float *scores, int outputs, int classes)
@@ -114,11 +139,7 @@ static neocog_status read_examples(neocog_context *context, const neocog_table *
     NCG_TRY(ncg_classic_take_inputs(context, network, table, options->columns,
                                     options->targets ? NULL : &targets, arena, &examples->inputs));
     if (examples->inputs.columns != topology->net.layers[0].size) {
-        return ncg_fail(
-            error, NEOCOG_ERROR_DATA,
-            "%s: the topology has %d inputs, and %s %d columns of numbers to learn from; "
-            "change the first layer's size, or choose the columns",
-            topology->source, topology->net.layers[0].size, table->name, examples->inputs.columns);
+        return refuse_inputs(table, network, topology, error);
     }
     ncg_classes classes;
     NCG_TRY(settle_task(of_targets, &targets, options->task, topology, arena, &classes, error));

@@ -4,7 +4,7 @@
 #include "neocog/classic/perceptron.h"
 #include "neocog/draw/plot.h"
 
-enum { SHOWN_NEURONS = 12, LABELLED_CLASSES = 16, SHOWN_VALUES = 150, TITLE_BYTES = 160 };
+enum { SHOWN_NEURONS = 12, LABELLED_CLASSES = 16, SHOWN_VALUES = 100, TITLE_BYTES = 160 };
 
 /* Where a layer stands. Layers as far from the input share a column. */
 typedef struct {
@@ -88,7 +88,7 @@ static void draw_arc(ncg_plot *plot, placing from, placing to, int delay, int le
     ncg_plot_dot(plot, x[PIECES - 1], y[PIECES - 1], 7, colour);
     char text[TITLE_BYTES];
     snprintf(text, sizeof text, "delay %d", delay);
-    ncg_plot_label(plot, x[PIECES / 2], peak + 0.03, delay > 0 ? text : "", colour);
+    ncg_plot_label(plot, x[PIECES / 2], peak + 0.03, delay > 0 ? text : "layer to layer", colour);
 }
 
 static void draw_layer(ncg_plot *plot, const ncg_topology *topology, int index, placing placed,
@@ -273,13 +273,14 @@ neocog_status ncg_forecast_plot(neocog_context *context, const neocog_classic *n
                                          .x = {(double)shown - 1, 0},
                                          .y = span,
                                          .whole_x = true});
-        static const char *const names[] = {"the series", "the forecast", "the last value"};
-        static const ncg_ink inks[] = {NCG_INK, NCG_ORANGE, NCG_GREY};
-        for (int i = 0; i < 3; i++) {
-            int under = (i + 2) % 3;
-            ncg_plot_legend(&plot, ncg_ink_colour(inks[i]), names[i]);
-            ncg_plot_line(&plot, NULL, truth + under * count, shown, ncg_ink_colour(inks[under]));
+        ncg_plot_line(&plot, NULL, truth + 2 * count, shown, ncg_ink_colour(NCG_GREY));
+        ncg_plot_line(&plot, NULL, truth + count, shown, ncg_ink_colour(NCG_ORANGE));
+        for (size_t i = 0; i < shown; i++) {
+            ncg_plot_dot(&plot, (double)(shown - 1 - i), truth[i], 3, ncg_ink_colour(NCG_INK));
         }
+        ncg_plot_legend(&plot, ncg_ink_colour(NCG_INK), "the series");
+        ncg_plot_legend(&plot, ncg_ink_colour(NCG_ORANGE), "the forecast");
+        ncg_plot_legend(&plot, ncg_ink_colour(NCG_GREY), "the last value");
     }
     return ncg_plot_finish(&plot, path);
 }

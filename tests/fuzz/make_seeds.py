@@ -240,6 +240,27 @@ def idx_pairs() -> Iterator[bytes]:
         yield bytes([len(labels)]) + labels + pictures
 
 
+def tables() -> Iterator[bytes]:
+    yield b'Title\r\n\r\nday;a;"b;c"\r\n1.1.2020;1,5;2.000,25\r\n2.1.2020;-3e2;7 %\r\nTotal;1;2\r\n'
+    yield b",0,1,2\n0,$1.5,.5,1e-40\n1,2,\"1,234\",3\n# end\n"
+    yield b"# a b\n 1  2\n 3  4\n"
+    yield "a\n1,5\n2\n".encode("utf-16")
+    for kind, order in ("<f4", False), (">i2", True), ("<f2", False), ("<f8", True):
+        header = f"{{'descr': '{kind}', 'fortran_order': {order}, 'shape': (3, 2), }}\n".encode()
+        yield b"\x93NUMPY\1\0" + bytes([len(header), 0]) + header + bytes(range(48))
+
+
+def topologies() -> Iterator[bytes]:
+    yield b"8-3-1"
+    for path in sorted((Path(__file__).parents[2] / "examples/topologies").iterdir()):
+        yield path.read_bytes()
+
+
+def classic_networks() -> Iterator[bytes]:
+    for path in sorted((Path(__file__).parents[1] / "formats").glob("classic-*.net")):
+        yield path.read_bytes()[:-4]
+
+
 SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
     "pnm": pnm,
     "bmp": bmp,
@@ -253,6 +274,9 @@ SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
     "sections": sections,
     "delphi": repositories,
     "dlib": dlib_networks,
+    "table": tables,
+    "topology": topologies,
+    "classic": classic_networks,
 }
 
 

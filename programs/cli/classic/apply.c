@@ -3,36 +3,47 @@
 
 #include "programs/cli/classic/classic.h"
 
-static cli_value answer_at(const neocog_table *answers, size_t row, int column)
+/* Whole numbers, such as a category's, are written in full. */
+static bool is_whole(const neocog_table *answers, int column)
 {
-    const char *text = neocog_table_text(answers, row, column);
-    double number = neocog_table_number(answers, row, column);
-    if (text) {
-        return cli_string(text);
+    bool whole = true;
+    for (size_t row = 0; whole && row < neocog_table_rows(answers); row++) {
+        double number = neocog_table_number(answers, row, column);
+        whole = number >= 0 && number < 0x1p53 && number == floor(number);
     }
-    bool whole = number >= 0 && number < 0x1p53 && number == floor(number);
-    return whole ? cli_count((size_t)number) : cli_real(number, 6);
+    return whole;
 }
 
 static int put_answers(const neocog_classic *network, const neocog_table *answers)
 {
     int columns = neocog_table_columns(answers);
     cli_field *fields = calloc((size_t)columns + 1, sizeof *fields);
-    if (!fields) {
+    bool *whole = calloc((size_t)columns, sizeof *whole);
+    if (!fields || !whole) {
+        free(fields);
+        free(whole);
         return cli_out_of_memory();
+    }
+    for (int i = 0; i < columns; i++) {
+        fields[i + 1].key = neocog_table_heading(answers, i);
+        whole[i] = is_whole(answers, i);
     }
     cli_json_put("kind", cli_string(neocog_classic_kind(network)));
     cli_begin_table("rows");
     for (size_t row = 0; row < neocog_table_rows(answers); row++) {
         fields[0] = (cli_field){"row", cli_count(row + 1)};
         for (int i = 0; i < columns; i++) {
-            fields[i + 1] =
-                (cli_field){neocog_table_heading(answers, i), answer_at(answers, row, i)};
+            const char *text = neocog_table_text(answers, row, i);
+            double number = neocog_table_number(answers, row, i);
+            fields[i + 1].value = text       ? cli_string(text)
+                                  : whole[i] ? cli_count((size_t)number)
+                                             : cli_real(number, 6);
         }
         cli_put_row(fields, (size_t)columns + 1);
     }
     cli_end_table();
     free(fields);
+    free(whole);
     return CLI_DONE;
 }
 
