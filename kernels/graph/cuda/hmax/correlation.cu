@@ -95,21 +95,20 @@ Scales describe_scales(const ncg_step &step, int first_bank, const DeviceBank &b
     s.window = c.window;
     s.epsilon = c.epsilon;
     s.stride = c.stride;
-    s.quads = divide_up(s.planes, DIRECTIONS);
     s.rows = {ncg_pooled_reach(&c, dims[NCG_ROWS]), dims[NCG_ROWS]};
     s.columns = {ncg_pooled_reach(&c, dims[NCG_COLUMNS]), dims[NCG_COLUMNS]};
     return s;
 }
 
 /* Returns the bytes of shared memory that such tiles need. */
-size_t cut_tiles(Correlations &p, int count, int items, bool half, int rows, int columns)
+size_t cut_tiles(Correlations &p, int count, bool half, int rows, int columns)
 {
     int pixels = 0, weights = 0, pooled = 0, blocks = 0;
     for (Scales *s = p.scales; s < p.scales + count; s++) {
         s->summed_columns = columns + s->side - 1;
         s->rows.tiles = divide_up(s->rows.reach, rows);
         s->columns.tiles = divide_up(s->columns.reach, columns);
-        blocks += items * s->quads.value * s->rows.tiles.value * s->columns.tiles.value;
+        blocks += divide_up(s->planes, DIRECTIONS) * s->rows.tiles.value * s->columns.tiles.value;
         s->end_block = blocks;
         weights = NCG_MAX(weights, 2 * rows * (s->summed_columns.value | 1));
         pixels = NCG_MAX(pixels, (rows + s->side - 1) * (columns + s->chunk_count * CHUNK));
@@ -117,6 +116,7 @@ size_t cut_tiles(Correlations &p, int count, int items, bool half, int rows, int
             NCG_MAX(weights, half ? 4 * s->piece_vectors + 2 * WARP : 0); /* it reads a row ahead */
         pooled = NCG_MAX(pooled, ((rows + s->window) / s->stride.value + 1) * columns * DIRECTIONS);
     }
+    p.item_blocks = blocks;
     p.tile_rows = rows;
     p.tile_columns = columns;
     p.pixels_at = rows * (columns + 1) * DIRECTIONS / (half ? 2 : 1);
@@ -132,10 +132,10 @@ size_t choose_tiles(Correlations &p, int count, int items, bool half, const Card
     size_t bytes = 0;
     const char *forced = getenv("HMAX_TILE");
     for (const int *size : SIZES) {
-        bytes = cut_tiles(p, count, items, half, size[0], size[1]);
+        bytes = cut_tiles(p, count, half, size[0], size[1]);
         if (forced ? size[0] * size[1] == atoi(forced)
                    : RESIDENT_BLOCKS * (bytes + RESERVED_BYTES) <= (size_t)card.processor_shared &&
-                         p.scales[count - 1].end_block >= 2 * card.processors) {
+                         items * p.item_blocks.value >= 2 * card.processors) {
             break;
         }
     }
@@ -189,7 +189,7 @@ void launch_correlations(const Stage &stage, const Card &card, Batch &batch)
     size_t shared = choose_tiles(p, count, batch.items, stage.half, card);
     auto kernel = stage.half ? correlate<true> : correlate<false>;
     allow_shared(kernel, card.block_shared);
-    batch.launch(p.scales[count - 1].end_block, CORRELATION_THREADS, shared)(kernel, p);
+    batch.launch(batch.items * p.item_blocks.value, CORRELATION_THREADS, shared)(kernel, p);
     launch_collection(stage, runs, batch);
 }
 

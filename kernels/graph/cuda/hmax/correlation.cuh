@@ -27,13 +27,13 @@ struct PoolAxis {
 
 /* Up to two scales of a band. */
 struct Scales {
-    int end_block; /* the blocks up to this one serve it and those before it */
+    int end_block; /* an item's blocks up to this one serve it and those before it */
     const uint4 *weights;
     int piece_vectors, chunk_count;
     ChunkRows chunks[MOST_CHUNKS];
     int sides[2], side, planes, window;
     float epsilon;
-    Divisor stride, quads, summed_columns;
+    Divisor stride, summed_columns;
     PoolAxis rows, columns;
     int first; /* among an item's maxima */
 };
@@ -43,6 +43,7 @@ struct Correlations {
     int height, width;
     int tile_rows, tile_columns;
     int pixels_at, weights_at; /* in shared memory, in words */
+    Divisor item_blocks;
     int item_maxima, skip;
     unsigned *maxima;
     Scales scales[MOST_STAGE_BANKS];
@@ -65,13 +66,13 @@ template <bool HALF> struct CorrelationTile {
     unsigned *pixels;
     uint4 *weights;
 
-    __device__ CorrelationTile(const Correlations &plan, const Scales &scales, int number)
-        : p(plan), s(scales), pitch(plan.tile_columns + scales.chunk_count * CHUNK)
+    __device__ CorrelationTile(const Correlations &plan, const Scales &scales, int picture,
+                               int number)
+        : p(plan), s(scales), item(picture), pitch(plan.tile_columns + scales.chunk_count * CHUNK)
     {
         left = s.columns.tiles.split(number) * p.tile_columns;
         top = s.rows.tiles.split(number) * p.tile_rows;
-        quad = s.quads.split(number);
-        item = number;
+        quad = number;
         cells = &shared_as<Bits>();
         pixels = &shared_as<unsigned>() + p.pixels_at;
         weights = reinterpret_cast<uint4 *>(&shared_as<unsigned>() + p.weights_at);
@@ -328,12 +329,15 @@ template <bool HALF>
 __global__ void __launch_bounds__(CORRELATION_THREADS, RESIDENT_BLOCKS)
     correlate(const __grid_constant__ Correlations p)
 {
+    /* Item after item, so that blocks with much to multiply run beside blocks with little. */
+    int item = blockIdx.x;
+    int number = p.item_blocks.split(item);
     int which = 0;
-    while (blockIdx.x >= p.scales[which].end_block) {
+    while (number >= p.scales[which].end_block) {
         which++;
     }
-    CorrelationTile<HALF> tile(p, p.scales[which],
-                               blockIdx.x - (which > 0 ? p.scales[which - 1].end_block : 0));
+    CorrelationTile<HALF> tile(p, p.scales[which], item,
+                               number - (which > 0 ? p.scales[which - 1].end_block : 0));
     admit_next_kernel();
     await_previous_kernel();
     if (!(p.skip & 1))
