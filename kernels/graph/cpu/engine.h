@@ -10,8 +10,8 @@
 #ifndef NCG_KERNELS_GRAPH_CPU_ENGINE_H
 #define NCG_KERNELS_GRAPH_CPU_ENGINE_H
 
+#include "base/pages.h"
 #include "kernels/graph/backend.h"
-#include "kernels/graph/cpu/pages.h"
 #include "kernels/graph/cpu/stage.h"
 
 #define NCG_NOT_CARRIED SIZE_MAX

@@ -2,8 +2,8 @@
 #ifndef NCG_KERNELS_GRAPH_CPU_FILTER_H
 #define NCG_KERNELS_GRAPH_CPU_FILTER_H
 
+#include "base/pages.h"
 #include "kernels/graph/cpu/layer.h"
-#include "kernels/graph/cpu/pages.h"
 
 /* ---- weights.c ---- */
 

@@ -7,8 +7,8 @@
 #ifndef NCG_KERNELS_GRAPH_CPU_SPECTRA_H
 #define NCG_KERNELS_GRAPH_CPU_SPECTRA_H
 
+#include "base/pages.h"
 #include "kernels/graph/cpu/layer.h"
-#include "kernels/graph/cpu/pages.h"
 #include "kernels/graph/packed.h"
 
 /* What a graph keeps of some banks. */

@@ -1,7 +1,7 @@
 /* Memory for weights and tensors, in huge pages where the system gives them: a fresh process then
  * takes one fault for each 2 MB and not 512, and the products miss fewer address translations. */
-#ifndef NCG_KERNELS_GRAPH_CPU_PAGES_H
-#define NCG_KERNELS_GRAPH_CPU_PAGES_H
+#ifndef NCG_BASE_PAGES_H
+#define NCG_BASE_PAGES_H
 
 #include "base/memory.h"
 

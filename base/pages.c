@@ -1,4 +1,4 @@
-#include "kernels/graph/cpu/pages.h"
+#include "base/pages.h"
 
 #include <sys/mman.h>
 
