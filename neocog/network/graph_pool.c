@@ -11,10 +11,26 @@ static int add_negative(ncg_nodes *self, int x)
     return NCG_NODE(self, "Mul", x, ncg_graph_add_number(self, -1));
 }
 
-/* The larger of two maps at each place. One of another size is first stretched to the first's. */
-static int add_larger(ncg_nodes *self, ncg_cells first, ncg_cells other)
+/* Whether all of a level's scales are of one size, at any width. */
+static bool has_even_scales(const ncg_level *level)
 {
-    if (first.map.height != other.map.height || first.map.width != other.map.width) {
+    for (; level->scales > 1; level--) {
+        ncg_spacing first = ncg_level_windows(level, 0, 0);
+        for (int scale = 1; scale < level->scales; scale++) {
+            ncg_spacing own = ncg_level_windows(level, scale, 0);
+            if (own.stride != first.stride ||
+                (own.size != first.size && level->edge == NCG_EDGE_INSIDE)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+/* The larger of two scales at each place. The other is stretched to the first's size. */
+static int add_larger(ncg_nodes *self, const ncg_level *level, ncg_cells first, ncg_cells other)
+{
+    if (!level->pool.whole && !has_even_scales(level - 1)) {
         int size = NCG_NODE(self, "Shape", first.value);
         other.value = NCG_NODE(self, "Resize", other.value, NCG_ABSENT, NCG_ABSENT, size);
     }
@@ -37,9 +53,8 @@ static ncg_cells add_merged(ncg_nodes *self, const ncg_level *level, const ncg_c
         if (pool->whole) {
             bool extreme = ncg_takes_extreme(pool->output);
             x.value = NCG_NODE(self, extreme ? "GlobalMaxPool" : "GlobalAveragePool", x.value);
-            x.map.height = x.map.width = 1;
         }
-        merged = i == 0 ? x : (ncg_cells){add_larger(self, merged, x), merged.map};
+        merged = i == 0 ? x : (ncg_cells){add_larger(self, level, merged, x), merged.map};
     }
     return merged;
 }

@@ -11,7 +11,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     ncg_network network;
     ncg_error error;
     if (ncg_network_compile(&network, (const char *)text.data, "file", &error) == NEOCOG_OK) {
-        fuzz_plan(&network.plan);
+        if (network.hierarchy.planned) {
+            fuzz_plan(&network.plan);
+        } else {
+            fuzz_hierarchy(&network.hierarchy, 1 + (int)(size % 23));
+        }
         ncg_network_release(&network);
     } else {
         REQUIRE(strncmp(error.text, "file:", 5) == 0 && error.text[5] >= '1' &&

@@ -1,8 +1,8 @@
-/* The body of a model file of version 2, and the face network's description in it. */
+/* The body of a model file of version 2, and the description in it. */
 #include <math.h>
 
 #include "neocog/store/model_file.h"
-#include "tests/fuzz/fuzz.h"
+#include "tests/fuzz/models.h"
 
 /* What was accepted must score its own faces, and lose a person, without any weights. */
 static void use(neocog_context *context, const neocog_model *model)
@@ -25,6 +25,23 @@ static void use(neocog_context *context, const neocog_model *model)
     neocog_model_free(fewer);
 }
 
+/* It must run, and score any features. Fitting again would take too long. */
+static void use_classifier(neocog_context *context, const neocog_model *model)
+{
+    fuzz_hierarchy(&model->network.hierarchy, 9);
+    const neocog_faces *faces = neocog_model_pictures(model);
+    float *features = calloc(neocog_model_features(model), sizeof *features);
+    for (size_t i = 0; features && i < faces->count; i++) {
+        int32_t person;
+        neocog_candidate best;
+        uint8_t crop[NEOCOG_CROP_BYTES];
+        REQUIRE(neocog_recognize_vectors(context, model, (neocog_vectors){features, 1, NULL}, NULL,
+                                         &person, &best) == NEOCOG_OK);
+        REQUIRE(neocog_model_name(model, best.person) && ncg_faces_as_crop(faces, i, crop));
+    }
+    free(features);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     neocog_model *model;
@@ -38,7 +55,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     }
     neocog_context *context = neocog_context_new();
     REQUIRE(context && neocog_set(context, "threads", "1") == NEOCOG_OK);
-    use(context, model);
+    (ncg_model_is_graph(model) ? use_classifier : use)(context, model);
     neocog_context_free(context);
     neocog_model_free(model);
     return 0;

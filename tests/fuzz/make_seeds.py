@@ -127,6 +127,7 @@ TINY_ROBUST = (
 
 def descriptions() -> Iterator[bytes]:
     yield from (path.read_bytes() for path in sorted(Path("weights").glob("*.txt")))
+    yield from (path.read_bytes() for path in sorted(Path("tests/networks").glob("*.txt")))
     yield TINY_CHAPTER.encode()
     yield TINY_ROBUST.replace("\n", "\r\n").encode("utf-16")
 
@@ -180,6 +181,7 @@ def sections() -> Iterator[bytes]:
             b"READ": reals(6),
         }
         yield b"".join(tag + struct.pack("<Q", len(part)) + part for tag, part in parts.items())
+    yield from (path.read_bytes()[24:] for path in sorted(Path("tests/formats").glob("v2-tiny-*")))
 
 
 def repositories() -> Iterator[bytes]:

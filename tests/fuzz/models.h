@@ -3,6 +3,7 @@
 #define TESTS_FUZZ_MODELS_H
 
 #include "kernels/neocognitron/backend.h"
+#include "neocog/context/context.h"
 #include "neocog/model/model.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -41,6 +42,51 @@ static inline void fuzz_plan(const ncg_plan *plan)
     REQUIRE(best.person >= NEOCOG_NOBODY && best.person < NCG_MAX(plan->readout.outputs, 1));
     ncg_backend_cpu.release(engine);
     free(cells);
+}
+
+/* About how many multiplications a picture of that width takes; at least its cells. */
+static inline double fuzz_cost(const ncg_hierarchy *hierarchy, int width)
+{
+    double cost = 0;
+    for (int i = 0; i < hierarchy->level_count; i++) {
+        const ncg_level *level = &hierarchy->levels[i];
+        int window = 1;
+        for (int map = 0; map < level->scales * level->groups; map++) {
+            window = NCG_MAX(
+                window, ncg_level_windows(level, map / level->groups, map % level->groups).size);
+        }
+        double planes = level->kind == NCG_LEVEL_FILTER ? level[-1].planes : 1;
+        cost += (double)ncg_level_cells(hierarchy, i, width) * planes * window * window;
+    }
+    return cost;
+}
+
+/* Each level must compile, and give just the cells that its maps promise. */
+static inline void fuzz_hierarchy(const ncg_hierarchy *hierarchy, int width)
+{
+    width = hierarchy->width > 0 ? hierarchy->width : NCG_MIN(width, ncg_widest(hierarchy));
+    if (fuzz_cost(hierarchy, width) > 3 * FUZZ_OPERATIONS) {
+        return;
+    }
+    ncg_arena arena = {0};
+    neocog_context *context = neocog_context_new();
+    REQUIRE(context && neocog_set(context, "threads", "1") == NEOCOG_OK &&
+            neocog_set(context, "backend", "cpu") == NEOCOG_OK);
+    neocog_picture picture = {NULL, width, hierarchy->height, hierarchy->levels[0].planes};
+    picture.pixels = ncg_arena_take(&arena, ncg_pixel_bytes(picture), 1);
+    for (int level = hierarchy->level_count - 2; level < hierarchy->level_count; level++) {
+        size_t count = ncg_level_cells(hierarchy, level, width);
+        float *cells = malloc(count * sizeof *cells);
+        ncg_probe probe;
+        REQUIRE(cells && ncg_probe_open(&probe, hierarchy, level, &context->error) == NEOCOG_OK);
+        cells[count - 1] = -12345;
+        REQUIRE(ncg_probe_run(context, &probe, &picture, 1, cells) == NEOCOG_OK);
+        REQUIRE(cells[count - 1] != -12345);
+        ncg_probe_close(&probe);
+        free(cells);
+    }
+    neocog_context_free(context);
+    ncg_arena_release(&arena);
 }
 
 /* Frees the model. */
