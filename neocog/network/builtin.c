@@ -13,22 +13,23 @@ NCG_EMBED(chapter_wide_text, "weights/chapter-wide.txt");
 NCG_EMBED(robust_text, "weights/robust.txt");
 NCG_EMBED(hmax_text, "weights/hmax.txt");
 NCG_EMBED(digits_text, "weights/digits.txt");
+NCG_EMBED(digits_narrow_text, "weights/digits-narrow.txt");
 NCG_EMBED(resnet29_text, "weights/resnet29.txt");
 NCG_EMBED(sface_text, "weights/sface.txt");
 
 static const struct {
     const char *name, *text;
 } BUILT_IN[] = {
-    {"robust", robust_text}, {"chapter", chapter_text}, {"chapter-wide", chapter_wide_text},
-    {"hmax", hmax_text},     {"digits", digits_text},   {"resnet29", resnet29_text},
-    {"sface", sface_text}};
+    {"robust", robust_text},     {"chapter", chapter_text}, {"chapter-wide", chapter_wide_text},
+    {"hmax", hmax_text},         {"digits", digits_text},   {"digits-narrow", digits_narrow_text},
+    {"resnet29", resnet29_text}, {"sface", sface_text}};
 
 static neocog_status read_file(const char *path, ncg_buffer *text, ncg_error *error)
 {
     if (access(path, F_OK) != 0) {
         return ncg_fail(error, NEOCOG_ERROR_IO,
                         "%s: no such network or file; choose robust, chapter, chapter-wide, hmax, "
-                        "digits, resnet29, sface, or "
+                        "digits, digits-narrow, resnet29, sface, or "
                         "the path of an edited copy of one",
                         path);
     }

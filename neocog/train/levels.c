@@ -25,7 +25,7 @@ static void keep_grown(const ncg_lesson *lesson, int level, int used)
                  "`planes` or a lower `learning-theta`",
                  filter->name, used);
     } else {
-        ncg_note(lesson->context, "%s grew %d planes", filter->name, used);
+        ncg_note(lesson->context, "%s grew %d plane%s", filter->name, used, used == 1 ? "" : "s");
     }
     ncg_keep_planes(&lesson->network->hierarchy, level, used);
 }

@@ -8,7 +8,8 @@
 
 const cli_option cli_training_options[] = {
     {"network", CLI_TEXT, "NAME|FILE",
-     .help = "robust (the default), chapter, chapter-wide, hmax, digits, resnet29, sface, or a "
+     .help = "robust (the default), chapter, chapter-wide, hmax, digits, digits-narrow, resnet29, "
+             "sface, or a "
              "description's file"},
     {"from", CLI_TEXT, "MODEL", .help = "keep that model's stages and redo the rest"},
     {"seed", CLI_INTEGER, "N", "the same seed gives the same model (default: 0)",
@@ -22,8 +23,8 @@ const cli_option cli_training_options[] = {
 /* Reading the pictures may take minutes, so a slip in the name should not wait for that. */
 static bool check_network(const cli_session *session, const char *network)
 {
-    static const char *const built_in[] = {"robust", "chapter",  "chapter-wide", "hmax",
-                                           "digits", "resnet29", "sface"};
+    static const char *const built_in[] = {"robust", "chapter",       "chapter-wide", "hmax",
+                                           "digits", "digits-narrow", "resnet29",     "sface"};
     if (!network || access(network, F_OK) == 0) {
         return true;
     }
@@ -35,9 +36,10 @@ static bool check_network(const cli_session *session, const char *network)
         cli_consider(&suggestion, built_in[i]);
     }
     cli_misuse(session, "%s: no such network or file; %s%s%s", network,
-               suggestion.nearest ? "did you mean "
-                                  : "give robust, chapter, chapter-wide, hmax, digits, resnet29, "
-                                    "sface or a description's path",
+               suggestion.nearest
+                   ? "did you mean "
+                   : "give robust, chapter, chapter-wide, hmax, digits, digits-narrow, resnet29, "
+                     "sface or a description's path",
                suggestion.nearest ? suggestion.nearest : "", suggestion.nearest ? "?" : "");
     return false;
 }
