@@ -5,14 +5,10 @@ import struct
 
 import numpy as np
 import pytest
+from idx_files import idx
 from PIL import Image
 
 IMAGES, LABELS = "a-images-idx3-ubyte", "a-labels-idx1-ubyte"
-
-
-def idx(values, kind=8):
-    values = np.asarray(values, np.uint8)
-    return struct.pack(f">2x2B{values.ndim}I", kind, values.ndim, *values.shape) + values.tobytes()
 
 
 @pytest.fixture(scope="module")
