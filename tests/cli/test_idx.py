@@ -5,8 +5,9 @@ import struct
 
 import numpy as np
 import pytest
-from idx_files import idx
 from PIL import Image
+
+from idx_files import idx
 
 IMAGES, LABELS = "a-images-idx3-ubyte", "a-labels-idx1-ubyte"
 

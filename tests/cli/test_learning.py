@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from idx_files import write_pair
 from PIL import Image
+
+from idx_files import write_pair
 
 HEAD = "name = test\n[input]\nwidth = {}\nheight = {}\ncolour = grey\n"
 TEMPLATES = (
