@@ -136,7 +136,7 @@ static neocog_status open_album(neocog_context *context, neocog_album *album, bo
     NCG_TRY(check_file(album->path, create, &context->error));
     heading found = connect_somehow(album);
     ncg_sql_script(album, "PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 16000000;"
-                          "PRAGMA cache_size = -16000; PRAGMA temp_store = MEMORY");
+                          "PRAGMA temp_store = MEMORY");
     NCG_TRY(album->status);
     if (found.application == 0 && found.version == 0 && found.tables == 0) {
         return create ? make_tables(context, album)

@@ -19,6 +19,9 @@ enum { NCG_AWAITS_SUGGESTION = 1, NCG_AWAITS_GROUP = 2 };
 #define SQL_AWAITS_SUGGESTION " 1 "
 #define SQL_AWAITS_GROUP " 2 "
 
+/* For the `place` and `id` of a face that is inserted, which are the same until it is grouped. */
+#define SQL_NEW_FACE " (SELECT next_face FROM album), (SELECT next_face FROM album), "
+
 /* Whether the row of `faces` at hand holds something that cannot be computed again. */
 #define SQL_IS_ANSWERED                                                                            \
     " (state >=" SQL_CONFIRMED "OR pinned OR EXISTS (SELECT 1 FROM rejections WHERE face = "       \

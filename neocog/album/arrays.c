@@ -3,8 +3,6 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "neocog/album/packs.h"
-
 /* Every answer fills these arrays anew. In huge pages that takes a fraction of the time. */
 static neocog_status make_room(neocog_album *album, ncg_arrays *arrays, size_t faces)
 {
@@ -22,7 +20,7 @@ static neocog_status make_room(neocog_album *album, ncg_arrays *arrays, size_t f
     arrays->memory_bytes = bytes;
     pile->vectors = arrays->memory;
     pile->faces = (ncg_pile_face *)(memory + vector_bytes);
-    arrays->stored = (ncg_stored_face *)(pile->faces + faces);
+    arrays->stored = (ncg_label *)(pile->faces + faces);
     return NEOCOG_OK;
 }
 
@@ -35,51 +33,36 @@ void ncg_release_arrays(ncg_arrays *arrays)
     ncg_buffer_release(&arrays->births);
 }
 
-static void add_face(ncg_arrays *arrays, const ncg_sql_value *row, const ncg_packed_face *packed,
-                     const void *vector, int awaited)
+static ncg_pile_face pile_face(ncg_label stored, const ncg_packed_face *packed, int awaited)
 {
-    enum { ID, STATE, PERSON, GROUP, FRESH, REPEAT, SCORE };
-    ncg_pile *pile = &arrays->pile;
-    bool confirmed = row[STATE].integer == NEOCOG_ALBUM_CONFIRMED;
-    uint32_t person = (uint32_t)row[PERSON].integer;
-    ncg_stored_face stored = {.id = packed->id,
-                              .group = (uint32_t)row[GROUP].integer,
-                              .suggested = confirmed ? 0 : person,
-                              .score = (float)row[SCORE].real,
-                              .fresh = (uint8_t)row[FRESH].integer,
-                              .repeat = row[REPEAT].integer != 0};
-    size_t index = pile->count++;
-    arrays->stored[index] = stored;
-    pile->faces[index] = (ncg_pile_face){.photo = packed->photo,
-                                         .start = packed->start,
-                                         .end = packed->end,
-                                         .day = packed->day,
-                                         .quality = packed->quality,
-                                         .person = confirmed ? person : 0,
-                                         .fresh = stored.fresh == awaited,
-                                         .group = stored.group,
-                                         .repeat = stored.repeat,
-                                         .suggested = stored.suggested,
-                                         .score = stored.score};
-    size_t bytes = pile->features * sizeof *pile->vectors;
-    memcpy((char *)arrays->memory + index * bytes, vector, bytes);
+    return (ncg_pile_face){.photo = packed->photo,
+                           .start = packed->start,
+                           .end = packed->end,
+                           .day = packed->day,
+                           .quality = packed->quality,
+                           .person = stored.confirmed ? stored.person : 0,
+                           .fresh = stored.fresh == awaited,
+                           .group = stored.group,
+                           .repeat = stored.repeat,
+                           .suggested = stored.confirmed ? 0 : stored.person,
+                           .score = stored.score};
 }
 
-static void load_faces(neocog_album *album, ncg_arrays *arrays, size_t most, int awaited)
+/* Those that have a vector move up to fill the gaps. */
+static void load_faces(neocog_album *album, ncg_arrays *arrays, size_t numbers, int awaited)
 {
-    ncg_pack_reader packs = {album, .features = arrays->pile.features};
-    for (ncg_query rows =
-             ncg_select(album, "SELECT id, state, person, group_id, fresh, repeat, score "
-                               "FROM faces NOT INDEXED WHERE present ORDER BY id");
-         ncg_next_row(&rows);) {
+    ncg_pile *pile = &arrays->pile;
+    size_t bytes = pile->features * sizeof *pile->vectors;
+    ncg_pack_reader packs = {album, .features = pile->features};
+    ncg_load_labels(album, arrays->stored, numbers);
+    for (size_t number = 1; number < numbers; number++) {
+        ncg_label stored = arrays->stored[number];
         ncg_packed_face packed;
-        const void *vector = rows.at[1].integer <= NEOCOG_ALBUM_CONFIRMED
-                                 ? ncg_read_packed(&packs, rows.at[0].integer, &packed)
-                                 : NULL;
-        if (vector && arrays->pile.count == most) {
-            ncg_sql_damaged(album, "an index lacks faces");
-        } else if (vector) {
-            add_face(arrays, rows.at, &packed, vector, awaited);
+        const void *vector = stored.id ? ncg_read_packed(&packs, stored.id, &packed) : NULL;
+        if (vector) {
+            memcpy((char *)arrays->memory + pile->count * bytes, vector, bytes);
+            arrays->stored[pile->count] = stored;
+            pile->faces[pile->count++] = pile_face(stored, &packed, awaited);
         }
     }
     ncg_end_packs(&packs);
@@ -136,12 +119,12 @@ neocog_status ncg_load_arrays(neocog_album *album, int awaited, ncg_arrays *arra
         pile->deviation = (float)rows.at[2].real;
         pile->next_group = arrays->first_new_group = (uint32_t)rows.at[3].integer;
     }
-    size_t most = (size_t)ncg_sql(album, "SELECT count(*) FROM faces").value;
-    if (pile->features > NCG_MAX_VECTOR || pile->next_group == 0) {
+    size_t numbers = (size_t)ncg_sql(album, "SELECT max(id) + 1 FROM faces").value;
+    if (pile->features > NCG_MAX_VECTOR || pile->next_group == 0 || numbers > INT32_MAX) {
         return ncg_sql_damaged(album, "its settings are not sound");
     }
-    NCG_TRY(make_room(album, arrays, most));
-    load_faces(album, arrays, most, awaited);
+    NCG_TRY(make_room(album, arrays, numbers));
+    load_faces(album, arrays, numbers, awaited);
     load_limits(album, arrays);
     return album->status;
 }
@@ -150,10 +133,10 @@ static void save_suggestions(neocog_album *album, const ncg_arrays *arrays)
 {
     for (size_t i = 0; i < arrays->pile.count; i++) {
         const ncg_pile_face *face = &arrays->pile.faces[i];
-        const ncg_stored_face *stored = &arrays->stored[i];
+        const ncg_label *stored = &arrays->stored[i];
         ncg_sql_value id = ncg_integer(stored->id);
         ncg_sql_value score = face->suggested ? ncg_real(face->score) : ncg_id(0);
-        if (face->suggested != stored->suggested) {
+        if (!stored->confirmed && face->suggested != stored->person) {
             ncg_sql(album,
                     "UPDATE faces SET state = ?2, person = ?3, score = ?4 "
                     "WHERE id = ?1 AND state <" SQL_CONFIRMED,
@@ -202,7 +185,7 @@ static void save_groups(neocog_album *album, const ncg_arrays *arrays)
     int64_t shift = ncg_sql(album, "SELECT next_group FROM album").value - arrays->first_new_group;
     for (size_t i = 0; i < pile->count; i++) {
         const ncg_pile_face *face = &pile->faces[i];
-        const ncg_stored_face *stored = &arrays->stored[i];
+        const ncg_label *stored = &arrays->stored[i];
         if (face->fresh || face->group != stored->group || face->repeat != stored->repeat) {
             int64_t group = face->group + (face->group >= arrays->first_new_group ? shift : 0);
             ncg_sql(album,
@@ -215,6 +198,9 @@ static void save_groups(neocog_album *album, const ncg_arrays *arrays)
                     ncg_integer(face->repeat));
         }
     }
+    ncg_sql(
+        album,
+        "UPDATE faces SET place = group_id << 31 | id WHERE fresh AND place >> 31 != +group_id");
     ncg_sql(album, "UPDATE album SET next_group = ?1", ncg_integer(pile->next_group + shift));
 }
 
@@ -243,5 +229,6 @@ neocog_status ncg_update_groups(neocog_context *context, neocog_album *album)
     ncg_release_arrays(&arrays);
     NCG_TRY(status);
     ncg_update_suggestions(album);
+    ncg_update_packs(album);
     return ncg_sql_end(album, NEOCOG_OK);
 }

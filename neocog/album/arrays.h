@@ -2,21 +2,13 @@
 #ifndef NCG_ALBUM_ARRAYS_H
 #define NCG_ALBUM_ARRAYS_H
 
-#include "neocog/album/album.h"
+#include "neocog/album/packs.h"
 #include "neocog/grouping/grouping.h"
-
-/* What a face's row holds of the things that grouping writes. */
-typedef struct {
-    uint32_t id, group, suggested;
-    float score;
-    uint8_t fresh;
-    bool repeat;
-} ncg_stored_face;
 
 /* The faces that are present, not ignored, and have a vector, by rising number. */
 typedef struct {
     ncg_pile pile;
-    ncg_stored_face *stored;
+    ncg_label *stored;        /* what the rows hold, to tell what grouping has changed */
     uint32_t first_new_group; /* the pile's `next_group` as it was loaded */
     void *memory;
     size_t memory_bytes;

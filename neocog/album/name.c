@@ -29,7 +29,11 @@ static void take_person(ncg_answer *answer, const char *name, const char *born)
 
 static void confirm_chosen(ncg_answer *answer)
 {
-    ncg_note_former_names(answer->album, answer->id);
+    if (ncg_sql(answer->album,
+                "SELECT 1 FROM undo_faces WHERE answer = ?1 AND state =" SQL_CONFIRMED, answer->id)
+            .value) {
+        ncg_note_former_names(answer->album, answer->id);
+    }
     ncg_sql(answer->album,
             "UPDATE faces SET state =" SQL_CONFIRMED ", person = ?2, by_tag = 0, score = NULL "
             "WHERE id IN" SQL_CHOSEN,

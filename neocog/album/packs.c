@@ -7,11 +7,11 @@ static void make_pack(neocog_album *album, int64_t number, size_t features, ncg_
     pack->size = 0;
     ncg_buffer_reserve(pack, 1);
     for (ncg_query rows =
-             ncg_select(album,
-                        "SELECT id, photo, taken, quality, start_time, end_time, vector "
-                        "FROM vectors CROSS JOIN faces ON id = face "
-                        "WHERE face >= ?1 * ?2 AND face < (?1 + 1) * ?2 ORDER BY face",
-                        ncg_integer(number), ncg_integer(NCG_PACK_FACES));
+             ncg_select_often(album,
+                              "SELECT id, photo, taken, quality, start_time, end_time, vector "
+                              "FROM vectors CROSS JOIN faces ON id = face "
+                              "WHERE face >= ?1 * ?2 AND face < (?1 + 1) * ?2 ORDER BY face",
+                              ncg_integer(number), ncg_integer(NCG_PACK_FACES));
          ncg_next_row(&rows);) {
         const ncg_sql_value *at = rows.at;
         ncg_packed_face face = {(uint32_t)at[0].integer,   (uint32_t)at[1].integer,
@@ -30,7 +30,7 @@ static void make_pack(neocog_album *album, int64_t number, size_t features, ncg_
 static void turn_to(ncg_pack_reader *self, int64_t number)
 {
     if (!self->begun) {
-        self->stored = ncg_select(self->album, "SELECT id, faces FROM packs ORDER BY id");
+        self->stored = ncg_select(self->album, "SELECT id, faces FROM vector_packs ORDER BY id");
         self->has_row = ncg_next_row(&self->stored);
         self->begun = true;
     }
@@ -72,8 +72,74 @@ void ncg_end_packs(ncg_pack_reader *reader)
     ncg_buffer_release(&reader->made);
 }
 
+/* The places of a pack are as schema.sql has them. */
+static void make_labels(neocog_album *album, int64_t first, ncg_buffer *pack)
+{
+    enum { ID, STATE, PERSON, GROUP, FRESH, REPEAT, SCORE };
+    pack->size = 0;
+    ncg_buffer_reserve(pack, 1);
+    for (ncg_query rows =
+             ncg_select_often(album,
+                              "SELECT id, state, person, group_id, fresh, repeat, score "
+                              "FROM faces WHERE place >= ?1 AND place < ?1 + (1 << ?2) "
+                              "AND present AND state <=" SQL_CONFIRMED,
+                              ncg_integer(first), ncg_integer(first > INT32_MAX ? 31 : 9));
+         ncg_next_row(&rows);) {
+        const ncg_sql_value *at = rows.at;
+        ncg_label label = {.id = (uint32_t)at[ID].integer,
+                           .group = (uint32_t)at[GROUP].integer,
+                           .person = (uint32_t)at[PERSON].integer,
+                           .score = (float)at[SCORE].real,
+                           .fresh = (uint8_t)at[FRESH].integer,
+                           .confirmed = at[STATE].integer == NEOCOG_ALBUM_CONFIRMED,
+                           .repeat = at[REPEAT].integer != 0};
+        ncg_buffer_add(pack, &label, sizeof label);
+    }
+    ncg_sql_judge(album, pack->failed ? NCG_SQL_NO_MEMORY : NCG_SQL_DONE);
+}
+
+static void update_label_packs(neocog_album *album)
+{
+    ncg_buffer pack = {0};
+    for (int64_t after = 0, next;
+         (next = ncg_sql(album, "SELECT id + 1 FROM label_packs WHERE id >= ?1 AND faces IS NULL",
+                         ncg_integer(after))
+                     .value) > after;
+         after = next) {
+        make_labels(album, next - 1, &pack);
+        ncg_sql(album, "UPDATE label_packs SET faces = ?2 WHERE id = ?1", ncg_integer(next - 1),
+                ncg_blob(pack.data, pack.size));
+    }
+    ncg_buffer_release(&pack);
+}
+
+void ncg_load_labels(neocog_album *album, ncg_label *labels, size_t numbers)
+{
+    ncg_buffer made = {0};
+    if (album->writing) {
+        update_label_packs(album);
+    }
+    for (ncg_query rows = ncg_select(album, "SELECT id, faces FROM label_packs");
+         ncg_next_row(&rows);) {
+        ncg_sql_value pack = rows.at[1];
+        if (pack.type != NCG_SQL_BLOB) {
+            make_labels(album, rows.at[0].integer, &made);
+            pack = ncg_blob(made.data, made.size);
+        }
+        for (size_t at = 0; at + sizeof *labels <= pack.size; at += sizeof *labels) {
+            ncg_label label;
+            memcpy(&label, pack.bytes + at, sizeof label);
+            if (label.id < numbers) {
+                labels[label.id] = label;
+            }
+        }
+    }
+    ncg_buffer_release(&made);
+}
+
 void ncg_update_packs(neocog_album *album)
 {
+    update_label_packs(album);
     size_t features = (size_t)ncg_sql(album, "SELECT features FROM album").value;
     ncg_buffer pack = {0};
     for (int64_t face = 0, from = 0;
@@ -82,9 +148,9 @@ void ncg_update_packs(neocog_album *album)
          face <= UINT32_MAX;
          from = (face / NCG_PACK_FACES + 1) * NCG_PACK_FACES) {
         ncg_sql_value number = ncg_integer(face / NCG_PACK_FACES);
-        if (!ncg_sql(album, "SELECT 1 FROM packs WHERE id = ?1", number).value) {
+        if (!ncg_sql(album, "SELECT 1 FROM vector_packs WHERE id = ?1", number).value) {
             make_pack(album, number.integer, features, &pack);
-            ncg_sql(album, "INSERT INTO packs VALUES (?1, ?2)", number,
+            ncg_sql(album, "INSERT INTO vector_packs VALUES (?1, ?2)", number,
                     ncg_blob(pack.data, pack.size));
         }
     }

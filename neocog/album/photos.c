@@ -149,11 +149,12 @@ void ncg_remove_file(neocog_album *album, int64_t file)
 
 int64_t ncg_insert_box(neocog_album *album, int64_t photo, neocog_box box)
 {
-    return ncg_sql(album,
-                   "INSERT INTO faces (photo, x, y, width, height, state, detected, taken) "
-                   "SELECT ?1, ?2, ?3, ?4, ?5," SQL_WITHDRAWN ", 0," SQL_TAKEN
-                   "FROM photos WHERE id = ?1",
-                   ncg_integer(photo), ncg_integer(box.x), ncg_integer(box.y),
-                   ncg_integer(box.width), ncg_integer(box.height))
+    return ncg_sql(
+               album,
+               "INSERT INTO faces (place, id, photo, x, y, width, height, state, detected, taken) "
+               "SELECT" SQL_NEW_FACE "?1, ?2, ?3, ?4, ?5," SQL_WITHDRAWN ", 0," SQL_TAKEN
+               "FROM photos WHERE id = ?1",
+               ncg_integer(photo), ncg_integer(box.x), ncg_integer(box.y), ncg_integer(box.width),
+               ncg_integer(box.height))
         .id;
 }

@@ -9,10 +9,11 @@ CREATE TABLE album (            -- one row
     face_mode INTEGER,          -- --faces: 0 auto, 1 whole, 2 detect
     min_face INTEGER,
     detector TEXT,
+    next_face INTEGER NOT NULL,
     next_group INTEGER NOT NULL,
     erasing INTEGER NOT NULL    -- 1 until the file has been rewritten after `forget`
 );
-INSERT INTO album (next_group, erasing) VALUES (1, 0);
+INSERT INTO album (next_face, next_group, erasing) VALUES (1, 1, 0);
 
 CREATE TABLE folders (
     path TEXT PRIMARY KEY,
@@ -60,7 +61,8 @@ CREATE TABLE people (
 CREATE INDEX people_by_name ON people (name);
 
 CREATE TABLE faces (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    place INTEGER PRIMARY KEY,          -- keeps a group's rows together, so naming it writes little
+    id INTEGER NOT NULL UNIQUE,
     photo INTEGER NOT NULL,
     present INTEGER NOT NULL DEFAULT 1, -- 0: no file holds the photo
     state INTEGER NOT NULL DEFAULT 1,   -- 1 unnamed, 2 suggested, 4 confirmed, 8 ignored,
@@ -82,11 +84,13 @@ CREATE TABLE faces (
     detected INTEGER NOT NULL,          -- 0: a user or a tag gave the box
     by_tag INTEGER NOT NULL DEFAULT 0,  -- 1: a tag confirmed it, and not the user
     pinned INTEGER NOT NULL DEFAULT 0,  -- 1: the user chose its group, or that it has none
-    former INTEGER                      -- a checksum of the name that an answer last took from it
+    former INTEGER,                     -- a checksum of the name that an answer last took from it
+    pack AS (CASE WHEN place >> 31 THEN place >> 31 << 31 ELSE place >> 9 << 9 END)
 );
 CREATE INDEX faces_by_photo ON faces (photo);
-CREATE INDEX faces_by_person ON faces (person, present, state, quality) WHERE person IS NOT NULL;
-CREATE INDEX faces_by_group ON faces (group_id, present, state, quality);
+CREATE INDEX faces_by_person ON faces (person, present, state, quality, id)
+    WHERE person IS NOT NULL;
+CREATE INDEX faces_by_group ON faces (group_id, present, state, quality, id);
 CREATE INDEX fresh_faces ON faces (fresh) WHERE fresh;
 
 CREATE TABLE vectors (
@@ -94,9 +98,14 @@ CREATE TABLE vectors (
     vector BLOB NOT NULL        -- of length 1, in little-endian half precision
 );
 
-CREATE TABLE packs (            -- a copy of the vectors that is quick to load, 128 faces to a row
-    id INTEGER PRIMARY KEY,
+CREATE TABLE vector_packs (     -- these two are copies that are quick to load
+    id INTEGER PRIMARY KEY,     -- a face's id / 128
     faces BLOB NOT NULL
+);
+
+CREATE TABLE label_packs (
+    id INTEGER PRIMARY KEY,     -- a face's `pack`
+    faces BLOB                  -- NULL: it is out of date
 );
 
 CREATE TABLE thumbnails (
@@ -137,7 +146,7 @@ CREATE TABLE undo_people (      -- likewise
 ) WITHOUT ROWID;
 
 -- Whatever changes a person's confirmed faces marks the person. Whatever changes what a pack holds
--- deletes the pack.
+-- deletes or empties the pack.
 
 CREATE TRIGGER confirmed_face_changes AFTER UPDATE OF present, state, person, detected ON faces
 WHEN old.state = 4 OR new.state = 4 BEGIN
@@ -147,22 +156,39 @@ END;
 
 CREATE TRIGGER vector_comes AFTER INSERT ON vectors BEGIN
     UPDATE people SET changed = 1 WHERE id = (SELECT person FROM faces WHERE id = new.face);
-    DELETE FROM packs WHERE id = new.face / 128;
+    DELETE FROM vector_packs WHERE id = new.face / 128;
 END;
 
 CREATE TRIGGER vector_goes AFTER DELETE ON vectors BEGIN
-    DELETE FROM packs WHERE id = old.face / 128;
+    DELETE FROM vector_packs WHERE id = old.face / 128;
 END;
 
 CREATE TRIGGER packed_face_changes AFTER UPDATE OF photo, taken, quality, start_time, end_time
 ON faces BEGIN
-    DELETE FROM packs WHERE id = old.id / 128;
+    DELETE FROM vector_packs WHERE id = old.id / 128;
+END;
+
+CREATE TRIGGER label_changes
+AFTER UPDATE OF place, present, state, person, group_id, fresh, repeat, score ON faces BEGIN
+    UPDATE label_packs SET faces = NULL WHERE id = old.pack AND faces IS NOT NULL;
+END;
+
+CREATE TRIGGER face_moves AFTER UPDATE OF place ON faces BEGIN
+    INSERT INTO label_packs VALUES (new.pack, NULL)
+    ON CONFLICT (id) DO UPDATE SET faces = NULL WHERE faces IS NOT NULL;
+END;
+
+CREATE TRIGGER face_comes AFTER INSERT ON faces BEGIN
+    UPDATE album SET next_face = max(next_face, new.id + 1);
+    INSERT INTO label_packs VALUES (new.pack, NULL)
+    ON CONFLICT (id) DO UPDATE SET faces = NULL WHERE faces IS NOT NULL;
 END;
 
 CREATE TRIGGER face_goes AFTER DELETE ON faces BEGIN
     UPDATE people SET changed = 1 WHERE id = old.person;
     DELETE FROM vectors WHERE face = old.id;
     DELETE FROM thumbnails WHERE face = old.id;
+    UPDATE label_packs SET faces = NULL WHERE id = old.pack;
 END;
 
 CREATE VIEW face_records AS     -- much as `neocog album faces` prints them

@@ -67,9 +67,10 @@ void ncg_sql_script(neocog_album *album, const char *sql)
 
 neocog_status ncg_sql_begin(neocog_context *context, neocog_album *album, ncg_access access)
 {
-    static const char *const beginnings[] = {"BEGIN",
-                                             "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE",
-                                             "PRAGMA synchronous = FULL; BEGIN IMMEDIATE"};
+    /* An answer reads most pages once, and a large cache would only be more memory to touch. */
+    static const char *const beginnings[] = {
+        "BEGIN", "PRAGMA cache_size = -32000; PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE",
+        "PRAGMA cache_size = -3000; PRAGMA synchronous = FULL; BEGIN IMMEDIATE"};
     if (!album || (album->depth > 0 && access != NCG_READING)) {
         return ncg_fail(&context->error, NEOCOG_ERROR_ARGUMENT, "%s",
                         album ? "an album cannot be changed from one of its own callbacks; collect "
@@ -158,6 +159,13 @@ ncg_query ncg_select_with(neocog_album *album, const char *sql, ncg_parameters p
     return rows;
 }
 
+ncg_query ncg_select_kept(neocog_album *album, const char *sql, ncg_parameters parameters)
+{
+    ncg_query rows = {album, kept_statement(album, sql), .kept = true};
+    bind(album, rows.statement, parameters);
+    return rows;
+}
+
 bool ncg_next_row(ncg_query *rows)
 {
     neocog_album *album = rows->album;
@@ -174,6 +182,7 @@ bool ncg_next_row(ncg_query *rows)
 
 void ncg_end_rows(ncg_query *rows)
 {
-    rows->album->database->finalize(rows->statement);
+    const ncg_database *database = rows->album->database;
+    (rows->kept ? database->reset : database->finalize)(rows->statement);
     rows->statement = NULL;
 }

@@ -107,6 +107,7 @@ void ncg_sql_script(neocog_album *album, const char *sql);
 typedef struct {
     neocog_album *album;
     ncg_statement *statement;
+    bool kept;
     ncg_sql_value at[NCG_MAX_COLUMNS];
 } ncg_query;
 
@@ -114,6 +115,12 @@ ncg_query ncg_select_with(neocog_album *album, const char *sql, ncg_parameters p
 #define ncg_select(album, sql, ...) ncg_select_with((album), (sql), NCG_PARAMETERS(__VA_ARGS__))
 bool ncg_next_row(ncg_query *rows);
 void ncg_end_rows(ncg_query *rows);
+
+/* The same for a literal that runs very often. It stays prepared, so run no other statement
+ * until its rows have ended. */
+ncg_query ncg_select_kept(neocog_album *album, const char *sql, ncg_parameters parameters);
+#define ncg_select_often(album, sql, ...)                                                          \
+    ncg_select_kept((album), "" sql, NCG_PARAMETERS(__VA_ARGS__))
 
 /* For a column that a sound album never leaves NULL. */
 static inline const char *ncg_text_of(ncg_sql_value column)

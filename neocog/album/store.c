@@ -220,8 +220,8 @@ static int64_t take_row(const merger *self, const earlier_face *face)
 #define COPIED                                                                                     \
     "state, person, group_id, fresh, score, x, y, width, height, detected, by_tag, pinned, former"
     int64_t copy = ncg_sql(album,
-                           "INSERT INTO faces (photo, taken," COPIED ") "
-                           "SELECT ?2, ?3," COPIED " FROM faces WHERE id = ?1",
+                           "INSERT INTO faces (place, id, photo, taken," COPIED ") "
+                           "SELECT" SQL_NEW_FACE "?2, ?3," COPIED " FROM faces WHERE id = ?1",
                            id, ncg_integer(self->photo), ncg_integer(self->taken))
                        .id;
     ncg_sql(album,
@@ -248,8 +248,9 @@ int64_t ncg_insert_face(neocog_album *album, int64_t photo, int64_t taken,
                         const ncg_outcome_face *face, bool in_video)
 {
     return ncg_sql(album,
-                   "INSERT INTO faces (photo," FOUND_COLUMNS ", taken, detected, fresh) "
-                   "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, 1," SQL_AWAITS_GROUP ")",
+                   "INSERT INTO faces (place, id, photo," FOUND_COLUMNS ", taken, detected, fresh) "
+                   "VALUES (" SQL_NEW_FACE
+                   "?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, 1," SQL_AWAITS_GROUP ")",
                    ncg_integer(photo), FOUND_VALUES(face, in_video), ncg_integer(taken))
         .id;
 }
