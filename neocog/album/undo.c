@@ -32,6 +32,10 @@ static answer_kind last_answer(neocog_album *album, ncg_sql_value *id)
 
 #define AS_IT_WAS " FROM undo_faces WHERE answer = ?1 AND face = faces.id) WHERE id IN" SQL_CHOSEN
 
+#define WAS_OPEN                                                                                   \
+    " (SELECT state <" SQL_CONFIRMED "FROM undo_faces WHERE answer = ?1 AND face = faces.id) "
+
+/* A name that a tag has given since is not the answer's, and stays. */
 static size_t restore_faces(neocog_album *album, ncg_sql_value answer, bool regroups)
 {
     ncg_note_former_names(album, answer);
@@ -43,7 +47,8 @@ static size_t restore_faces(neocog_album *album, ncg_sql_value answer, bool regr
     return ncg_sql(album,
                    "UPDATE faces SET" SQL_RESCORE ", (state, person, by_tag) = (SELECT "
                    "  CASE state WHEN" SQL_SUGGESTED "THEN" SQL_UNNAMED "ELSE state END, "
-                   "  CASE state WHEN" SQL_CONFIRMED "THEN person END, by_tag" AS_IT_WAS,
+                   "  CASE state WHEN" SQL_CONFIRMED "THEN person END, by_tag" AS_IT_WAS
+                   "AND NOT (by_tag AND" WAS_OPEN ")",
                    answer)
         .changes;
 }

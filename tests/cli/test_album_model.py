@@ -205,3 +205,11 @@ def test_the_album_holds_what_the_user_said(neocog, needs, tmp_path_factory, tmp
         story.append(run.step())
         run.check(story)
     assert run.album.sql("PRAGMA integrity_check") == [("ok",)]
+
+    packs = "SELECT * FROM vector_packs UNION ALL SELECT * FROM label_packs"
+    run.album.scan()
+    kept = run.album.sql(packs)
+    run.album.sql("DELETE FROM vector_packs")
+    run.album.sql("UPDATE label_packs SET faces = NULL")
+    run.album.scan()
+    assert run.album.sql(packs) == kept
