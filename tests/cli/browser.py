@@ -14,6 +14,8 @@ FLAGS = [
     "--no-sandbox",  # It cannot start as root otherwise, and opens only the tests' own page.
     "--disable-gpu",
     "--no-first-run",
+    # Its own interface, which nobody sees, would take seconds to start.
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI,InitialWebUI",
     # It must reach nothing but the server under test.
     "--disable-background-networking",
     "--disable-component-update",
@@ -45,10 +47,9 @@ class Browser:
         os.close(theirs_out)
         self.unread, self.number, self.session = b"", 0, {}
         self.complaints = []  #: the page's uncaught errors, and what its policy blocked
-        self.addresses = []  #: all that it asked for
         tab = self.call("Target.createTarget", url="about:blank")
         self.session = self.call("Target.attachToTarget", **tab, flatten=True)
-        for domain in ("Runtime", "Log", "Network"):
+        for domain in ("Runtime", "Log"):
             self.call(f"{domain}.enable")
         self.call("Emulation.setFocusEmulationEnabled", enabled=True)
 
@@ -73,9 +74,7 @@ class Browser:
         os.write(self.requests, json.dumps(request).encode() + b"\0")
         while (message := self.receive()).get("id") != self.number:
             event, about = message.get("method"), message.get("params")
-            if event == "Network.requestWillBeSent":
-                self.addresses.append(about["request"]["url"])
-            elif event == "Runtime.exceptionThrown" or (
+            if event == "Runtime.exceptionThrown" or (
                 event == "Log.entryAdded" and about["entry"]["source"] == "security"
             ):
                 self.complaints.append(about)

@@ -25,12 +25,12 @@ def browser(tmp_path_factory, scanned_pile, needs):
 @pytest.fixture
 def page(browser, pile_album):
     with pile_album.served() as address:
-        browser.addresses.clear()
         browser.complaints.clear()
         browser.open(address)
         yield browser
+        loaded = browser.value("performance.getEntriesByType('resource').map(entry => entry.name)")
+        assert {name.split("/")[2] for name in loaded} == {address.split("/")[2]}
         assert not browser.complaints
-        assert all(x.startswith(address.split("?")[0]) for x in browser.addresses)
 
 
 def labelled(label):

@@ -52,11 +52,11 @@ export function formatDate(text, style = {dateStyle: 'long'}) {
 
 export const formatTime = seconds => `${Math.floor(seconds / 60)}:${`${Math.floor(seconds % 60)}`.padStart(2, '0')}`;
 
-// A face that has no thumbnail shows the outline behind it.
+// A face that has no thumbnail gets an outline.
 export function thumbnail(face) {
-  return h('span.thumbnail', null, icon('person'), face && h('img', {
-    loading: 'lazy', src: thumbnailAddress(face), alt: '', draggable: 'false', onerror: event => event.target.remove(),
-  }));
+  return h('span.thumbnail', null, face ? h('img', {
+    loading: 'lazy', src: thumbnailAddress(face), alt: '', draggable: 'false', onerror: event => event.target.replaceWith(icon('person')),
+  }) : icon('person'));
 }
 
 export function heading(title, explanation, ...tools) {

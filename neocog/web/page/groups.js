@@ -5,8 +5,8 @@ import {button, count, emptyState, h, heading, icon, link, Page} from './element
 import {nameBox} from './namebox.js';
 import {faceGrid, groupCheckbox} from './selection.js';
 
-const GROUPS_ON_A_PAGE = 24, SAMPLES = 12;
-export const FACES_ON_A_PAGE = 180;
+const GROUPS_ON_A_PAGE = 16, SAMPLES = 12;
+export const FACES_ON_A_PAGE = 144;
 
 // The person whom most of the faces are suggested to be, if there is one.
 function likelyPerson(faces) {
@@ -39,6 +39,17 @@ function card(record) {
     faceGrid(shown, {last: rest, captions: false}), question(group, likelyPerson(samples)));
 }
 
+// An answer changes few cards. The others are used again, with whatever has been typed into them.
+let drawnCards = new Map();
+
+function cards(records) {
+  drawnCards = new Map(records.map(record => {
+    const key = JSON.stringify(record);
+    return [key, drawnCards.get(key) ?? card(record)];
+  }));
+  return h('div.cards', null, [...drawnCards.values()]);
+}
+
 function otherFaces(summary) {
   return [
     summary.alone && h('a.button.plain', {href: link('alone')}, 'In no group', h('small', null, summary.alone.toLocaleString())),
@@ -58,9 +69,9 @@ export async function groupsView(parameters, summary) {
   }
   const page = new Page(parameters, GROUPS_ON_A_PAGE, summary.groups);
   const groups = await get('groups', {...page.range, samples: SAMPLES});
-  return [
+  return () => [
     heading('Who are these people?', 'Name a whole group at once. Select any faces that do not belong.', otherFaces(summary)),
-    h('div.cards', null, page.shown(groups).map(card)), page.pager(groups),
+    cards(page.shown(groups)), page.pager(groups),
   ];
 }
 

@@ -1,5 +1,6 @@
 // Draws the view that the address names, as in #person?name=Ana, and draws it again after each
-// answer. A view is a function from those parameters and the album's summary to elements.
+// answer. A view is a function from those parameters and the album's summary to elements. If it
+// takes elements from the screen, it gives a function, which is called only as they are replaced.
 import {expirePeople, get} from './album.js';
 import {onChange, undo} from './answers.js';
 import {$, $$, emptyState, fill, h, link} from './elements.js';
@@ -46,10 +47,11 @@ function replaceView(content, address, view) {
   const restoreFocus = rememberFocus();
   scrolled.set(shown.address, scrollY);
   clearSelection();
-  fill(main, content);
-  if (view === shown.view) restoreFocus();
+  fill(main, content instanceof Function ? content() : content);
+  const turned = address !== shown.address && /[?&]page=/.test(address);
+  if (view === shown.view && !turned) restoreFocus();
   else if (!$('dialog[open]')) main.focus({preventScroll: true});
-  scrollTo(0, address.includes('page=') && address !== shown.address ? 0 : scrolled.get(address) ?? 0);
+  scrollTo(0, turned ? 0 : scrolled.get(address) ?? 0);
 }
 
 async function draw() {

@@ -1,6 +1,6 @@
 // A box for a name, which completes it from the album's people.
 import {getPeople} from './album.js';
-import {fill, h, icon, thumbnail} from './elements.js';
+import {fill, h, thumbnail} from './elements.js';
 
 const MOST_OPTIONS = 7;
 let boxes = 0;
@@ -44,7 +44,7 @@ export function nameBox(label, onName, {key, id, known} = {}) {
     const isNew = typed && !known && found[0]?.name !== typed;
     options = [...found, ...isNew ? [{name: typed, isNew}] : []];
     fill(list, options.map((option, at) => h('li', {role: 'option', id: `${list.id}-${at}`, onclick: () => choose(option.name)},
-      option.isNew ? h('span.thumbnail', null, icon('person')) : thumbnail(option.cover),
+      thumbnail(option.cover),
       h('bdi', null, option.name), h('small', null, option.isNew ? 'new person' : option.faces.toLocaleString()))),
     typed && !options.length && h('li.none', null, 'Nobody has that name'));
     list.hidden = !list.children.length || document.activeElement !== input;

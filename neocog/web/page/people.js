@@ -7,7 +7,7 @@ import {nameBox} from './namebox.js';
 import {photosByDate} from './photos.js';
 import {faceGrid} from './selection.js';
 
-const PEOPLE_ON_A_PAGE = 120;
+const PEOPLE_ON_A_PAGE = 96;
 
 function portrait({name, cover, faces, suggested}, index) {
   return h('a.portrait', {href: link('person', {name}), tabindex: index ? -1 : 0},

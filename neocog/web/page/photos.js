@@ -26,7 +26,8 @@ function loadPreviews() {
     if (!image.isConnected) continue;
     loading++;
     image.onload = image.onerror = event => {
-      image.classList.add(event.type === 'load' ? 'loaded' : 'failed');
+      if (event.type === 'load') image.classList.add('loaded');
+      else image.replaceWith(icon('photo'));
       loading--;
       loadPreviews();
     };
@@ -42,7 +43,7 @@ function tile(photos, index, byName) {
   const image = h('img', {alt: '', 'data-address': previewAddress(photo, PREVIEW_SIDE, time)});
   inSight.observe(image);
   const element = h('button.photo', {tabindex: index ? -1 : 0, title: name, 'aria-label': name, 'data-id': `photo:${photo}`, onclick: () => openViewer(photos, index)},
-    icon('photo'), image, byName && score < 1 && h('span.doubt', null, 'Suggested'),
+    image, byName && score < 1 && h('span.doubt', null, 'Suggested'),
     start !== undefined && h('span.caption', null, icon('video'), end > 0 && `${formatTime(start)}–${formatTime(end)}`));
   element.style.setProperty('--shape', Math.min(Math.max(width / height || 1, 0.6), 2.4));
   return element;

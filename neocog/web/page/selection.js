@@ -44,7 +44,7 @@ export function selectAllFaces(within) {
 
 function checkbox(tag, record, attributes, ...children) {
   const element = h(tag, {role: 'checkbox', 'aria-checked': 'false', onclick: event => toggle(element, event.shiftKey), ...attributes},
-    h('span.tick', null, icon('yes')), children);
+    h('span.tick'), children);
   records.set(element, record);
   return element;
 }
@@ -64,7 +64,7 @@ export function faceGrid(faces, {captions = true, last} = {}) {
     return checkbox('div.face', face,
       {tabindex: index ? -1 : 0, 'aria-label': `Face ${face.face}${guess ? `, ${guess}` : ''}`, 'data-id': `face:${face.face}`, ondblclick: open},
       thumbnail(face.face),
-      h('span.open', {title: 'Show the photo (Enter)', onclick: open}, icon('open')),
+      h('span.open', {title: 'Show the photo (Enter)', onclick: open}),
       captions && guess ? h('bdi.caption', null, guess) : 'start' in face && h('span.caption', null, icon('video'), formatTime(face.start)));
   }), last);
 }
