@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,7 +63,7 @@ class Weights:
         bands = [f"C1_{band}" for band in range(BANDS)]
         for band, name in enumerate(bands):
             side, stride = window(band)
-            pool = {"kernel_shape": [side] * 2, "strides": [stride] * 2}
+            pool: dict[str, Any] = {"kernel_shape": [side] * 2, "strides": [stride] * 2}
             nodes += [
                 helper.make_node("Max", [f"S1_{2 * band}", f"S1_{2 * band + 1}"], [f"max{band}"]),
                 helper.make_node("MaxPool", [f"max{band}"], [name], **pool),

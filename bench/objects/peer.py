@@ -33,7 +33,7 @@ def _as_blocks(filters: Tensor) -> Tensor:
     return functional.pixel_unshuffle(torch.cat(shifted), BLOCK)
 
 
-class Bands(nn.Module):
+class Bands(nn.Module):  # type: ignore[misc]
     """S1 and C1. Its answers are channels last."""
 
     def __init__(self, weights: Weights, side: int, form: str, dtype: torch.dtype) -> None:
@@ -61,7 +61,7 @@ class Bands(nn.Module):
             (a, b), (c, d) = x.unbind(-1), self.banks[0].unbind(-1)
             product = torch.view_as_complex(torch.stack([a * c - b * d, a * d + b * c], -1))
             whole = torch.fft.irfft2(product, s=[self.length] * 2, norm="forward")
-            return whole[..., : self.side, : self.side].chunk(BANDS, 1)
+            return list(whole[..., : self.side, : self.side].chunk(BANDS, 1))
         responses = []
         for bank, side in zip(self.banks, self.sides[1::2], strict=True):
             first = self.margin - side // 2
@@ -101,7 +101,7 @@ class Bands(nn.Module):
         return bands
 
 
-class Distances(nn.Module):
+class Distances(nn.Module):  # type: ignore[misc]
     """S2b and C2b."""
 
     def __init__(self, weights: Weights, form: str, dtype: torch.dtype) -> None:
@@ -145,7 +145,7 @@ class Distances(nn.Module):
         return torch.cat(distances, 1)
 
 
-class Hmax(nn.Module):
+class Hmax(nn.Module):  # type: ignore[misc]
     """`form` is S1's and S2b's, as in "fft+matmul"."""
 
     def __init__(self, weights: Weights, side: int, form: str, dtype: torch.dtype) -> None:

@@ -24,6 +24,9 @@ static const char *const networks[] = {
     X "Concat x ~1x1x5x6 x axis=1; ReduceMean . axes=[1,2] keepdims=0; Tanh .; LeakyRelu .",
     "input x ?x2x?x3; Shape x start=0; Gather . [0]; Mul . 1; Concat . [-1] axis=0; Reshape x .",
     "input x 2x3; Constant value_ints=[3,2]; ConstantOfShape .; Cast . to=10; MatMul x .; Sum . .",
+    "input x 1x1x9x8; a = NormalizedCorrelation x ~2x1x3x3; NormalizedCorrelation x ~2x1x5x5;"
+    "Max a .; MaxPool . kernel_shape=[4,4] strides=[2,2]; PatchDistance . ~2x2x2x2; Exp .",
+    X "Power x alpha=2.0; LeastPatchDistance x . ~3x2x2x2 ~1x2x7x7 bands=2",
     "opset 6; " X "Add x ~2 broadcast=1 axis=1; Slice . starts=[1] ends=[3] axes=[3]; Softmax .",
 };
 

@@ -81,6 +81,9 @@ static bool prepare_layers(ncg_cpu_graph *engine, bool general)
     engine->layers = NCG_TAKE(&engine->pages.arena, ncg_cpu_layer, schedule->step_count);
     for (int s = 0; !engine->pages.arena.failed && s < schedule->step_count; s++) {
         ncg_prepare_layer(&engine->layers[s], schedule->steps[s], &setup);
+        if (s > 0 && !general) {
+            ncg_join_correlations(&engine->layers[s - 1], &engine->layers[s]);
+        }
         engine->operations += ncg_step_operations(schedule->steps[s]);
         engine->weight_floats += (size_t)ncg_count_weights(schedule->steps[s]);
     }

@@ -3,7 +3,8 @@
  *
  * A task takes two tiles of one picture, and pools their responses as far as each tile reaches into
  * each window. Under a lock it then raises the output to those maxima, whose order does not matter.
- * So S1 is never stored, and no response is computed twice. */
+ * So S1 is never stored, and no response is computed twice. A small picture has few tiles, so
+ * neighbouring bands run together. */
 #include <pthread.h>
 #include <string.h>
 
@@ -11,35 +12,35 @@
 
 enum { SIZE = NCG_FILTER_TILE };
 
+/* One step's tasks. */
 typedef struct {
-    const ncg_work *work;
+    ncg_work work;
     int side, step;    /* of the largest filter, and from tile to tile */
     int across, tiles; /* in a row, and in a picture */
-    pthread_mutex_t *lock;
+    int tasks;
+    pthread_mutex_t lock;
 } tiling;
 
 typedef struct {
     float *tiles, *spare, *in_bank;
     double *corners;
     ncg_tile_pooling pooling[2];
-    size_t floats;
 } task_memory;
 
-static task_memory lay_out_memory(const ncg_cpu_layer *layer, float *scratch)
+static task_memory lay_out_memory(const ncg_cpu_layer *layer, ncg_scratch *scratch)
 {
     const ncg_correlation *c = &layer->step->correlation;
     size_t lanes = (size_t)layer->loops->lanes;
     size_t windows = (size_t)(SIZE + c->window) / c->stride + 1;
     task_memory m = {0};
-    m.tiles = ncg_next_array(scratch, &m.floats, 2 * ncg_tile_floats(SIZE));
-    m.spare = ncg_next_array(scratch, &m.floats, ncg_pair_spare_floats(SIZE, (int)lanes));
-    m.in_bank = ncg_next_array(scratch, &m.floats, c->bank_count * lanes);
+    m.tiles = ncg_next_array(scratch, 2 * ncg_tile_floats(SIZE));
+    m.spare = ncg_next_array(scratch, ncg_pair_spare_floats(SIZE, (int)lanes));
+    m.in_bank = ncg_next_array(scratch, c->bank_count * lanes);
     m.corners = (double *)m.spare; /* which is free until the gains are known */
     for (int t = 0; t < 2; t++) {
-        m.pooling[t].gains =
-            ncg_next_array(scratch, &m.floats, (size_t)c->bank_count * SIZE * SIZE);
-        m.pooling[t].spare = ncg_next_array(scratch, &m.floats, SIZE * windows * lanes);
-        m.pooling[t].largest = ncg_next_array(scratch, &m.floats, windows * windows * lanes);
+        m.pooling[t].gains = ncg_next_array(scratch, (size_t)c->bank_count * SIZE * SIZE);
+        m.pooling[t].spare = ncg_next_array(scratch, SIZE * windows * lanes);
+        m.pooling[t].largest = ncg_next_array(scratch, windows * windows * lanes);
     }
     return m;
 }
@@ -81,7 +82,7 @@ static void cut_tile(const ncg_tensor *x, const float *picture, int top, int lef
 static void find_gains(const tiling *t, const float *tile, double *corners,
                        const ncg_tile_pooling *pooling)
 {
-    const ncg_correlation *c = &t->work->layer->step->correlation;
+    const ncg_correlation *c = &t->work.layer->step->correlation;
     int columns = pooling->columns.cells;
     float epsilon = c->epsilon;
     ncg_square_sums sums = ncg_sum_squares(tile, pooling->rows.cells + t->side - 1,
@@ -98,13 +99,14 @@ static void find_gains(const tiling *t, const float *tile, double *corners,
     }
 }
 
-static void prepare_tile(const tiling *t, int item, int index, task_memory *m)
+static void prepare_tile(const tiling *t, int item, int pair, int half, task_memory *m)
 {
-    const ncg_step *step = t->work->layer->step;
+    int index = 2 * pair + half;
+    const ncg_step *step = t->work.layer->step;
     const ncg_tensor *x = step->inputs[0];
     const int *dims = step->output->shape.dims;
-    ncg_tile_pooling *pooling = &m->pooling[index % 2];
-    float *tile = m->tiles + index % 2 * ncg_tile_floats(SIZE);
+    ncg_tile_pooling *pooling = &m->pooling[half];
+    float *tile = m->tiles + half * ncg_tile_floats(SIZE);
     if (index == t->tiles) {
         memset(tile, 0, sizeof(float[SIZE][SIZE]));
         return;
@@ -113,7 +115,7 @@ static void prepare_tile(const tiling *t, int item, int index, task_memory *m)
     int left = index % t->across * t->step;
     pooling->rows = windows_in_tile(&step->correlation, dims[NCG_ROWS], top, t->step);
     pooling->columns = windows_in_tile(&step->correlation, dims[NCG_COLUMNS], left, t->step);
-    cut_tile(x, ncg_data(t->work, x) + item * ncg_item_stride(x), top - t->side / 2,
+    cut_tile(x, ncg_data(&t->work, x) + item * ncg_item_stride(x), top - t->side / 2,
              left - t->side / 2, tile);
     find_gains(t, tile, m->corners, pooling);
 }
@@ -134,17 +136,20 @@ static void raise_plane(const ncg_tensor *output, float *plane, const ncg_tile_p
 
 static void run_pair(const void *shared, int index, void *scratch)
 {
-    const tiling *t = shared;
-    const ncg_cpu_layer *layer = t->work->layer;
+    tiling *t = (tiling *)shared;
+    for (; index >= t->tasks; t++) {
+        index -= t->tasks;
+    }
+    const ncg_cpu_layer *layer = t->work.layer;
     const ncg_correlation *c = &layer->step->correlation;
     const ncg_tensor *output = layer->step->output;
     int pairs = ncg_divide_up(t->tiles, 2);
     int lanes = layer->loops->lanes;
     int planes = c->banks[0].count;
-    float *y = ncg_data(t->work, output) + index / pairs * ncg_item_stride(output);
-    task_memory m = lay_out_memory(layer, scratch);
-    prepare_tile(t, index / pairs, index % pairs * 2, &m);
-    prepare_tile(t, index / pairs, index % pairs * 2 + 1, &m);
+    float *y = ncg_data(&t->work, output) + index / pairs * ncg_item_stride(output);
+    task_memory m = lay_out_memory(layer, &(ncg_scratch){.floats = scratch});
+    prepare_tile(t, index / pairs, index % pairs, 0, &m);
+    prepare_tile(t, index / pairs, index % pairs, 1, &m);
     layer->loops->transform_tiles(m.tiles, SIZE);
 
     ncg_tile_pair pair = {.spectra = m.tiles,
@@ -158,29 +163,61 @@ static void run_pair(const void *shared, int index, void *scratch)
         }
         layer->loops->largest_in_tiles(&pair, m.pooling, m.in_bank, c->bank_count);
         pair.filters += ncg_spectra_floats(SIZE, 1, lanes);
-        pthread_mutex_lock(t->lock);
+        pthread_mutex_lock(&t->lock);
         for (int f = first; f < NCG_MIN(first + lanes, c->bank_count * planes); f++) {
             float *plane = y + f % planes * output->strides[NCG_PLANES];
             raise_plane(output, plane, &m.pooling[0], f - first, lanes);
             raise_plane(output, plane, &m.pooling[1], f - first, lanes);
         }
-        pthread_mutex_unlock(t->lock);
+        pthread_mutex_unlock(&t->lock);
     }
+}
+
+static void start_tiling(tiling *t, const ncg_work *work, const ncg_cpu_layer *layer)
+{
+    const ncg_correlation *c = &layer->step->correlation;
+    const ncg_tensor *output = layer->step->output;
+    *t = (tiling){.work = *work,
+                  .side = ncg_largest_side(c->banks, c->bank_count),
+                  .lock = PTHREAD_MUTEX_INITIALIZER};
+    t->work.layer = layer;
+    t->step = SIZE - t->side + 1;
+    t->across = ncg_divide_up(ncg_pooled_reach(c, output->shape.dims[NCG_COLUMNS]), t->step);
+    t->tiles =
+        t->across * ncg_divide_up(ncg_pooled_reach(c, output->shape.dims[NCG_ROWS]), t->step);
+    t->tasks = work->items * ncg_divide_up(t->tiles, 2);
+    memset(ncg_data(work, output), 0, work->items * sizeof(float) * ncg_tensor_size(output));
 }
 
 static const char *run(const ncg_work *work)
 {
-    const ncg_correlation *c = &work->layer->step->correlation;
-    const ncg_tensor *output = work->layer->step->output;
-    pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    tiling t = {.work = work, .side = ncg_largest_side(c->banks, c->bank_count), .lock = &lock};
-    t.step = SIZE - t.side + 1;
-    t.across = ncg_divide_up(ncg_pooled_reach(c, output->shape.dims[NCG_COLUMNS]), t.step);
-    t.tiles = t.across * ncg_divide_up(ncg_pooled_reach(c, output->shape.dims[NCG_ROWS]), t.step);
-    memset(ncg_data(work, output), 0, work->items * sizeof(float) * ncg_tensor_size(output));
-    ncg_team_run(work->team, work->items * ncg_divide_up(t.tiles, 2), run_pair, &t);
-    pthread_mutex_destroy(&lock);
+    tiling tilings[NCG_MAX_BANDS];
+    int tasks = 0;
+    for (int i = 0; i <= work->layer->waiting; i++) {
+        start_tiling(&tilings[i], work, work->layer - i);
+        tasks += tilings[i].tasks;
+    }
+    ncg_team_run(work->team, tasks, run_pair, tilings);
+    for (int i = 0; i <= work->layer->waiting; i++) {
+        pthread_mutex_destroy(&tilings[i].lock);
+    }
     return "Fourier";
+}
+
+static const char *wait_for_next(const ncg_work *work)
+{
+    (void)work;
+    return "with the next";
+}
+
+void ncg_join_correlations(ncg_cpu_layer *earlier, ncg_cpu_layer *later)
+{
+    if (earlier->kernel == run && later->kernel == run &&
+        earlier->step->inputs[0] == later->step->inputs[0] &&
+        earlier->waiting + 1 < NCG_MAX_BANDS) {
+        earlier->kernel = wait_for_next;
+        later->waiting = earlier->waiting + 1;
+    }
 }
 
 static void *pack(const ncg_packing *packing)
@@ -206,6 +243,8 @@ bool ncg_prepare_correlation(ncg_cpu_layer *layer, const ncg_layer_setup *setup)
     layer->banks[0].spectra = ncg_packed_weights(setup->graph, &packing);
     setup->arena->failed |= !layer->banks[0].spectra;
     layer->kernel = run;
-    ncg_need_scratch(layer, lay_out_memory(layer, NULL).floats);
+    ncg_scratch needed = {.only_counts = true};
+    lay_out_memory(layer, &needed);
+    ncg_need_scratch(layer, needed.used);
     return !setup->arena->failed;
 }

@@ -74,6 +74,7 @@ struct ncg_cpu_layer {
         const struct ncg_cpu_bank *packed, *spectra;
         double cost;
     } banks[NCG_MAX_PATCH_BANKS];
+    int waiting; /* the layers just before it that leave their work to it */
 };
 
 typedef struct {
@@ -92,6 +93,10 @@ typedef bool ncg_preparation(ncg_cpu_layer *layer, const ncg_layer_setup *setup)
 ncg_preparation ncg_prepare_conv, ncg_prepare_dense, ncg_prepare_pool, ncg_prepare_lrn,
     ncg_prepare_softmax, ncg_prepare_resample, ncg_prepare_mean, ncg_prepare_correlation,
     ncg_prepare_least_distance;
+
+/* If two neighbouring layers are correlations of one picture, leaves the work of both to the later.
+ */
+void ncg_join_correlations(ncg_cpu_layer *earlier, ncg_cpu_layer *later);
 
 /* These need no preparation. */
 ncg_kernel ncg_cpu_activation, ncg_cpu_arithmetic, ncg_cpu_scale, ncg_cpu_concat;

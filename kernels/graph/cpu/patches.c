@@ -80,28 +80,27 @@ typedef struct {
     double *corners;
 } search;
 
-static size_t lay_out_memory(search *s, int lanes, float *scratch)
+static size_t lay_out_memory(search *s, int lanes, ncg_scratch scratch)
 {
     const ncg_filter_bank *bank = s->bank;
     size_t extent = (size_t)piece_side(bank) + bank->side - 1;
     size_t floats = NCG_MAX(extent * extent, 2 * ncg_tile_floats(SIZE)) * bank->planes;
-    size_t used = 0;
     for (int i = 0; i < SLOTS; i++) {
-        s->slots[i].values = ncg_next_array(scratch, &used, floats);
-        s->slots[i].energies = ncg_next_array(scratch, &used, (size_t)2 * SIZE * SIZE);
+        s->slots[i].values = ncg_next_array(&scratch, floats);
+        s->slots[i].energies = ncg_next_array(&scratch, (size_t)2 * SIZE * SIZE);
     }
-    s->cells = ncg_next_array(scratch, &used, floats);
-    s->spare = ncg_next_array(scratch, &used, ncg_pair_spare_floats(SIZE, lanes));
-    s->least = ncg_next_array(scratch, &used, (size_t)bank->count + NCG_MAX_STRIP);
-    s->corners = (double *)ncg_next_array(scratch, &used, 2 * (extent + 1) * (extent + 1));
-    return used;
+    s->cells = ncg_next_array(&scratch, floats);
+    s->spare = ncg_next_array(&scratch, ncg_pair_spare_floats(SIZE, lanes));
+    s->least = ncg_next_array(&scratch, (size_t)bank->count + NCG_MAX_STRIP);
+    s->corners = (double *)ncg_next_array(&scratch, 2 * (extent + 1) * (extent + 1));
+    return scratch.used;
 }
 
 /* The cells under a piece, centred and channels last, and each place's ‖x‖². */
 static void cut_piece(const search *s, const piece *p, float *cells, float *energies)
 {
     const ncg_tensor *band = s->work->layer->step->inputs[p->band];
-    const float *x = ncg_data(s->work, band) + s->item * ncg_item_stride(band);
+    const ncg_unaligned_float *x = ncg_data(s->work, band) + s->item * ncg_item_stride(band);
     const int *strides = band->strides;
     int planes = s->bank->planes;
     int rows = p->rows + s->bank->side - 1;
@@ -237,7 +236,7 @@ static void run_part(const void *shared, int index, void *scratch)
     s.end = NCG_MIN((int)strips.end * width, s.bank->count);
     s.packed = layer->banks[b].packed;
     s.spectra = layer->banks[b].spectra;
-    lay_out_memory(&s, layer->loops->lanes, scratch);
+    lay_out_memory(&s, layer->loops->lanes, (ncg_scratch){.floats = scratch});
     ncg_fill(s.least + s.first, (int)strips.end * width - s.first, INFINITY);
     for (piece p = {0}; next_piece(step, s.bank, &p);) {
         add_piece(&s, &p);
@@ -330,7 +329,8 @@ static void prepare_bank(ncg_cpu_layer *layer, int b, const ncg_layer_setup *set
         layer->banks[b].spectra = ncg_packed_weights(setup->graph, &packing);
         setup->arena->failed |= !layer->banks[b].spectra;
     }
-    ncg_need_scratch(layer, lay_out_memory(&(search){.bank = bank}, layer->loops->lanes, NULL));
+    ncg_need_scratch(layer, lay_out_memory(&(search){.bank = bank}, layer->loops->lanes,
+                                           (ncg_scratch){.only_counts = true}));
 }
 
 bool ncg_prepare_least_distance(ncg_cpu_layer *layer, const ncg_layer_setup *setup)

@@ -56,11 +56,17 @@ static inline void ncg_window_squares(ncg_square_sums sums, int row, int column,
     }
 }
 
-/* Takes arrays one after another from a thread's scratch memory. With none, it only counts. */
-static inline float *ncg_next_array(float *scratch, size_t *used, size_t floats)
+/* A thread's scratch memory, from which arrays are taken one after another. */
+typedef struct {
+    float *floats;
+    size_t used;
+    bool only_counts;
+} ncg_scratch;
+
+static inline float *ncg_next_array(ncg_scratch *scratch, size_t floats)
 {
-    float *array = scratch ? scratch + *used : NULL;
-    *used += (floats + NCG_MAX_LANES - 1) / NCG_MAX_LANES * NCG_MAX_LANES;
+    float *array = scratch->only_counts ? NULL : scratch->floats + scratch->used;
+    scratch->used += (floats + NCG_MAX_LANES - 1) / NCG_MAX_LANES * NCG_MAX_LANES;
     return array;
 }
 
