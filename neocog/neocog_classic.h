@@ -99,7 +99,9 @@ typedef struct neocog_mlp_options {
     neocog_mlp_task task;
     int unscaled; /* take the inputs as they are */
     int levels;   /* forecast from the values themselves, and not from their changes */
-    double test;  /* the last share of the rows, held out; without any, figures are of all rows */
+    /* The last share of the rows, which is held out. With 0, `accuracy` or `mae` is of the rows
+     * learned; if it is negative, neocog_mlp_learn() saves the time of measuring that. */
+    double test;
     /* The last share of the other rows, whose loss picks the pass to keep. The default is none to
      * classify, and else 0.1 of 200 rows or more. Negative for none. */
     double validation;

@@ -94,7 +94,7 @@ static neocog_status learn(neocog_context *context, const neocog_table *table,
     ncg_selection chosen;
     NCG_TRY(ncg_perceptron_options(context, given, arena, &options, &topology));
     NCG_TRY(choose_column(context, table, options.target, topology, arena, &chosen));
-    size_t tested = (size_t)lrint(options.test * (double)table->rows);
+    size_t tested = (size_t)lrint(fmax(options.test, 0) * (double)table->rows);
     series self = {.levels = options.levels != 0};
     NCG_TRY(read_series(table, chosen.places[0], topology->net.layers[0].size, tested + 1, arena,
                         &self, &context->error));

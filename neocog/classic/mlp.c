@@ -172,10 +172,13 @@ static neocog_status learn(neocog_context *context, const neocog_table *table,
     ncg_examples examples = {.source = table->name};
     NCG_TRY(read_examples(context, table, &options, topology, arena, network, &examples));
     ncg_float_rows all = examples.inputs;
-    size_t tested = NCG_MIN((size_t)lrint(options.test * (double)all.rows), all.rows - 1);
+    size_t tested = NCG_MIN((size_t)lrint(fmax(options.test, 0) * (double)all.rows), all.rows - 1);
     examples.inputs.rows -= tested;
     NCG_TRY(ncg_perceptron_learn(context, &options, topology, &examples, arena, network));
     ncg_classic_add_figure(network, "tested_rows", (double)tested);
+    if (options.test < 0) {
+        return NEOCOG_OK;
+    }
 
     const char *learned_on = context->backend_used;
     size_t first = tested > 0 ? examples.inputs.rows : 0;

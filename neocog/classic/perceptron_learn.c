@@ -17,9 +17,9 @@ neocog_status ncg_perceptron_options(neocog_context *context, const neocog_mlp_o
 {
     ncg_error *error = &context->error;
     ncg_read_options(options, sizeof *options, given);
-    if (!(options->test >= 0 && options->test < 1 && options->validation < 1)) {
+    if (!(options->test < 1 && options->validation < 1)) {
         return ncg_fail(error, NEOCOG_ERROR_ARGUMENT,
-                        "the shares to test and to validate must be from 0 to less than 1");
+                        "the shares to test and to validate must be less than 1");
     }
     if (!(options->rate >= 0 && options->rate <= FLT_MAX && options->decay >= 0 &&
           options->decay <= FLT_MAX)) {
@@ -218,7 +218,9 @@ static neocog_status run_passes(lesson *self)
     /* No loss has been measured since the last update. */
     float last = 0;
     size_t slots = (size_t)engine->job->width * engine->job->steps;
-    NCG_TRY(run_rows(self, 0, NCG_MIN(self->learned, 4 * slots), false, &last));
+    size_t sampled = NCG_MIN(self->learned, NCG_MAX(slots, (size_t)FEWEST_TO_VALIDATE));
+    NCG_TRY(run_rows(self, 0, sampled, false, &last));
+    last *= (float)sampled / (float)self->learned; /* the least that the mean of all can be */
     for (size_t i = 0; i < engine->job->net->weight_count; i++) {
         last = isfinite(self->weights[i]) ? last : INFINITY;
     }

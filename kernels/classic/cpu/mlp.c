@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/pages.h"
 #include "kernels/classic/cpu/mlp_loops.h"
 
 enum { ROWS_IN_A_TASK = 64, WEIGHTS_IN_A_TASK = 16384, WIDEST_PANEL = 8 * NCG_MAX_LANES };
@@ -14,7 +15,7 @@ typedef struct {
     const ncg_mlp_job *job;
     const ncg_mlp_loops *loops;
     ncg_threads *threads;
-    ncg_arena arena;
+    ncg_pages pages;
     ncg_mlp_program program;
     float *workspace, *panels;
     uint8_t *scratch;
@@ -184,7 +185,7 @@ static neocog_status open_engine(const ncg_mlp_job *job, const ncg_settings *set
                                  void **opened, ncg_error *error)
 {
     engine *self = *opened = calloc(1, sizeof *self);
-    if (!self || !ncg_mlp_compile(job, &self->arena, &self->program)) {
+    if (!self || !ncg_mlp_compile(job, &self->pages.arena, &self->program)) {
         return ncg_fail_memory(error);
     }
     self->job = job;
@@ -195,11 +196,11 @@ static neocog_status open_engine(const ncg_mlp_job *job, const ncg_settings *set
         const ncg_mlp_product *product = &self->program.products[i];
         most_packed = NCG_MAX(most_packed, (size_t)product->k * (product->n + WIDEST_PANEL));
     }
-    self->panels = NCG_TAKE(&self->arena, float, most_packed);
-    self->workspace = NCG_TAKE(&self->arena, float, self->program.floats);
-    self->scratch = ncg_arena_take(&self->arena, (size_t)ncg_threads_count(self->threads),
+    self->panels = ncg_pages_take(&self->pages, most_packed);
+    self->workspace = ncg_pages_take(&self->pages, self->program.floats);
+    self->scratch = ncg_arena_take(&self->pages.arena, (size_t)ncg_threads_count(self->threads),
                                    NCG_MLP_SCRATCH_BYTES);
-    if (self->arena.failed) {
+    if (self->pages.arena.failed) {
         return ncg_fail_memory(error);
     }
     memcpy(self->workspace + self->program.weights, job->weights,
@@ -220,7 +221,7 @@ static void close_engine(void *opened)
 {
     engine *self = opened;
     if (self) {
-        ncg_arena_release(&self->arena);
+        ncg_pages_release(&self->pages);
         free(self);
     }
 }

@@ -121,8 +121,8 @@ struct Engine {
                    THREADS)(recall, workspace + program.past[i], net.layers[i], job.width,
                             net.memory, job.steps, batch == 0);
         }
-        launch(slots, THREADS)(load_rows, job, net.layers[0], order + first,
-                               workspace + program.states[0]);
+        launch(slots, 8 * WARP)(load_rows, job, net.layers[0], order + first,
+                                workspace + program.states[0]);
         run_products(multiply<true, true>, 0, program.forward_end, 1);
         launch(divide_up<size_t>(slots, WARP),
                WARP)(measure, job, output, order + first, workspace + program.states[net.output],

@@ -1,6 +1,6 @@
 /* The perceptron's matrix product. A block makes a 64×64 tile of C. It copies 32 of k at a time
  * into shared memory, two stages ahead of their use, and keeps each operand as it lies in memory.
- * Each of eight warps has a quarter of the tile and half of the stage.
+ * Each of 16 warps has a quarter of the tile and a quarter of the stage.
  *
  * Tensor cores read only 11 bits of a float. So each number is split into those and the rest, and
  * three products, high·high + high·low + low·high, give single precision. */
@@ -13,7 +13,8 @@
 namespace ncg::mlp
 {
 
-constexpr int SIDE = 64, DEPTH = 32, STAGES = 3, THREADS = 256, MAX_GROUP = 4;
+constexpr int SIDE = 64, DEPTH = 32, STAGES = 3, PARTS = DEPTH / 8, MAX_GROUP = 4;
+constexpr int THREADS = 4 * PARTS * WARP;
 
 /* 64 lines (rows of A, or columns of B) by 32 of k. The pitches keep a warp's reads in different
  * banks. */
@@ -31,27 +32,25 @@ struct Operand {
     __device__ void fetch(const float *matrix, int pitch, int first_line, int lines, int first_k,
                           int depth)
     {
-#pragma unroll
-        for (int turn = 0; turn < SIDE * DEPTH / 4 / THREADS; turn++) {
-            int four = 4 * (turn * THREADS + (int)threadIdx.x);
-            int line = along_k ? four / DEPTH : four % SIDE;
-            int k = along_k ? four % DEPTH : four / SIDE;
-            float *to = values + place<along_k>(line, k);
-            line += first_line;
-            k += first_k;
-            int count = line < lines && k < depth ? min(along_k ? depth - k : lines - line, 4) : 0;
-            size_t at = along_k ? (size_t)line * pitch + k : (size_t)k * pitch + line;
-            const float *from = matrix + (count > 0 ? at : 0);
+        static_assert(4 * THREADS == SIDE * DEPTH);
+        int four = 4 * threadIdx.x;
+        int line = along_k ? four / DEPTH : four % SIDE;
+        int k = along_k ? four % DEPTH : four / SIDE;
+        float *to = values + place<along_k>(line, k);
+        line += first_line;
+        k += first_k;
+        int count = line < lines && k < depth ? min(along_k ? depth - k : lines - line, 4) : 0;
+        size_t at = along_k ? (size_t)line * pitch + k : (size_t)k * pitch + line;
+        const float *from = matrix + (count > 0 ? at : 0);
 #if __CUDA_ARCH__ >= 800
-            asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)),
-                         "l"(__cvta_generic_to_global(from)), "r"(4 * count)
-                         : "memory");
+        asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)),
+                     "l"(__cvta_generic_to_global(from)), "r"(4 * count)
+                     : "memory");
 #else
-            for (int i = 0; i < 4; i++) {
-                to[i] = i < count ? from[i] : 0;
-            }
-#endif
+        for (int i = 0; i < 4; i++) {
+            to[i] = i < count ? from[i] : 0;
         }
+#endif
     }
 };
 
@@ -59,7 +58,13 @@ union Shared {
     struct {
         Operand a, b;
     } stages[STAGES];
-    float sums[2][SIDE][SIDE + 8];
+    float sums[PARTS][SIDE][SIDE];
+
+    /* Rows are shuffled differently, for the banks again. */
+    __device__ float &sum(int part, int i, int j)
+    {
+        return sums[part][i][j ^ i % 4 * 8];
+    }
 };
 
 /* A warp's 32×32 sums, as 2×4 of the 16×8 pieces that kernels/device/tensor.cuh describes. */
@@ -130,17 +135,18 @@ __device__ void add_eight(const Operand &a, const Operand &b, int row, int colum
 #endif
 }
 
-/* Leaves the tile's two halves of k in the shared sums. */
+/* Leaves the tile's parts in the shared sums. */
 template <bool a_along_k, bool b_along_k>
 __device__ void sum_tile(const float *workspace, const ncg_mlp_product &p, int top, int left)
 {
     Shared &shared = shared_as<Shared>();
     TilePosition at;
-    /* A narrow tile's four working warps are then on four different schedulers. */
-    int half = at.warp % 2, row = at.warp / 2 % 2 * 32, column = at.warp / 4 * 32;
+    /* A narrow tile's working warps are then spread over the schedulers. */
+    int part = at.warp % PARTS, row = at.warp / PARTS % 2 * 32, column = at.warp / PARTS / 2 * 32;
     bool working = top + row < p.m && left + column < p.n;
     int stages = divide_up(p.k, DEPTH);
     Sums total = {};
+#pragma unroll STAGES
     for (int stage = 1 - STAGES; stage < stages; stage++) {
 #if __CUDA_ARCH__ >= 800
         await_copies<STAGES - 2>();
@@ -157,16 +163,8 @@ __device__ void sum_tile(const float *workspace, const ncg_mlp_product &p, int t
         end_copy_group();
 #endif
         if (stage >= 0 && working) {
-            /* Tensor cores round their sums towards zero, so they are given short ones. */
-            Sums part = {};
             const auto &from = shared.stages[stage % STAGES];
-            add_eight<a_along_k, b_along_k>(from.a, from.b, row, column, 16 * half, part);
-            add_eight<a_along_k, b_along_k>(from.a, from.b, row, column, 16 * half + 8, part);
-#pragma unroll
-            for (int n = 0; n < 8; n++) {
-                float4 &sum = total.pieces[n / 4][n % 4], more = part.pieces[n / 4][n % 4];
-                sum = {sum.x + more.x, sum.y + more.y, sum.z + more.z, sum.w + more.w};
-            }
+            add_eight<a_along_k, b_along_k>(from.a, from.b, row, column, 8 * part, total);
         }
     }
     __syncthreads();
@@ -174,8 +172,8 @@ __device__ void sum_tile(const float *workspace, const ncg_mlp_product &p, int t
     for (int n = 0; n < 8; n++) {
         float4 sum = total.pieces[n / 4][n % 4];
         int i = row + n / 4 * 16 + at.g, j = column + n % 4 * 8 + 2 * at.t;
-        *reinterpret_cast<float2 *>(&shared.sums[half][i][j]) = {sum.x, sum.y};
-        *reinterpret_cast<float2 *>(&shared.sums[half][i + 8][j]) = {sum.z, sum.w};
+        *reinterpret_cast<float2 *>(&shared.sum(part, i, j)) = {sum.x, sum.y};
+        *reinterpret_cast<float2 *>(&shared.sum(part, i + 8, j)) = {sum.z, sum.w};
     }
     __syncthreads();
 }
@@ -209,7 +207,7 @@ __global__ void __launch_bounds__(THREADS) multiply(float *workspace, Group grou
 
     /* All of a thread's loads are under way before its first store. */
     constexpr int STEP = THREADS / SIDE, TURNS = SIDE / STEP;
-    const Shared &shared = shared_as<Shared>();
+    Shared &shared = shared_as<Shared>();
     int i = threadIdx.x / SIDE, j = threadIdx.x % SIDE;
     int rows = left + j < p.n ? p.m - top - i : 0;
     size_t first = (size_t)(top + i) * p.c.pitch + left + j;
@@ -222,8 +220,11 @@ __global__ void __launch_bounds__(THREADS) multiply(float *workspace, Group grou
     }
 #pragma unroll
     for (int turn = 0; turn < TURNS; turn++) {
-        float z =
-            sums[turn] + shared.sums[0][i + turn * STEP][j] + shared.sums[1][i + turn * STEP][j];
+        float z = sums[turn];
+#pragma unroll
+        for (int part = 0; part < PARTS; part++) {
+            z += shared.sum(part, i + turn * STEP, j);
+        }
         z = p.backward ? z * ncg_mlp_slope(p.function, states[turn])
                        : ncg_mlp_activate(p.function, z);
         if (turn * STEP < rows) {

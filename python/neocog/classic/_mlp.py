@@ -97,7 +97,7 @@ class _Perceptron(Estimator):
     def _fit(self, X: NDArray[Any], y: NDArray[Any], outputs: int, task: int) -> Self:
         targets = self._table(y)
         usual = f"{X.shape[1]}-100-{outputs}"
-        return self._learn(lib.neocog_mlp_learn, X, usual, targets=targets.handle, task=task)
+        return self._learn(lib.neocog_mlp_learn, X, usual, targets=targets.handle, task=task, test=-1)
 
 
 class PerceptronClassifier(ClassifierMixin, _Perceptron):  # type: ignore[misc]

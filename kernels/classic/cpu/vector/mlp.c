@@ -8,6 +8,14 @@ enum { CELLS = TILE_SUMS / TILE_VECTORS, DENSE_WIDTH = TILE_VECTORS * LANES, MAX
 /* Eight sums keep two pipelines busy for the four cycles that each takes. */
 enum { SPARSE_VECTORS = 8, SPARSE_WIDTH = SPARSE_VECTORS * LANES, PANEL_FLOATS = 6144 };
 
+/* Into the second cache. */
+INLINE void prefetch(const float *from, int count)
+{
+    for (int i = 0; i < count; i += NCG_MAX_LANES) {
+        __builtin_prefetch(from + i, 0, 2);
+    }
+}
+
 static void shape(ncg_mlp_packed *packed)
 {
     int k = NCG_MAX(packed->product->k, 1);
@@ -33,21 +41,21 @@ KERNEL void pack(const ncg_mlp_packed *packed, int first_k)
     size_t pitch = (size_t)product->b.pitch;
     int width = packed->width;
     int depth = NCG_MIN(packed->depth, product->k - first_k);
-    for (int first = 0; first < product->n; first += width) {
-        float *panel = panel_at(packed, first_k, depth, first);
-        int columns = NCG_MIN(width, product->n - first);
-        for (int j = 0; product->b.transposed && j < width; j++) {
-            const float *from = b + (first + NCG_MIN(j, columns - 1)) * pitch + first_k;
-            for (int k = 0; k < depth; k++) {
-                panel[k * width + j] = from[k];
+    for (int k = 0; !product->b.transposed && k < depth; k++) {
+        const float *from = b + (first_k + k) * pitch;
+        for (int first = 0; first < product->n; first += width) {
+            float *to = panel_at(packed, first_k, depth, first) + k * width;
+            for (int j = 0; j < NCG_MIN(width, product->n - first); j += LANES) {
+                store(to + j, load_up_to(from + first + j, product->n - first - j));
             }
         }
-        for (int k = 0; !product->b.transposed && k < depth; k++) {
-            const float *from = b + (first_k + k) * pitch + first;
-            for (int j = 0; j < width; j += LANES) {
-                store(panel + k * width + j,
-                      j < columns ? load_up_to(from + j, columns - j) : splat(0));
-            }
+    }
+    for (int j = 0; product->b.transposed && j < product->n; j++) {
+        const float *from = b + j * pitch + first_k;
+        float *to = panel_at(packed, first_k, depth, j - j % width) + j % width;
+        prefetch(from + NCG_MIN(4, product->n - 1 - j) * pitch, depth);
+        for (int k = 0; k < depth; k++) {
+            to[k * width] = from[k];
         }
     }
 }
@@ -116,11 +124,12 @@ KERNEL void compress(const float *a, size_t row_step, size_t k_step, int rows, i
     size_t count = 0;
     for (int i = 0; i < rows; i++) {
         const float *from = a + i * row_step;
+#pragma GCC unroll 4
         for (int place = 0; place < depth * SPARSE_WIDTH; place += SPARSE_WIDTH, from += k_step) {
             uint32_t bits;
             memcpy(&bits, from, sizeof bits);
-            memcpy(&sparse->terms[count].value, &bits, sizeof bits);
-            sparse->terms[count].place = place;
+            uint64_t term = (uint64_t)place << 32 | bits; /* one store, not two */
+            memcpy(&sparse->terms[count], &term, sizeof term);
             count += bits << 1 != 0;
         }
         sparse->ends[i] = (int)count;
@@ -132,12 +141,18 @@ INLINE void sparse_tiles(part self, const sparse_rows *sparse, int columns, int 
     const struct term *term = sparse->terms;
     for (int i = 0; i < self.rows; i++, self.c += self.c_pitch) {
         vector sums[SPARSE_VECTORS];
+        prefetch(self.c + NCG_MIN(2, self.rows - 1 - i) * self.c_pitch, columns);
+        prefetch(self.panel + self.depth * SPARSE_WIDTH + i * SPARSE_WIDTH,
+                 i < self.depth ? SPARSE_WIDTH : 0);
+
         UNROLLED (int v = 0; v < vectors; v++) {
             int count = columns - v * LANES;
             sums[v] = self.add && count > 0 ? load_up_to(self.c + v * LANES, count) : splat(0);
         }
         for (const struct term *end = sparse->terms + sparse->ends[i]; term < end; term++) {
             const float *row = self.panel + term->place;
+            __asm__("" : "+r"(row)); /* an indexed address would cost Intel a second operation */
+
             UNROLLED (int v = 0; v < vectors; v++) {
                 sums[v] = multiply_add(splat(term->value), load(row + v * LANES), sums[v]);
             }
@@ -154,6 +169,8 @@ KERNEL void sparse_part(const part *self, const sparse_rows *sparse)
 {
     if (self->columns == SPARSE_WIDTH) {
         sparse_tiles(*self, sparse, SPARSE_WIDTH, SPARSE_VECTORS);
+    } else if (self->columns <= 3 * LANES) {
+        sparse_tiles(*self, sparse, self->columns, 3);
     } else {
         sparse_tiles(*self, sparse, self->columns, SPARSE_VECTORS);
     }
@@ -194,6 +211,9 @@ INLINE void prepare_rows(const ncg_mlp_packed *packed, int first_row, int first_
     size_t k_step = a.transposed ? (size_t)a.pitch : 1;
     self->a = packed->workspace + a.at + first_row * row_step + first_k * k_step;
     self->a_pitch = row_step;
+    for (int line = 0; line < (a.transposed ? self->depth : self->rows); line++) {
+        prefetch(self->a + (size_t)line * a.pitch, a.transposed ? self->rows : self->depth);
+    }
     if (packed->sparse) {
         compress(self->a, row_step, k_step, self->rows, self->depth, scratch);
     } else if (a.transposed) {
