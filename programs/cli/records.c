@@ -141,12 +141,8 @@ static void put_json_file(const neocog_result *result)
     fputs_unlocked("{\"file\": ", stdout);
     if (!result->file) {
         printf("\"-\", \"frame\": %zu", result->index);
-    } else if (!cli_write_json(stdout, result->file)) {
-        fputs(", \"file_hex\": \"", stdout);
-        for (const char *at = result->file; *at; at++) {
-            printf("%02x", (unsigned char)*at);
-        }
-        putchar('"');
+    } else {
+        cli_write_json_path(stdout, "file", result->file);
     }
 }
 

@@ -149,3 +149,30 @@ def test_a_name_that_is_a_script_stays_text_and_fits_a_phone(page, pile_album):
     page.click("#question .danger")
     page.wait("location.hash === '#people'")
     assert all(person is None for person, _ in pile_album.people())
+
+
+def test_a_persons_page_and_narrowing_a_search(page, pile_album):
+    for name, file in (("Ana", "a1.png"), ("Ben", "b1.png"), ("Cara", "c1.png")):
+        pile_album("name", name, "--group", pile_album.face(file)["group"])
+    page.press("4", "t")
+    page.type("an")
+    page.press("Enter", "Tab")
+    assert len(page.texts(".photo")) == 5
+    page.press(" ")  # "nobody else"
+    page.click(".date")
+    page.type("2017")
+    page.press("Enter")
+    assert page.texts(".month") == ["June 2018", "June 2017"]
+
+    page.click("nav a", 2)
+    page.click(".portrait", 2)
+    page.click(".date")
+    page.type("2001-02-03")
+    page.press("Enter")
+    assert pile_album.records("people")[2]["born"] == "2001-02-03"
+    page.click(".profile input")
+    page.type("Ana")
+    page.press("Enter")
+    assert page.texts(".titles > *") == ["Ana", "7 confirmed faces"]
+    page.click(labelled("Split"))
+    assert pile_album.face("c1.png")["person"] is None

@@ -45,7 +45,8 @@ let drawnCards = new Map();
 function cards(records) {
   drawnCards = new Map(records.map(record => {
     const key = JSON.stringify(record);
-    return [key, drawnCards.get(key) ?? card(record)];
+    const drawn = drawnCards.get(key);
+    return [key, drawn?.isConnected ? drawn : card(record)];
   }));
   return h('div.cards', null, [...drawnCards.values()]);
 }
