@@ -129,6 +129,50 @@ neocog_status neocog_mlp_learn(neocog_context *context, const neocog_table *tabl
 neocog_status neocog_forecast_learn(neocog_context *context, const neocog_table *table,
                                     const neocog_mlp_options *options, neocog_classic **network);
 
+/* ---- Spiking networks, which are not saved ------------------------------------------------ */
+
+typedef struct neocog_segment_options {
+    size_t size;
+    double tolerance; /* neighbours whose levels differ by less are alike; default 4 */
+    int least;        /* pixels in a region; default 1/2000 of the picture, and 30 at least */
+    uint64_t seed;
+} neocog_segment_options;
+
+/* Parts a picture into regions with integrate-and-fire cells. Give its path or else its image.
+ *
+ * Figures   regions, noise (its deviation, in levels), steps, seconds
+ * Arrays    regions, of the picture's size and counted from 0; means, a colour for each; activity,
+ *           the cells that fired in each step */
+neocog_status neocog_segment(neocog_context *context, const char *path, const neocog_image *image,
+                             const neocog_segment_options *options, neocog_classic **network);
+/* A picture of each region in its mean colour. */
+neocog_status neocog_segment_write(neocog_context *context, const neocog_classic *network,
+                                   const char *path);
+
+typedef struct neocog_spikes_options {
+    size_t size;
+    int neurons;  /* default 1,000, or as many as the tables have */
+    int synapses; /* from each; default all up to 1,000 neurons, and else 100; negative for none */
+    double seconds;                    /* default 1 */
+    int delays;                        /* excitatory synapses take from 1 ms to this long */
+    int stdp;                          /* their weights learn from the timing of spikes */
+    const neocog_table *synapse_table; /* in place of random ones: from, to, weight, delay */
+    const neocog_table *neuron_table;  /* any of a, b, c, d, current, noise */
+    int keep_spikes, keep_synapses;    /* as arrays; a plot needs the spikes */
+    uint64_t seed;
+} neocog_spikes_options;
+
+/* Simulates Izhikevich's neurons.
+ *
+ * Figures   rate_hz, spikes, neurons, synapses, simulated_seconds, seconds, gpu_bytes
+ * Arrays    rates, for each neuron; voltage, of neuron 0 in each step; spikes, as ms and neuron;
+ *           synapses, as from, to, weight and delay */
+neocog_status neocog_spikes_run(neocog_context *context, const neocog_spikes_options *options,
+                                neocog_classic **network);
+/* The array "spikes" or "synapses", as CSV. */
+neocog_status neocog_spikes_write(neocog_context *context, const neocog_classic *network,
+                                  const char *array, const char *path);
+
 #pragma GCC visibility pop
 #ifdef __cplusplus
 }

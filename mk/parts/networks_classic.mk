@@ -16,6 +16,9 @@ LIBRARY_SOURCES += $(CLASSIC_SOURCES) $(CLASSIC_LOOPS)
 # Neither compiler fuses a multiplication and an addition unless the code says so. The same
 # expression then gives the same bits on the processor and the GPU.
 $(call objects,$(CLASSIC_SOURCES) $(CLASSIC_LOOPS)): OBJECT_FLAGS = -O3 -ffp-contract=off
+# The compiler makes vector code of a choice between two sums only if neither can trap.
+$(call objects,$(filter %spiking.c %spiking.avx2.c %spiking.avx512.c,$(CLASSIC_LOOPS))): \
+	OBJECT_FLAGS += -fno-trapping-math
 # For the reasons given in cpu.mk and graph_cpu.mk.
 ifneq ($(findstring address,$(SANITIZE)),)
 $(call objects,$(CLASSIC_LOOPS)): OBJECT_FLAGS += -g1 -O2 -fno-sanitize-address-use-after-scope \

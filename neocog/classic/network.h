@@ -19,6 +19,7 @@ typedef struct {
 
 extern const ncg_classic_kind ncg_mlp_kind;
 extern const ncg_classic_kind ncg_forecast_kind;
+extern const ncg_classic_kind ncg_segment_kind, ncg_spikes_kind; /* never saved, so not listed */
 
 const ncg_classic_kind *ncg_classic_kind_named(const char *name); /* or NULL */
 

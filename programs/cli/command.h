@@ -31,7 +31,8 @@ typedef struct {
     double least, most;
     int letter; /* for a short form, as in -o */
     bool required;
-    bool repeats; /* it may be given again; whole numbers may also follow one another */
+    bool repeats;     /* it may be given again; whole numbers may also follow one another */
+    const char *bare; /* NULL, or a whole number's value when none follows the option */
 } cli_option;
 
 typedef struct cli_session cli_session;

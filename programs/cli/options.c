@@ -189,6 +189,10 @@ static int take_option(cli_session *session, char **arguments, int count)
         cli_misuse(session, "--%s takes no value", option->name);
         return 0;
     }
+    uint64_t whole;
+    if (option->bare && !attached && (count < 2 || !read_integer(arguments[1], &whole))) {
+        attached = option->bare;
+    }
     const char *text = flag ? "" : attached ? attached : count > 1 ? arguments[1] : NULL;
     if (!flag && (!text || !*text || (!attached && strncmp(text, "--", 2) == 0))) {
         cli_misuse(session, "--%s needs a value: %s", option->name, option->value);
@@ -196,7 +200,6 @@ static int take_option(cli_session *session, char **arguments, int count)
     }
     int taken = flag || attached ? 1 : 2;
     bool right = record(session, option, text);
-    uint64_t whole;
     while (right && option->repeats && option->kind == CLI_INTEGER && taken < count &&
            read_integer(arguments[taken], &whole)) {
         right = record(session, option, arguments[taken++]);

@@ -50,7 +50,7 @@ def layers_of(model: Handle) -> tuple[Layer, ...]:
 def _level_shapes(model: Handle, index: int) -> dict[str, tuple[int, ...]]:
     """Each further scale, or size of window, has its own arrays: a2, a3 and so on."""
     layers = layers_of(model)
-    shapes = dict.fromkeys("gamma floor surround spread b theta".split(), (-1,))
+    shapes = dict.fromkeys(["gamma", "floor", "surround", "spread", "b", "theta"], (-1,))
     tables: dict[str, tuple[int, ...]] = {}
     for number in ["", *range(2, 33)]:
         window = int(_array(model, index, f"w{number}").sum())

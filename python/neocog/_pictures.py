@@ -188,7 +188,7 @@ def _is_array(picture: object) -> bool:
     return hasattr(picture, "__array__") and kind not in "OUS"
 
 
-def _in_memory(picture: Any, reading: Reading) -> Stack | bytes:
+def in_memory(picture: Any, reading: Reading) -> Stack | bytes:
     if _is_content(picture):
         return _content(picture)
     if _is_pil(picture):
@@ -267,6 +267,6 @@ def gather(pictures: Pictures, reading: Reading) -> list[Source]:
     alone = any(is_one(pictures) for is_one in (is_path, _is_content, _is_pil, _is_array))
     items: Iterable[Any] = pictures if isinstance(pictures, Iterable) and not alone else [pictures]
     return [
-        Files(list(run)) if paths else Images([_in_memory(picture, reading) for picture in run])
+        Files(list(run)) if paths else Images([in_memory(picture, reading) for picture in run])
         for paths, run in groupby(items, is_path)
     ]

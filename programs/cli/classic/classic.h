@@ -8,6 +8,8 @@
 
 extern const cli_command cli_classic_mlp;
 extern const cli_command cli_classic_forecast;
+extern const cli_command cli_classic_segment;
+extern const cli_command cli_classic_spikes;
 extern const cli_command cli_classic_apply;
 
 extern const cli_option cli_classic_backend_options[];

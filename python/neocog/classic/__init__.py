@@ -7,6 +7,8 @@ from neocog.classic._network import Network as Network
 from neocog.classic._network import Table as Table
 from neocog.classic._network import load as load
 from neocog.classic._network import read_table as read_table
+from neocog.classic._spiking import segment as segment
+from neocog.classic._spiking import spikes as spikes
 
 #: Each estimator's module, which is imported when it is first asked for.
 _ESTIMATORS = {
