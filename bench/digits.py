@@ -31,7 +31,7 @@ directions = 4
 phases = 90 270
 window = 7
 wavelength = 5
-sigma = 1.6
+sigma = 0.32
 aspect = 1
 """
 
