@@ -1,9 +1,9 @@
 """Izhikevich's cortex and the segmenting cells, beside Brian2's standalone C++.
 
 Brian2 gets the same equations in single precision, and its time is that of its compiled run alone.
-It draws a cortex of its own. For segmenting it is given neocog's kind of smoothing, done in NumPy and
-not timed, and one leader in each region, so it only spreads the bursts. neocog's times leave out
-wiring the cortex and sending it to the GPU, and turning bursts into a picture.
+It draws a cortex of its own. For segmenting it is given neocog's kind of smoothing, done in NumPy
+and not timed, and one leader in each region, so it only spreads the bursts. neocog's times leave
+out wiring the cortex and sending it to the GPU, and turning bursts into a picture.
 """
 
 import argparse

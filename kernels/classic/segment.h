@@ -30,6 +30,13 @@ extern "C" {
 enum { NCG_SMOOTHING_ROUNDS = 12, NCG_CELL_THRESHOLD = 200, NCG_FULL_WEIGHT = 255 };
 enum { NCG_DRIVE_STREAM = 0x5345, NCG_NEIGHBOURS = 8 };
 
+/* Unless it is unrolled, a loop over the cells around it cannot become vector code. */
+#if defined(__CUDACC__) || defined(__clang__)
+#define NCG_EACH_NEIGHBOUR(k) for (int k = 0; (k) < NCG_NEIGHBOURS; (k)++)
+#else
+#define NCG_EACH_NEIGHBOUR(k) _Pragma("GCC unroll 8") for (int k = 0; (k) < NCG_NEIGHBOURS; (k)++)
+#endif
+
 /* Cells lie in rows, inside a border of one cell that is like nothing. */
 typedef struct {
     int width, height, planes; /* 1 or 3 */
@@ -82,7 +89,7 @@ NCG_ANYWHERE void ncg_smooth_cell(ncg_cell_grid grid, int planes, const float *l
 {
     float total = 1;
     float sums[3] = {0};
-    for (int k = 0; k < NCG_NEIGHBOURS; k++) {
+    NCG_EACH_NEIGHBOUR (k) {
         int other = ncg_neighbour(grid, cell, k);
         float likeness = ncg_likeness(grid, planes, levels, reach, cell, other);
         total += likeness;
@@ -102,7 +109,7 @@ NCG_ANYWHERE uint64_t ncg_cell_weights(ncg_cell_grid grid, int planes, const flo
                                        float reach, int cell)
 {
     uint32_t halves[2] = {0};
-    for (int k = 0; k < NCG_NEIGHBOURS; k++) {
+    NCG_EACH_NEIGHBOUR (k) {
         float likeness =
             ncg_likeness(grid, planes, levels, reach, cell, ncg_neighbour(grid, cell, k));
         halves[k / 4] |= (uint32_t)(int32_t)(likeness * NCG_FULL_WEIGHT) << k % 4 * 8;
@@ -120,7 +127,7 @@ NCG_ANYWHERE bool ncg_is_leader(ncg_cell_grid grid, const uint64_t *weights, int
 {
     const uint64_t strong = 0xc0c0c0c0c0c0c0c0;
     uint64_t all = weights[cell];
-    for (int k = 0; k < NCG_NEIGHBOURS; k++) {
+    NCG_EACH_NEIGHBOUR (k) {
         all &= weights[ncg_neighbour(grid, cell, k)];
     }
     return (all & strong) == strong;

@@ -72,7 +72,7 @@ static int32_t spread(const network *self, int leader, int32_t burst)
         int cell = *next;
         int32_t step = fired_at[cell] + 1;
         uint64_t weights = self->weights[cell];
-        for (int k = 0; k < NCG_NEIGHBOURS; k++) {
+        NCG_EACH_NEIGHBOUR (k) {
             int other = ncg_neighbour(grid, cell, k);
             int weight = ncg_weight(weights, k);
             if (!fired_at[other] && (weight >= NCG_CELL_THRESHOLD ||
