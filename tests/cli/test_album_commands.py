@@ -32,6 +32,7 @@ def name_groups(album, **files):
         ("find a", "needs a NAME or --like"),
         ("export a", "needs --xmp, --sort DIR or -o MODEL"),
         ("scan lost.album", "lost.album"),
+        ("scan new.album Pictuers", "Pictuers: No such file"),
         ("serve lost.album", "lost.album"),
     ],
 )

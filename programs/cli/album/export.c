@@ -95,7 +95,7 @@ const cli_command cli_album_export = {
     .operands = "ALBUM",
     .least_operands = 1,
     .most_operands = 1,
-    .summary = "Give the names to other programs: sidecars, folders of links, or a model",
+    .summary = "Write the names out: sidecars, folders of links, or a model",
     .details = "Sidecars hold MWG face regions and IPTC's PersonInImage, which photo managers "
                "read. Run it again after more answers, and it changes only what differs.",
     .example = "neocog album export family.album --xmp",

@@ -1,5 +1,9 @@
-#include "programs/cli/scan.h"
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
 #include "programs/cli/album/album.h"
+#include "programs/cli/scan.h"
 
 enum { FAILURES_FOR_PEOPLE = 10 };
 
@@ -133,6 +137,14 @@ static int run(cli_session *session)
         const neocog_album_team *team = session->team->album();
         return team && cli_ok(session, neocog_album_assist(session->context, team)) ? CLI_DONE
                                                                                     : CLI_FAILED;
+    }
+    /* A slip in a folder's name must not leave an empty album behind. */
+    bool is_new = access(session->operands[0], F_OK) != 0;
+    for (int i = 1; is_new && i < session->operand_count; i++) {
+        if (access(session->operands[i], F_OK) != 0) {
+            return cli_error("%s: %s; name a folder of photos", session->operands[i],
+                             strerror(errno));
+        }
     }
     return cli_with_album(session, session->operand_count > 1, scan);
 }
