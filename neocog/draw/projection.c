@@ -10,6 +10,10 @@
 
 #include "neocog/algebra/algebra.h"
 
+/* Strides multiply, so a deep window may reach absurdly far. In cells past a map's edge, and in
+ * pixels from a filter's first connection to its last, this is the most that is drawn. */
+enum { MAX_REACH = 256 };
+
 ncg_plane_place ncg_find_plane(const ncg_level *level, int scale, int plane)
 {
     ncg_plane_place place = {0, plane, ncg_level_bank(level, scale, 0)};
@@ -30,8 +34,9 @@ static span span_below(const ncg_level *level, ncg_spacing windows, int length, 
         return (span){0, length - 1};
     }
     int inset = level->kind == NCG_LEVEL_POOL ? (windows.size - 1) / 2 : 0;
-    return (span){ncg_window_start(level, windows, length, cells.first) + inset,
-                  ncg_window_start(level, windows, length, cells.last) + windows.size - 1 - inset};
+    int first = ncg_window_start(level, windows, length, cells.first) + inset;
+    int last = ncg_window_start(level, windows, length, cells.last) + windows.size - 1 - inset;
+    return (span){NCG_MAX(first, -MAX_REACH), NCG_MIN(last, length + MAX_REACH)};
 }
 
 /* The map that a cell reads. The cell becomes one of that map's. */
@@ -159,14 +164,16 @@ static ncg_pattern project_plane(const layer *below, const ncg_level *level, int
     size_t connections = ncg_connections(level, found.bank);
     const float *a = found.bank->a + found.index * connections;
     const float *c = found.bank->c;
-    int inputs = level[-1].planes;
+    /* A fixed filter treats the planes below alike, so the first stands for them all. */
+    bool excitatory = below->rectified && ncg_level_learns(level);
+    int inputs = below->rectified && !excitatory ? 1 : level[-1].planes;
     int window = found.bank->window;
     size_t area = (size_t)window * window;
     float length = sqrtf(ncg_dot(a, a, connections));
     ncg_pattern sum = new_sum(below, inputs, window, arena);
     for (int place = 0; sum.values && length > 0 && place < window * window; place++) {
         float mean = 0;
-        for (int input = 0; below->rectified && inputs > 1 && input < inputs; input++) {
+        for (int input = 0; excitatory && inputs > 1 && input < inputs; input++) {
             mean += a[input * area + place] / (float)inputs;
         }
         /* Seed cells learn c·x, and it is x that they prefer. */
@@ -175,7 +182,7 @@ static ncg_pattern project_plane(const layer *below, const ncg_level *level, int
         int row = place / window;
         for (int input = 0; input < inputs; input++) {
             float weight = (a[input * area + place] - mean) / unit;
-            if (weight > 0 || (weight < 0 && !below->rectified)) {
+            if (weight > 0 || (weight < 0 && !excitatory)) {
                 add_between(&sum, (float)row * below->down, (float)(place % window) * below->across,
                             weight, &below->patterns[input]);
             }
@@ -246,6 +253,27 @@ static layer input_layer(int channels, ncg_arena *arena)
     return input;
 }
 
+/* Makes the patterns of those planes, or for NULL of the first, and puts them in the place of
+ * `below`'s. */
+static neocog_status project_filter(neocog_context *context, layer *below, const ncg_level *level,
+                                    int scale, const int *planes, int count, ncg_pattern *made,
+                                    ncg_arena *arena)
+{
+    float longest = MAX_REACH / (float)ncg_level_windows(level, scale, level->groups - 1).size;
+    below->down = fminf(below->down, longest);
+    below->across = fminf(below->across, longest);
+    for (int i = 0; i < count && !arena->failed; i++) {
+        made[i] = project_plane(below, level, scale, planes ? planes[i] : i, arena);
+        NCG_TRY(ncg_progress(context, "projecting", (size_t)i + 1, (size_t)count));
+    }
+    if (!arena->failed) {
+        simplify(below, &level->filter, made, count, arena);
+    }
+    below->patterns = made;
+    below->rectified = true;
+    return NEOCOG_OK;
+}
+
 neocog_status ncg_project(neocog_context *context, const ncg_hierarchy *hierarchy, int level,
                           int width, const int *planes, int count, ncg_pattern *patterns,
                           ncg_arena *arena)
@@ -265,15 +293,8 @@ neocog_status ncg_project(neocog_context *context, const ncg_hierarchy *hierarch
         if (next->kind == NCG_LEVEL_FILTER) {
             int total = i == level ? count : next->planes;
             ncg_pattern *made = i == level ? patterns : NCG_TAKE(arena, ncg_pattern, total);
-            for (int j = 0; j < total && !arena->failed; j++) {
-                made[j] = project_plane(&below, next, scales[i], i == level ? planes[j] : j, arena);
-                NCG_TRY(ncg_progress(context, "projecting", (size_t)j + 1, (size_t)total));
-            }
-            if (!arena->failed) {
-                simplify(&below, &next->filter, made, total, arena);
-            }
-            below.patterns = made;
-            below.rectified = true;
+            NCG_TRY(project_filter(context, &below, next, scales[i], i == level ? planes : NULL,
+                                   total, made, arena));
         }
         ncg_spacing windows = ncg_level_windows(next, scales[i], 0);
         below.down *= step_of(next, windows, inputs[i].height);
