@@ -15,6 +15,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.datasets import load_digits
+from sklearn.neural_network import MLPClassifier
 
 from classics import Contest, Run
 from neocog.classic import PerceptronClassifier
@@ -52,8 +54,6 @@ def ours(rows: Rows, backend: str, threads: int) -> Run:
 
 
 def scikit_learn(rows: Rows) -> Run:
-    from sklearn.neural_network import MLPClassifier
-
     warnings.filterwarnings("ignore", module="sklearn")  # that it has not converged
     options = {"batch_size": BATCH, "learning_rate_init": RATE, "alpha": 0, "random_state": 0}
     model = MLPClassifier((HIDDEN,), max_iter=CPU_PASSES, **options)
@@ -86,6 +86,10 @@ def pytorch(rows: Rows, device: str, compiled: bool = False) -> Run:
 
     passes = GPU_PASSES if device == "cuda" else CPU_PASSES
     fit(BATCH + len(rows.learned) % BATCH, 1)
+    optimiser.state.clear()
+    for layer in layers[::2]:
+        torch.nn.init.xavier_uniform_(layer.weight)  # as the other two begin
+
     start = time.perf_counter()
     fit(len(rows.learned), passes)
     return rows.run(
@@ -93,7 +97,20 @@ def pytorch(rows: Rows, device: str, compiled: bool = False) -> Run:
     )
 
 
+def on_digits(model: Any) -> Run:
+    rows, labels = load_digits(return_X_y=True)
+    start = time.perf_counter()
+    model.fit(rows[:1200] / 16, labels[:1200])
+    return Run(time.perf_counter() - start, model.score(rows[1200:] / 16, labels[1200:]))
+
+
 def contests(arguments: argparse.Namespace) -> Iterator[Contest]:
+    mine = PerceptronClassifier("64-100-10", threads=arguments.threads)
+    digits = {"neocog": partial(on_digits, mine)}
+    if arguments.peers:
+        digits["scikit-learn"] = partial(on_digits, MLPClassifier(max_iter=500, random_state=0))
+    yield Contest("mlp: 64-100-10 on the digits, by defaults", "accuracy", 0.01, dict(digits))
+
     count = max(int(ROWS * arguments.share), 2 * BATCH)
     for half_zeros in (False, True):
         rows = Rows(count, half_zeros)

@@ -87,7 +87,9 @@ static char find_separator(const splitter *self)
         bool spaces_in_cells = *separator == ' ' && chosen != '\n' && tried.share < 1;
         bool better =
             tried.rows > 2 * best.rows || (2 * tried.rows > best.rows && tried.share > best.share);
-        if (2 * tried.split_rows > tried.rows && !one_column && !spaces_in_cells && better) {
+        bool splits = 2 * tried.split_rows > tried.rows ||
+                      (tried.first_is_split && tried.rows > whole.rows && *separator != ' ');
+        if (splits && !one_column && !spaces_in_cells && better) {
             best = tried;
             chosen = *separator;
         }
