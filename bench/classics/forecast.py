@@ -26,7 +26,7 @@ EXAMPLES = ["9-8-5-1", "100-25-25-1", "100-100-100-1"]
 
 
 def mackey_glass(count: int) -> Series:
-    """dx/dt = 0.2 y / (1 + y¹⁰) − 0.1 x, where y is x 17 before; one value for each unit of time."""
+    """dx/dt = 0.2 y / (1 + y¹⁰) − 0.1 x, where y is x 17 before; a value each unit of time."""
     x = [1.2] * 171
     for _ in range(10 * (count + 300)):
         x.append(x[-1] + 0.1 * (0.2 * x[-171] / (1 + x[-171] ** 10) - 0.1 * x[-1]))

@@ -14,15 +14,15 @@ HEADER = Path(__file__).resolve().parents[2] / "neocog/neocog.h"
 ALBUM_HEADERS = [HEADER.with_name(f"neocog_{name}.h") for name in ("album", "serve")]
 
 
-def structures():
-    for name, kind in (vars(_library) | vars(_album_library)).items():
+def structures(members):
+    for name, kind in members.items():
         if isinstance(kind, type) and hasattr(kind, "_fields_"):
             yield "neocog" + re.sub("[A-Z]", lambda x: "_" + x[0].lower(), name), kind
 
 
-def test_structures_lie_as_the_compiler_lays_them():
-    lines = [f'#include "{header}"' for header in ALBUM_HEADERS]
-    for name, kind in structures():
+def assert_laid_out(members, headers, least_lines):
+    lines = [f'#include "{header}"' for header in headers]
+    for name, kind in structures(members):
         lines.append(f'_Static_assert(sizeof({name}) >= {ctypes.sizeof(kind)}, "{name}");')
         for member, _ in kind._fields_:
             about, member = getattr(kind, member), member.rstrip("_")
@@ -30,10 +30,14 @@ def test_structures_lie_as_the_compiler_lays_them():
                 f"_Static_assert(offsetof({name}, {member}) == {about.offset} && "
                 f'sizeof((({name} *)0)->{member}) == {about.size}, "{name}.{member}");'
             )
-    assert len(lines) > 60
+    assert len(lines) > least_lines
     subprocess.run(
         ["cc", "-fsyntax-only", "-xc", "-"], input="\n".join(lines), text=True, check=True
     )
+
+
+def test_structures_lie_as_the_compiler_lays_them():
+    assert_laid_out(vars(_library) | vars(_album_library), ALBUM_HEADERS, least_lines=60)
 
 
 def test_functions_take_as_many_arguments_as_declared():

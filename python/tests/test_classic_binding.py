@@ -14,7 +14,9 @@ from .test_binding import HEADER, assert_laid_out
 pytest.importorskip("sklearn")
 
 CLASSIC_HEADER = HEADER.with_name("neocog_classic.h")
-MODULES = [import_module(f"neocog.classic.{x.name}") for x in pkgutil.iter_modules(classic.__path__)]
+MODULES = [
+    import_module(f"neocog.classic.{x.name}") for x in pkgutil.iter_modules(classic.__path__)
+]
 
 
 def test_structures_lie_as_the_compiler_lays_them():

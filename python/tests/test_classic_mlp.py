@@ -35,7 +35,9 @@ def test_the_arrays_are_the_network(tmp_path):
 
 
 def test_weights_that_are_not_listed_stay_zero(request):
-    model = classic.Forecaster(request.config.rootpath / "examples/topologies/sparse.txt", passes=20)
+    model = classic.Forecaster(
+        request.config.rootpath / "examples/topologies/sparse.txt", passes=20
+    )
     series = np.sin(np.arange(500) / 3)
     assert model.fit(series, levels=True).mae_ < model.naive_mae_
     linked = [np.flatnonzero(row[:-1]).tolist() for row in model.network_.array("link 1")]

@@ -5,8 +5,9 @@ import zlib
 
 import numpy as np
 import pytest
-from conftest import ROOT
 from PIL import Image
+
+from conftest import ROOT
 
 TOPOLOGIES = ROOT / "examples/topologies"
 FORMATS = ROOT / "tests/formats"
@@ -29,7 +30,7 @@ def sides(tmp_path):
 def test_digits_are_within_a_point_of_scikit_learn(neocog, tmp_path):
     digits = pytest.importorskip("sklearn.datasets").load_digits()
     np.save(tmp_path / "digits.npy", np.column_stack([digits.data, digits.target]))
-    options = "--target last --topology 64-100-10 --test 0.3322 --passes 40".split()
+    options = ["--target", "last", "--topology", "64-100-10", "--test", "0.3322", "--passes", "40"]
     result = neocog.json("classic", "mlp", tmp_path / "digits.npy", *options)
     assert result["accuracy"] >= 0.915 and result["learned_rows"] == 1200 and result["seconds"] > 0
 

@@ -244,7 +244,7 @@ def idx_pairs() -> Iterator[bytes]:
 
 def tables() -> Iterator[bytes]:
     yield b'Title\r\n\r\nday;a;"b;c"\r\n1.1.2020;1,5;2.000,25\r\n2.1.2020;-3e2;7 %\r\nTotal;1;2\r\n'
-    yield b",0,1,2\n0,$1.5,.5,1e-40\n1,2,\"1,234\",3\n# end\n"
+    yield b',0,1,2\n0,$1.5,.5,1e-40\n1,2,"1,234",3\n# end\n'
     yield b"# a b\n 1  2\n 3  4\n"
     yield "a\n1,5\n2\n".encode("utf-16")
     for kind, order in ("<f4", False), (">i2", True), ("<f2", False), ("<f8", True):

@@ -1,4 +1,4 @@
-"""The classic networks; see docs/classic.md. The estimators need scikit-learn, and the rest do not."""
+"""The classic networks; see docs/classic.md. Only the estimators need scikit-learn."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

@@ -1,4 +1,4 @@
-"""What all networks share of neocog_classic.h, in ctypes. Each network's module declares its own."""
+"""What all networks share of neocog_classic.h, in ctypes. Each declares its own functions."""
 
 from ctypes import POINTER, c_char, c_char_p, c_double, c_float, c_int, c_size_t, c_void_p
 from typing import Any

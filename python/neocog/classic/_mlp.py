@@ -97,7 +97,9 @@ class _Perceptron(Estimator):
     def _fit(self, X: NDArray[Any], y: NDArray[Any], outputs: int, task: int) -> Self:
         targets = self._table(y)
         usual = f"{X.shape[1]}-100-{outputs}"
-        return self._learn(lib.neocog_mlp_learn, X, usual, targets=targets.handle, task=task, test=-1)
+        return self._learn(
+            lib.neocog_mlp_learn, X, usual, targets=targets.handle, task=task, test=-1
+        )
 
 
 class PerceptronClassifier(ClassifierMixin, _Perceptron):  # type: ignore[misc]
@@ -142,7 +144,7 @@ class PerceptronRegressor(RegressorMixin, _Perceptron):  # type: ignore[misc]
 
 
 class Forecaster(_Perceptron):
-    """`neocog classic forecast`, by default with 8-3-1. The parameters are PerceptronClassifier's."""
+    """`neocog classic forecast`, by default with 8-3-1. Its parameters are the others'."""
 
     def fit(self, X: ArrayLike, y: None = None, *, test: float = 0.2, levels: bool = False) -> Self:
         """Learns the series X. `mae_` and `naive_mae_` are the errors on its last `test` share."""
