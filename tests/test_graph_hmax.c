@@ -35,6 +35,10 @@ static const char *const NETWORKS[] = {
     /* Patches that fit only the second band, or none. */
     MADE("a", 1x4x5x11)
         MADE("b", 1x4x7x6) "LeastPatchDistance a b ~7x4x6x6 ~7x4x8x8 ~2x4x12x12 bands=2",
+    /* Standardised windows, by both methods and with padding. */
+    MADE("a", 1x4x33x21) MADE(
+        "b", 1x4x6x9) "LeastPatchDistance a b +5x4x6x6 ~3x4x16x16 ~1x4x22x22 bands=2 epsilon=0.1",
+    "input x 1x3x3x11; PatchDistance x +9x3x4x4 epsilon=0.1",
     /* Other numbers of planes; a patch too large for a tile; one too deep for a wide block. */
     "input x 1x3x40x35; LeastPatchDistance x ~5x3x9x9 ~2x3x1x1 ~2x3x30x30",
     MADE("a", 1x8x17x19) "LeastPatchDistance a ~37x8x16x16",

@@ -61,9 +61,9 @@ static const ncg_operator OPERATORS[] = {
     {"Unsqueeze", 1, 2, "axes", ncg_unsqueeze_rule, 0},
 
     /* Ours, for the networks that descriptions give. */
-    {"LeastPatchDistance", 2, MANY, "bands", ncg_least_distance_rule, 0},
+    {"LeastPatchDistance", 2, MANY, "bands epsilon", ncg_least_distance_rule, 0},
     {"NormalizedCorrelation", 2, 2, "epsilon", ncg_correlation_rule, 0},
-    {"PatchDistance", 2, 2, "", ncg_patch_distance_rule, 0},
+    {"PatchDistance", 2, 2, "epsilon", ncg_patch_distance_rule, 0},
     {"Power", 1, 1, "alpha", ncg_activation_rule, NCG_POWER},
 };
 

@@ -15,7 +15,7 @@ static bool is_same(const ncg_packing *one, const ncg_packing *other)
 {
     bool same = one->pack == other->pack && one->method == other->method &&
                 one->variant == other->variant && one->device == other->device &&
-                one->bank_count == other->bank_count;
+                one->bank_count == other->bank_count && one->standardised == other->standardised;
     for (int i = 0; same && i < one->bank_count; i++) {
         const ncg_filter_bank *a = &one->banks[i];
         const ncg_filter_bank *b = &other->banks[i];
@@ -61,12 +61,12 @@ void ncg_release_packed_weights(ncg_graph *graph)
     }
 }
 
-float ncg_bank_mean(const ncg_filter_bank *bank)
+float ncg_common_centre(const ncg_packing *packing)
 {
-    size_t count = (size_t)bank->count * ncg_bank_depth(bank);
-    double sum = 0;
-    for (size_t i = 0; i < count; i++) {
-        sum += bank->weights[i];
-    }
-    return (float)(sum / (double)count);
+    return packing->standardised ? 0 : ncg_bank_mean(packing->banks, 0, packing->banks->count);
+}
+
+float ncg_patch_centre(const ncg_packing *packing, int patch, float common)
+{
+    return packing->standardised ? ncg_bank_mean(packing->banks, patch, 1) : common;
 }

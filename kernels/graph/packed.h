@@ -17,6 +17,7 @@ typedef struct ncg_packing {
     int variant, device;
     int bank_count;
     ncg_filter_bank banks[NCG_MAX_BAND_SCALES];
+    bool standardised; /* patches for windows that are */
 } ncg_packing;
 
 /* What `pack` gave, now or before. Threads that want the same wait for the one that makes it. */
@@ -24,9 +25,14 @@ const void *ncg_packed_weights(const ncg_graph *graph, const ncg_packing *packin
 
 void ncg_release_packed_weights(ncg_graph *graph);
 
-/* The mean of all the weights. Taken from both patches and pictures it changes no distance, and
- * makes the numbers that are subtracted smaller. */
-float ncg_bank_mean(const ncg_filter_bank *bank);
+/* Distances are taken as ‖x‖² − 2x·p + ‖p‖². This is first subtracted from both x and p, which
+ * changes no distance and makes those terms smaller: the patches' mean, or 0 if windows are
+ * standardised. */
+float ncg_common_centre(const ncg_packing *packing);
+
+/* What is subtracted from one patch in the product: `common`, or else its own mean. Then a window's
+ * mean drops out of the product, and standardising it only scales that. */
+float ncg_patch_centre(const ncg_packing *packing, int patch, float common);
 
 #ifdef __cplusplus
 }

@@ -144,6 +144,18 @@ static inline const ncg_unaligned_float *ncg_bank_weights(const ncg_filter_bank 
     return bank->weights + (size_t)index * ncg_bank_depth(bank);
 }
 
+/* Of all the weights of so many filters from `first` on. */
+static inline float ncg_bank_mean(const ncg_filter_bank *bank, int first, int count)
+{
+    const ncg_unaligned_float *weights = ncg_bank_weights(bank, first);
+    size_t numbers = (size_t)count * ncg_bank_depth(bank);
+    double sum = 0;
+    for (size_t i = 0; i < numbers; i++) {
+        sum += weights[i];
+    }
+    return (float)(sum / (double)numbers);
+}
+
 static inline int ncg_largest_side(const ncg_filter_bank *banks, int count)
 {
     int side = 0;
@@ -186,6 +198,7 @@ NCG_ANYWHERE int ncg_nearest_inside(int i, int length)
 typedef struct {
     int bank_count;
     ncg_filter_bank banks[NCG_MAX_PATCH_BANKS];
+    float epsilon; /* if above 0, each window is standardised: (x − mean) / √(variance + epsilon) */
 } ncg_patches;
 
 typedef struct {

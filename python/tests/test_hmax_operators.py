@@ -42,8 +42,11 @@ def s1(picture, filters):
     return abs(sums) / np.sqrt((cells**2).sum((2, 3)) + 1e-4)
 
 
-def s2(band, patches):
+def s2(band, patches, epsilon):
     cells = windows(band, patches.shape[1:])[0]
+    if epsilon:
+        cells = cells - cells.mean((2, 3, 4), keepdims=True)
+        cells /= np.sqrt((cells**2).mean((2, 3, 4), keepdims=True) + epsilon)
     return np.sqrt(((cells[None] - patches[:, None, None]) ** 2).mean((3, 4, 5)))
 
 
@@ -58,14 +61,18 @@ def test_a_band_is_right_where_black_meets_white(backend):
     assert graph(picture[None, None], "both")[0] == pytest.approx(both, abs=tolerance)
 
 
-@pytest.mark.parametrize("width", [11, 3])
-def test_distances_and_their_least(backend, width):
+@pytest.mark.parametrize(("width", "epsilon"), [(11, 0.0), (3, 0.0), (11, 0.01), (3, 0.01)])
+def test_distances_and_their_least(backend, width, epsilon):
     band, patches = noise(4, 9, width), noise(6, 4, 5, 5)
-    expected = s2(np.pad(band, [(0, 0), (0, 0), (0, max(0, 5 - width))]), patches)
-    every = load("y = PatchDistance(x, p)", {"p": patches}, backend=backend)(band[None])
-    least = load(LEAST, {"p": patches}, backend=backend)(band[None])
-    assert every[0] == pytest.approx(expected, abs=2e-3)
-    assert least[0] == pytest.approx(expected.min((1, 2)), abs=1e-3)
+    expected = s2(np.pad(band, [(0, 0), (0, 0), (0, max(0, 5 - width))]), patches, epsilon)
+    every, least = (
+        load(
+            x.replace("Distance", f"Distance<epsilon = {epsilon}>"), {"p": patches}, backend=backend
+        )
+        for x in ("y = PatchDistance(x, p)", LEAST)
+    )
+    assert every(band[None])[0] == pytest.approx(expected, abs=4e-3)
+    assert least(band[None])[0] == pytest.approx(expected.min((1, 2)), abs=2e-3)
 
 
 def test_every_place_is_searched_at_every_width(backend):

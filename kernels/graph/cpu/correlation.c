@@ -86,7 +86,7 @@ static void find_gains(const tiling *t, const float *tile, double *corners,
     int columns = pooling->columns.cells;
     float epsilon = c->epsilon;
     ncg_square_sums sums = ncg_sum_squares(tile, pooling->rows.cells + t->side - 1,
-                                           columns + t->side - 1, 1, SIZE, corners);
+                                           columns + t->side - 1, 1, SIZE, true, corners);
     for (int b = 0; b < c->bank_count; b++) {
         int margin = (t->side - c->banks[b].side) / 2;
         for (int y = 0; y < pooling->rows.cells; y++) {

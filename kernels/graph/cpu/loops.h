@@ -145,6 +145,9 @@ typedef struct {
     float *largest;
 } ncg_tile_pooling;
 
+/* From a place's energy to its gain. */
+enum { NCG_PLACE_GAINS = 2 * NCG_PATCH_TILE * NCG_PATCH_TILE };
+
 /* rows × columns places for a patch, in cells[row·pitch + column·planes + plane]. */
 typedef struct {
     const float *cells;
@@ -186,7 +189,8 @@ typedef struct {
     /* in_bank[bank][lane] is 1 if the lane's filter takes that bank's gains, else 0. */
     void (*largest_in_tiles)(const ncg_tile_pair *pair, const ncg_tile_pooling *tiles,
                              const float *in_bank, int banks);
-    /* Lowers a vector of `least` to any response + energies[tile][row][column] that is less. */
+    /* Lowers a vector of `least` to any gain·response + energies[tile][row][column] that is less.
+     */
     void (*least_in_tiles)(const ncg_tile_pair *pair, const float *energies, float *least);
     /* The same for a strip of patches, as [row][column][plane][patch]. */
     void (*least_directly)(const ncg_patch_windows *windows, const float *patches, float *least);

@@ -2,6 +2,8 @@
  *
  *   min ‖x − p‖² = min (‖x‖² − 2x·p) + ‖p‖²,   with the patches' mean taken from both x and p.
  *
+ * Standardising a window changes its ‖x‖², and gives its product a gain.
+ *
  * The places of each band are cut into pieces that fit a tile of 32×32. A piece with many places
  * gets its products by Fourier transforms (see spectra.h), for about the cost of 20 places of a
  * patch of side 16. One with few takes them directly. Either way only the least is kept.
@@ -87,7 +89,7 @@ static size_t lay_out_memory(search *s, int lanes, ncg_scratch scratch)
     size_t floats = NCG_MAX(extent * extent, 2 * ncg_tile_floats(SIZE)) * bank->planes;
     for (int i = 0; i < SLOTS; i++) {
         s->slots[i].values = ncg_next_array(&scratch, floats);
-        s->slots[i].energies = ncg_next_array(&scratch, (size_t)2 * SIZE * SIZE);
+        s->slots[i].energies = ncg_next_array(&scratch, (size_t)2 * NCG_PLACE_GAINS);
     }
     s->cells = ncg_next_array(&scratch, floats);
     s->spare = ncg_next_array(&scratch, ncg_pair_spare_floats(SIZE, lanes));
@@ -96,7 +98,33 @@ static size_t lay_out_memory(search *s, int lanes, ncg_scratch scratch)
     return scratch.used;
 }
 
-/* The cells under a piece, centred and channels last, and each place's ‖x‖². */
+/* Each place's ‖x‖², and its gain. */
+static void measure_windows(const search *s, const piece *p, const float *cells, float *energies)
+{
+    float epsilon = s->work->layer->step->patches.epsilon;
+    float depth = (float)ncg_bank_depth(s->bank);
+    int side = s->bank->side;
+    int columns = p->columns + side - 1;
+    float *gains = energies + NCG_PLACE_GAINS;
+    for (int pass = 0; pass < (epsilon > 0 ? 2 : 1); pass++) {
+        ncg_square_sums sums = ncg_sum_squares(cells, p->rows + side - 1, columns, s->bank->planes,
+                                               columns * s->bank->planes, pass == 0, s->corners);
+        for (int y = 0; y < p->rows; y++) {
+            ncg_window_squares(sums, y, 0, side, p->columns, (pass ? gains : energies) + y * SIZE);
+        }
+    }
+    for (int y = 0; y < p->rows; y++, energies += SIZE, gains += SIZE) {
+        for (int x = 0; epsilon > 0 && x < p->columns; x++) {
+            float mean = gains[x] / depth;
+            float variance = fabsf(energies[x] / depth - mean * mean);
+            gains[x] = 1 / sqrtf(variance + epsilon);
+            energies[x] = depth * variance * gains[x] * gains[x];
+        }
+        ncg_fill(gains, epsilon > 0 ? 0 : p->columns, 1);
+    }
+}
+
+/* The cells under a piece, centred and channels last. */
 static void cut_piece(const search *s, const piece *p, float *cells, float *energies)
 {
     const ncg_tensor *band = s->work->layer->step->inputs[p->band];
@@ -116,11 +144,7 @@ static void cut_piece(const search *s, const piece *p, float *cells, float *ener
             }
         }
     }
-    ncg_square_sums sums =
-        ncg_sum_squares(cells, rows, columns, planes, columns * planes, s->corners);
-    for (int y = 0; y < p->rows; y++) {
-        ncg_window_squares(sums, y, 0, s->bank->side, p->columns, energies + y * SIZE);
-    }
+    measure_windows(s, p, cells, energies);
 }
 
 static void add_tile(const search *s, const piece *p, slot *pair)
@@ -128,7 +152,8 @@ static void add_tile(const search *s, const piece *p, slot *pair)
     int planes = s->bank->planes;
     if (pair->tiles == 0) {
         memset(pair->values, 0, planes * sizeof(float) * 2 * ncg_tile_floats(SIZE));
-        ncg_fill(pair->energies, 2 * SIZE * SIZE, INFINITY);
+        ncg_fill(pair->energies, NCG_PLACE_GAINS, INFINITY);
+        ncg_fill(pair->energies + NCG_PLACE_GAINS, NCG_PLACE_GAINS, 0);
     }
     cut_piece(s, p, s->cells, pair->energies + pair->tiles * SIZE * SIZE);
     const float *from = s->cells;
@@ -282,15 +307,16 @@ static void *pack_patches(const ncg_packing *packing)
     if (!packed) {
         return NULL;
     }
-    packed->centre = ncg_bank_mean(bank);
+    packed->centre = ncg_common_centre(packing);
     for (int i = 0; i < bank->count; i++) {
         const ncg_unaligned_float *from = ncg_bank_weights(bank, i);
         float *to = packed->weights + depth * (i - i % width) + i % width;
+        float own = ncg_patch_centre(packing, i, packed->centre);
         double sum = 0;
         for (int plane = 0; plane < bank->planes; plane++) {
             for (size_t cell = 0; cell < (size_t)cells; cell++) {
-                float value = *from++ - packed->centre;
-                to[(cell * bank->planes + plane) * width] = -2 * value;
+                float value = *from - packed->centre;
+                to[(cell * bank->planes + plane) * width] = -2 * (*from++ - own);
                 sum += (double)value * value;
             }
         }
@@ -301,7 +327,7 @@ static void *pack_patches(const ncg_packing *packing)
 
 static void *pack_patch_spectra(const ncg_packing *packing)
 {
-    return ncg_pack_spectra(packing, ncg_bank_mean(packing->banks), -2);
+    return ncg_pack_spectra(packing, ncg_common_centre(packing), -2);
 }
 
 static void prepare_bank(ncg_cpu_layer *layer, int b, const ncg_layer_setup *setup)
@@ -317,7 +343,8 @@ static void prepare_bank(ncg_cpu_layer *layer, int b, const ncg_layer_setup *set
                            .pack = pack_patches,
                            .variant = ncg_strip_width(layer),
                            .bank_count = 1,
-                           .banks = {*bank}};
+                           .banks = {*bank},
+                           .standardised = layer->step->patches.epsilon > 0};
     layer->banks[b].cost = direct * bank->count;
     layer->banks[b].packed = ncg_packed_weights(setup->graph, &packing);
     setup->arena->failed |= !layer->banks[b].packed;

@@ -53,9 +53,10 @@ ncg_cpu_bank *ncg_pack_spectra(const ncg_packing *packing, float centre, float s
     for (int f = 0; packed && f < filters; f++) {
         const ncg_filter_bank *bank = &banks[f / banks->count];
         int margin = (ncg_largest_side(banks, packing->bank_count) - bank->side) / 2;
+        float own = ncg_patch_centre(packing, f, centre);
         for (int plane = 0; plane < planes; plane++) {
             place_filter(ncg_bank_weights(bank, f % banks->count) + plane * bank->side * bank->side,
-                         bank->side, margin, centre, size, tiles);
+                         bank->side, margin, own, size, tiles);
             loops->transform_tiles(tiles, size);
             float *to = packed->weights + f / lanes * floats + plane * 2 * lanes + f % lanes;
             for (int i = 0; i < (size / 2 + 1) * size; i++, to += planes * 2 * lanes) {
@@ -68,30 +69,30 @@ ncg_cpu_bank *ncg_pack_spectra(const ncg_packing *packing, float centre, float s
 }
 
 /* Adds a row's sums from its start to the corners above. */
-static inline void add_row(const float *cells, int columns, int planes, const double *above,
-                           double *below)
+static inline void add_row(const float *cells, int columns, int planes, bool squared,
+                           const double *above, double *below)
 {
     double sum = below[0] = 0;
     for (int x = 0; x < columns; x++, cells += planes) {
-        float square = cells[0] * cells[0];
+        double cell = squared ? (double)cells[0] * cells[0] : cells[0];
         for (int plane = 1; plane < planes; plane++) {
-            square += cells[plane] * cells[plane];
+            cell += squared ? (double)cells[plane] * cells[plane] : cells[plane];
         }
-        sum += square;
+        sum += cell;
         below[x + 1] = above[x + 1] + sum;
     }
 }
 
 ncg_square_sums ncg_sum_squares(const float *cells, int rows, int columns, int planes, int pitch,
-                                double *corners)
+                                bool squared, double *corners)
 {
     ncg_square_sums sums = {corners, columns + 1};
     memset(corners, 0, (size_t)sums.pitch * sizeof *corners);
     for (int y = 0; y < rows; y++, cells += pitch, corners += sums.pitch) {
-        if (planes == 1) { /* a constant, for a quicker loop */
-            add_row(cells, columns, 1, corners, corners + sums.pitch);
+        if (planes == 1 && squared) { /* constants, for a quicker loop */
+            add_row(cells, columns, 1, true, corners, corners + sums.pitch);
         } else {
-            add_row(cells, columns, planes, corners, corners + sums.pitch);
+            add_row(cells, columns, planes, squared, corners, corners + sums.pitch);
         }
     }
     return sums;

@@ -14,7 +14,7 @@
 /* What a graph keeps of some banks. */
 typedef struct ncg_cpu_bank {
     float *weights;
-    float centre;   /* taken from every weight, and to be taken from every input */
+    float centre;   /* of patches: ncg_common_centre() */
     float *squares; /* of patches: each one's Σ (p − centre)² */
     ncg_pages pages;
 } ncg_cpu_bank;
@@ -29,13 +29,13 @@ static inline size_t ncg_spectra_floats(int size, int planes, int lanes)
     return (size_t)(size / 2 + 1) * size * planes * 2 * lanes;
 }
 
-/* The spectra of scale · (w − centre) for the filters of all the packing's banks, vector after
- * vector. Each is put in the middle of the largest's square. The packing's method is the loops, and
- * its variant the size of a tile. */
+/* The spectra of scale · (w − ncg_patch_centre()) for the filters of all the packing's banks,
+ * vector after vector. Each is put in the middle of the largest's square. The packing's method is
+ * the loops, and its variant the size of a tile. */
 ncg_cpu_bank *ncg_pack_spectra(const ncg_packing *packing, float centre, float scale);
 
-/* Σ x² over any window of a tile, from a table of the sums above and left of each corner. It is in
- * double precision, since a dark window may lie beside bright ones. */
+/* Σ x² or Σ x over any window of a tile, from a table of the sums above and left of each corner. It
+ * is in double precision, since a dark window may lie beside bright ones. */
 typedef struct {
     double *corners; /* [rows + 1][pitch] */
     int pitch;       /* columns + 1 */
@@ -43,7 +43,7 @@ typedef struct {
 
 /* Of cells[row·pitch + column·planes + plane]. `corners` is room for the table. */
 ncg_square_sums ncg_sum_squares(const float *cells, int rows, int columns, int planes, int pitch,
-                                double *corners);
+                                bool squared, double *corners);
 
 /* The sums of `count` windows side by side, from that place on. */
 static inline void ncg_window_squares(ncg_square_sums sums, int row, int column, int side,

@@ -58,6 +58,11 @@ INLINE void invert_row(const ncg_tile_pair *pair, int y, complex_vector *respons
     transform_line(&from, &to, size);
 }
 
+INLINE vector with_energy(vector response, const float *energy)
+{
+    return multiply_add(response, splat(energy[NCG_PLACE_GAINS]), splat(energy[0]));
+}
+
 KERNEL void least_in_tiles(const ncg_tile_pair *pair, const float *energies, float *least)
 {
     enum { SIZE = NCG_PATCH_TILE };
@@ -73,8 +78,9 @@ KERNEL void least_in_tiles(const ncg_tile_pair *pair, const float *energies, flo
         for (int x = 0; x < pair->columns; x += 2) {
             UNROLLED (int i = 0; i < 2; i++) {
                 complex_vector r = responses[x + i];
-                best[i].re = smaller(r.re + energies[x + i], best[i].re);
-                best[i].im = smaller(r.im + energies[SIZE * SIZE + x + i], best[i].im);
+                const float *e = energies + x + i;
+                best[i].re = smaller(with_energy(r.re, e), best[i].re);
+                best[i].im = smaller(with_energy(r.im, e + SIZE * SIZE), best[i].im);
             }
         }
     }
@@ -87,12 +93,14 @@ KERNEL void least_directly(const ncg_patch_windows *w, const float *patches, flo
     for (int first = 0; first < w->rows * w->columns; first += CELLS) {
         vector sums[CELLS][TILE_VECTORS];
         const float *x[CELLS];
+        const float *energies[CELLS];
         UNROLLED (int c = 0; c < CELLS; c++) {
             int place = NCG_MIN(first + c, w->rows * w->columns - 1);
             int row = place / w->columns;
             int column = place % w->columns;
             x[c] = w->cells + (ptrdiff_t)row * w->pitch + column * w->planes;
-            sums[c][0] = sums[c][1] = splat(w->energies[row * NCG_PATCH_TILE + column]);
+            energies[c] = w->energies + row * NCG_PATCH_TILE + column;
+            sums[c][0] = sums[c][1] = splat(0);
         }
         const float *weights = patches;
         for (ptrdiff_t line = 0; line < (ptrdiff_t)w->side * w->pitch; line += w->pitch) {
@@ -104,7 +112,7 @@ KERNEL void least_directly(const ncg_patch_windows *w, const float *patches, flo
         UNROLLED (int v = 0; v < NCG_STRIP_VECTORS; v++) {
             vector best = load(least + v * LANES);
             UNROLLED (int c = 0; c < CELLS; c++) {
-                best = smaller(sums[c][v], best);
+                best = smaller(with_energy(sums[c][v], energies[c]), best);
             }
             store(least + v * LANES, best);
         }

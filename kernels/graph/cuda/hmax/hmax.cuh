@@ -37,7 +37,7 @@ using Packer = bool (*)(const ncg_packing &packing, ncg_arena *host, DeviceBank 
 
 /* NULL after a failure, which the setup's constants then note. */
 const DeviceBank *device_bank(Setup &setup, const Packer &packer, int variant,
-                              const ncg_filter_bank *banks, int count);
+                              const ncg_filter_bank *banks, int count, bool standardised = false);
 
 /* A word that is larger for a smaller number, and is 0 for none. It is its own inverse. */
 __device__ inline unsigned reversed(unsigned bits)
@@ -85,6 +85,7 @@ struct PatchSearch {
     PatchBank banks[NCG_MAX_PATCH_BANKS];
     int bank_count, planes, items, item_maxima;
     unsigned *maxima;
+    float epsilon;
     long long cost;
 };
 

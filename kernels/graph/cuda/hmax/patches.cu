@@ -36,6 +36,7 @@ const Packer FLOAT_PACKER = pack_floats;
 struct Window {
     Operand cells;
     int first, rows, columns;
+    float mean = 0, gain = 1;
 
     __device__ Window(const PatchSearch &p, const PatchBank &bank, int item, int place)
     {
@@ -53,9 +54,27 @@ struct Window {
         int column = side.split(k);
         int row = side.split(k);
         bool inside = k < planes && row < rows && column < columns;
-        return inside ? cells.get(first + row * cells.strides[ROW] +
-                                  column * cells.strides[COLUMN] + k * cells.strides[PLANE])
-                      : 0;
+        float value = inside ? cells.get(first + row * cells.strides[ROW] +
+                                         column * cells.strides[COLUMN] + k * cells.strides[PLANE])
+                             : 0;
+        return k < planes ? (value - mean) * gain : 0;
+    }
+
+    /* Its sums are taken around its first cell, so that little cancels. */
+    __device__ void standardise(Divisor side, int planes, float epsilon)
+    {
+        int depth = planes * side.value * side.value;
+        float sum = 0, squares = 0;
+        mean = at(0, side, planes);
+#pragma unroll 4
+        for (int k = 0; k < depth; k++) {
+            float value = at(k, side, planes);
+            sum += value;
+            squares = fmaf(value, value, squares);
+        }
+        sum /= depth;
+        mean += sum;
+        gain = rsqrtf(fabsf(squares / depth - sum * sum) + epsilon);
     }
 };
 
@@ -74,6 +93,9 @@ __global__ void __launch_bounds__(THREADS)
         static_cast<const float4 *>(bank.weights) + (size_t)piece * depth * (PATCHES / 4);
     admit_next_kernel();
     await_previous_kernel();
+    if (p.epsilon > 0) {
+        window.standardise(side, p.planes, p.epsilon);
+    }
 
     /* A thread has 4 neighbouring patches, and every 16th place. */
     float sums[4][PLACES / 16] = {};
@@ -139,7 +161,7 @@ void prepare_least_distance(Stage &stage, Setup &setup)
     stage.maxima = ncg_tensor_size(stage.step.output);
     for (int b = 0; b < patches.bank_count; b++) {
         stage.banks[b] = device_bank(setup, stage.half ? TENSOR_PATCH_PACKER : FLOAT_PACKER, groups,
-                                     patches.banks + b, 1);
+                                     patches.banks + b, 1, patches.epsilon > 0);
     }
 }
 
@@ -149,6 +171,7 @@ void launch_least_distance(const Stage &stage, const Card &card, Batch &batch)
     PatchSearch p = {};
     p.bank_count = step.patches.bank_count;
     p.planes = step.patches.banks->planes;
+    p.epsilon = step.patches.epsilon;
     p.items = batch.items;
     p.item_maxima = stage.maxima;
     p.maxima = batch.maxima;

@@ -57,9 +57,10 @@ __global__ void __launch_bounds__(THREADS) collect(const __grid_constant__ Maxim
 } // namespace
 
 const DeviceBank *device_bank(Setup &setup, const Packer &packer, int variant,
-                              const ncg_filter_bank *banks, int count)
+                              const ncg_filter_bank *banks, int count, bool standardised)
 {
     ncg_packing packing = {release_bank, pack_bank, &packer, variant, 0, count};
+    packing.standardised = standardised;
     cudaGetDevice(&packing.device);
     for (int i = 0; i < count; i++) {
         packing.banks[i] = banks[i];

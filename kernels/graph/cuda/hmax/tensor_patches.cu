@@ -41,7 +41,7 @@ bool pack_halves(const ncg_packing &packing, ncg_arena *host, DeviceBank &bank)
     const ncg_filter_bank &patches = *packing.banks;
     size_t groups = bank.groups = packing.variant;
     bank.piece_bytes = piece_bytes(patches, groups);
-    bank.centre = __float2half(ncg_bank_mean(&patches));
+    bank.centre = __float2half(ncg_common_centre(&packing));
     size_t piece = bank.piece_bytes / sizeof(__half);
     size_t count = piece * divide_up<size_t>(patches.count, 8 * groups);
     __half *weights = NCG_TAKE(host, __half, count);
@@ -50,15 +50,16 @@ bool pack_halves(const ncg_packing &packing, ncg_arena *host, DeviceBank &bank)
     for (int i = 0; !host->failed && i < patches.count; i++) {
         const ncg_unaligned_float *from = ncg_bank_weights(&patches, i);
         __half *to = weights + i / 8 / groups * piece + i / 8 % groups * 128 + i % 8 * 8;
+        float common = __half2float(bank.centre), own = ncg_patch_centre(&packing, i, common);
         double sum = 0;
         for (int k = 0; k < ncg_bank_depth(&patches); k++) {
             int row = k / patches.side % patches.side;
             int number = k % patches.side * patches.planes + k / patches.side / patches.side;
             int step = row / STEP_ROWS * row_steps(patches) + number / STEP_NUMBERS;
-            float value = rounded(rounded(from[k]) - __half2float(bank.centre));
+            float value = rounded(rounded(from[k]) - own);
             to[(step * STEP_ROWS + row % STEP_ROWS) * groups * 128 + number % 4 / 2 * 64 +
                number % STEP_NUMBERS / 4 * 2 + number % 2] = __float2half(-2 * value);
-            sum += value * value;
+            sum += (value + (own - common)) * (value + (own - common));
         }
         squares[i] = sum;
     }
@@ -141,13 +142,41 @@ struct Windows {
     }
 };
 
-__device__ float sum_squares(uint2 halves)
-{
-    float2 low = __half22float2(as_halves(halves.x)), high = __half22float2(as_halves(halves.y));
-    return fmaf(low.x, low.x, fmaf(low.y, low.y, fmaf(high.x, high.x, high.y * high.y)));
-}
+/* Σ x², and Σ x if windows are standardised. */
+template <bool STANDARDISED> struct Moments {
+    float squares = 0, sum = 0;
 
-template <int GROUPS>
+    Moments() = default;
+    __device__ Moments(uint2 halves)
+    {
+        float2 low = __half22float2(as_halves(halves.x)),
+               high = __half22float2(as_halves(halves.y));
+        squares = fmaf(low.x, low.x, fmaf(low.y, low.y, fmaf(high.x, high.x, high.y * high.y)));
+        sum = STANDARDISED ? low.x + low.y + (high.x + high.y) : 0;
+    }
+
+    __device__ void add(Moments other)
+    {
+        squares += other.squares;
+        sum = STANDARDISED ? sum + other.sum : 0;
+    }
+
+    /* From the four lanes that share a window: the gain of its products, and its ‖x‖². */
+    __device__ float2 gain_and_energy(float depth, float epsilon) const
+    {
+        float energy = sum_lanes<4>(squares);
+        if constexpr (STANDARDISED) {
+            float total = sum_lanes<4>(sum), share = quick_reciprocal(depth);
+            energy = fabsf(energy - total * total * share);
+            float gain = rsqrtf(fmaf(energy, share, epsilon));
+            return {gain, energy * gain * gain};
+        } else {
+            return {1, energy};
+        }
+    }
+};
+
+template <int GROUPS, bool STANDARDISED>
 __device__ void search_unit(const PatchSearch &p, const PatchBank &bank, const Windows &windows,
                             float2 (&least)[GROUPS])
 {
@@ -155,17 +184,18 @@ __device__ void search_unit(const PatchSearch &p, const PatchBank &bank, const W
     __half2 centre = __half2half2(bank.centre);
     int loads = bank.side * p.planes / 4 - threadIdx.x % 4; /* in a row of the patch */
     float4 sums[GROUPS] = {};
-    float upper = 0, lower = windows.has_lower ? 0 : INFINITY;
+    Moments<STANDARDISED> upper, lower;
     uint2 next[STEP_ROWS + 1];
     windows.load(0, 0, next);
     for (int row = 0, column = 0; row < bank.side; b += STEP_ROWS * GROUPS * GROUP_BYTES) {
         uint2 x[STEP_ROWS + 1];
-        float squares[STEP_ROWS + 1];
+        Moments<STANDARDISED> moments[STEP_ROWS + 1];
 #pragma unroll
         for (int i = 0; i <= STEP_ROWS; i++) {
-            x[i] = {as_bits(__hsub2(as_halves(next[i].x), centre)),
-                    as_bits(__hsub2(as_halves(next[i].y), centre))};
-            squares[i] = sum_squares(x[i]);
+            x[i] = STANDARDISED ? next[i]
+                                : uint2{as_bits(__hsub2(as_halves(next[i].x), centre)),
+                                        as_bits(__hsub2(as_halves(next[i].y), centre))};
+            moments[i] = x[i];
         }
         uint4 a[STEP_ROWS];
         int rows = column < loads ? bank.side - row : 0;
@@ -173,8 +203,8 @@ __device__ void search_unit(const PatchSearch &p, const PatchBank &bank, const W
         for (int i = 0; i < STEP_ROWS; i++) {
             a[i] = {x[i].x, x[i + 1].x, x[i].y, x[i + 1].y};
             if (i < rows) {
-                upper += squares[i];
-                lower += squares[i + 1];
+                upper.add(moments[i]);
+                lower.add(moments[i + 1]);
             }
         }
         column += STEP_NUMBERS / 4;
@@ -187,12 +217,13 @@ __device__ void search_unit(const PatchSearch &p, const PatchBank &bank, const W
         }
         multiply_step(a, b, sums);
     }
-    upper = sum_lanes<4>(upper);
-    lower = sum_lanes<4>(lower);
+    float depth = bank.side * bank.side * p.planes;
+    float2 u = upper.gain_and_energy(depth, p.epsilon), l = lower.gain_and_energy(depth, p.epsilon);
+    l.y = windows.has_lower ? l.y : INFINITY;
 #pragma unroll
     for (int i = 0; i < GROUPS; i++) {
-        least[i].x = fminf(least[i].x, fminf(sums[i].x + upper, sums[i].z + lower));
-        least[i].y = fminf(least[i].y, fminf(sums[i].y + upper, sums[i].w + lower));
+        least[i].x = fminf(least[i].x, fminf(sums[i].x * u.x + u.y, sums[i].z * l.x + l.y));
+        least[i].y = fminf(least[i].y, fminf(sums[i].y * u.x + u.y, sums[i].w * l.x + l.y));
     }
 }
 
@@ -251,7 +282,7 @@ template <int GROUPS> __device__ void load_piece(const PatchBank &bank, int piec
     __syncthreads();
 }
 
-template <int GROUPS>
+template <int GROUPS, bool STANDARDISED>
 __device__ void search_tiles(const PatchSearch &p, const PatchBank &bank, int piece, int first,
                              int end)
 {
@@ -266,14 +297,14 @@ __device__ void search_tiles(const PatchSearch &p, const PatchBank &bank, int pi
     int last = p.items * bank.units.value - 1;
     for (int unit = first * TILE_UNITS + warp; unit < end * TILE_UNITS; unit += THREADS / WARP) {
         Windows windows(p, bank, min(unit, last));
-        search_unit(p, bank, windows, least);
+        search_unit<GROUPS, STANDARDISED>(p, bank, windows, least);
         if (unit + THREADS / WARP >= min(end * TILE_UNITS, (windows.item + 1) * bank.units.value)) {
             hand_in(p, bank, windows.item, piece, least);
         }
     }
 }
 
-template <int GROUPS>
+template <int GROUPS, bool STANDARDISED>
 __global__ void __launch_bounds__(THREADS, 1) search_halves(const __grid_constant__ PatchSearch p)
 {
     admit_next_kernel();
@@ -286,7 +317,7 @@ __global__ void __launch_bounds__(THREADS, 1) search_halves(const __grid_constan
                 int first = divide_up<long long>(max(from, 0LL), bank.tile_cost);
                 int end = divide_up<long long>(min(to, cost), bank.tile_cost);
                 if (first < end) {
-                    search_tiles<GROUPS>(p, bank, piece, first, end);
+                    search_tiles<GROUPS, STANDARDISED>(p, bank, piece, first, end);
                 }
             }
         }
@@ -342,7 +373,10 @@ void launch_tensor_search(const Stage &stage, const Card &card, PatchSearch &p, 
         bank.tile_cost = 4 * bank.steps + (getenv("HMAX_COST") ? atoi(getenv("HMAX_COST")) : 6);
         p.cost += (long long)bank.pieces * bank.tiles * bank.tile_cost;
     }
-    auto kernel = groups == WIDE ? search_halves<WIDE> : search_halves<NARROW>;
+    void (*const kernels[2][2])(PatchSearch) = {
+        {search_halves<NARROW, false>, search_halves<NARROW, true>},
+        {search_halves<WIDE, false>, search_halves<WIDE, true>}};
+    auto kernel = kernels[groups == WIDE][p.epsilon > 0];
     allow_shared(kernel, card.block_shared);
     batch.launch(card.processors, THREADS, shared_bytes(step, groups))(kernel, p);
 }
