@@ -24,12 +24,12 @@ const char *ncg_plane_name(const ncg_inspection *self, int level, int plane);
 
 /* Each plane of a learned filter as a card: its weights projected back to the input, and the
  * windows of the training pictures that excite it most. */
-neocog_status ncg_show_preferences(ncg_inspection *self, int level);
+neocog_status ncg_show_preferences(ncg_inspection *sheet, int level);
 
 /* Whether the read-out weighs each plane's best match anywhere in the picture, as HMAX's does. */
 bool ncg_has_matches(const neocog_model *model);
 /* For each class, the planes that speak most for it, and where they match: in its own training
  * pictures, or in `picture` if that is not NULL. */
-neocog_status ncg_show_matches(ncg_inspection *self, const neocog_picture *picture);
+neocog_status ncg_show_matches(ncg_inspection *sheet, const neocog_picture *picture);
 
 #endif
