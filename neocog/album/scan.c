@@ -16,11 +16,11 @@
 #include "base/clock.h"
 #include "neocog/album/answers.h"
 #include "neocog/album/arrays.h"
+#include "neocog/album/copies.h"
 #include "neocog/album/decode.h"
 #include "neocog/album/folders.h"
 
 static const double COMMIT_SECONDS = 0.25;
-enum { HASHES_PER_COMMIT = 256 };
 
 typedef struct {
     neocog_context *context;
@@ -31,19 +31,13 @@ typedef struct {
     bool has_new_settings;
     ncg_album_network network;
     ncg_inventory inventory;
+    ncg_chooser chooser;
 
-    size_t *chosen; /* room for the indices of a step's files */
-    size_t chosen_count;
     ncg_buffer outcomes;
     double committed; /* when */
     bool may_decode_again;
     neocog_album_scan_report report;
 } scanner;
-
-static ncg_album_file *chosen_file(const scanner *self, size_t index)
-{
-    return &self->inventory.files[self->chosen[index]];
-}
 
 /* A file is remembered by its real path; other text is a name. */
 static void take_name(const char *given, bool is_name, char setting[PATH_MAX])
@@ -76,105 +70,14 @@ static neocog_status prepare(scanner *self, const char *const *folders, size_t c
 static neocog_status list_files(scanner *self)
 {
     NCG_TRY(ncg_take_inventory(self->context, &self->inventory));
-    self->chosen = calloc(self->inventory.count + 1, sizeof *self->chosen);
-    if (!self->chosen) {
+    self->chooser = (ncg_chooser){self->context, self->album, &self->inventory,
+                                  .chosen = calloc(self->inventory.count + 1, sizeof(size_t))};
+    if (!self->chooser.chosen) {
         return ncg_fail_memory(&self->context->error);
     }
     NCG_TRY(ncg_sql_begin(self->context, self->album, NCG_WRITING));
     ncg_compare_files(self->album, &self->inventory, self->options.retry != 0, &self->report);
     return ncg_sql_end(self->album, NEOCOG_OK);
-}
-
-/* ---- Files that are known by their content */
-
-static int by_content(const void *first, const void *second, void *files)
-{
-    size_t i = *(const size_t *)first;
-    size_t k = *(const size_t *)second;
-    const ncg_album_file *a = (const ncg_album_file *)files + i;
-    const ncg_album_file *b = (const ncg_album_file *)files + k;
-    int order = (a->state.size > b->state.size) - (a->state.size < b->state.size);
-    order = order ? order : memcmp(&a->hash, &b->hash, sizeof a->hash);
-    return order ? order : (i > k) - (i < k);
-}
-
-/* The files that are not stored yet, with those that may be copies of each other side by side. */
-static void choose_new(scanner *self)
-{
-    self->chosen_count = 0;
-    for (size_t i = 0; i < self->inventory.count; i++) {
-        if (self->inventory.files[i].fate == NCG_FILE_NEW) {
-            self->chosen[self->chosen_count++] = i;
-        }
-    }
-    qsort_r(self->chosen, self->chosen_count, sizeof *self->chosen, by_content,
-            self->inventory.files);
-}
-
-/* Of the new files, it leaves chosen those that have the size of a photo or of each other. */
-static neocog_status choose_possible_copies(scanner *self)
-{
-    choose_new(self);
-    NCG_TRY(ncg_sql_begin(self->context, self->album, NCG_READING));
-    size_t kept = 0;
-    int64_t last_size = -1;
-    for (size_t i = 0; i < self->chosen_count; i++) {
-        int64_t size = chosen_file(self, i)->state.size;
-        if (size == last_size ||
-            (i + 1 < self->chosen_count && size == chosen_file(self, i + 1)->state.size) ||
-            ncg_sql(self->album, "SELECT 1 FROM photos WHERE size = ?1", ncg_integer(size)).value) {
-            self->chosen[kept++] = self->chosen[i];
-        }
-        last_size = size;
-    }
-    self->chosen_count = kept;
-    return ncg_sql_end(self->album, NEOCOG_OK);
-}
-
-typedef struct {
-    const scanner *scan;
-    size_t first;
-} hashing;
-
-/* An ncg_task. */
-static void hash_file(void *shared, size_t index, int worker)
-{
-    (void)worker;
-    const hashing *job = shared;
-    ncg_album_file *file = chosen_file(job->scan, job->first + index);
-    file->hashed = file->hashed || ncg_hash_content(file->path, file->state, &file->hash) == 0;
-}
-
-/* If an edit has been reverted, the photo's faces went to the edited one, and decoding it brings
- * them back. */
-static void link_file(neocog_album *album, ncg_album_file *file)
-{
-    int64_t photo = file->hashed ? ncg_find_content(album, file->state.size, &file->hash) : 0;
-    if (photo && !ncg_sql(album,
-                          "SELECT 1 FROM photos, files "
-                          "WHERE photos.id = ?1 AND stale AND path = ?2 AND photo != ?1",
-                          ncg_integer(photo), ncg_text(file->path))
-                      .value) {
-        ncg_store_file(album, file->path, file->state, photo, NULL);
-        file->fate = NCG_FILE_MOVED;
-        file->tags_are_old = file->tags_stamp != 0;
-    }
-}
-
-static neocog_status link_copies(scanner *self)
-{
-    NCG_TRY(choose_possible_copies(self));
-    for (hashing job = {self, 0}; job.first < self->chosen_count; job.first += HASHES_PER_COMMIT) {
-        size_t count = NCG_MIN(self->chosen_count - job.first, HASHES_PER_COMMIT);
-        ncg_parallel(self->context->settings.threads, count, hash_file, &job);
-        NCG_TRY(ncg_sql_begin(self->context, self->album, NCG_WRITING));
-        for (size_t i = 0; i < count; i++) {
-            link_file(self->album, chosen_file(self, job.first + i));
-        }
-        NCG_TRY(ncg_sql_end(self->album, NEOCOG_OK));
-        NCG_TRY(ncg_progress(self->context, "comparing", job.first + count, self->chosen_count));
-    }
-    return NEOCOG_OK;
 }
 
 /* ---- Storing what was read */
@@ -272,40 +175,6 @@ static neocog_status read_old_tags(scanner *self, bool may_decode_again)
 
 /* ---- Decoding */
 
-static int by_rising_index(const void *first, const void *second)
-{
-    return (*(const size_t *)first > *(const size_t *)second) -
-           (*(const size_t *)first < *(const size_t *)second);
-}
-
-/* One of each content among the new files, and a file of each stale photo. */
-static neocog_status choose_undecoded(scanner *self)
-{
-    choose_new(self);
-    size_t kept = 0;
-    for (size_t i = 0; i < self->chosen_count; i++) {
-        const ncg_album_file *file = chosen_file(self, i);
-        const ncg_album_file *last = kept > 0 ? chosen_file(self, kept - 1) : NULL;
-        if (!last || !last->hashed || !file->hashed || last->state.size != file->state.size ||
-            memcmp(&last->hash, &file->hash, sizeof file->hash) != 0) {
-            self->chosen[kept++] = self->chosen[i];
-        }
-    }
-    NCG_TRY(ncg_sql_begin(self->context, self->album, NCG_READING));
-    for (ncg_query rows = ncg_select(self->album, "SELECT path FROM photos CROSS JOIN files "
-                                                  "ON files.id = file WHERE stale AND NOT away");
-         ncg_next_row(&rows);) {
-        const ncg_album_file *file = ncg_find_file(&self->inventory, ncg_text_of(rows.at[0]));
-        if (file && (file->fate == NCG_FILE_UNCHANGED || file->fate == NCG_FILE_MOVED) &&
-            kept < self->inventory.count) {
-            self->chosen[kept++] = (size_t)(file - self->inventory.files);
-        }
-    }
-    self->chosen_count = kept;
-    qsort(self->chosen, kept, sizeof *self->chosen, by_rising_index);
-    return ncg_sql_end(self->album, NEOCOG_OK);
-}
-
 static int ignore_result(void *user, const neocog_result *result)
 {
     (void)user;
@@ -336,16 +205,16 @@ static neocog_status decode_all(scanner *self)
                              &self->outcomes,
                              commit_in_time,
                              self};
-    NCG_TRY(choose_undecoded(self));
-    if (self->chosen_count > 0 || self->has_new_settings) {
+    NCG_TRY(ncg_choose_undecoded(&self->chooser));
+    if (self->chooser.chosen_count > 0 || self->has_new_settings) {
         NCG_TRY(start_network(self));
-        NCG_TRY(choose_undecoded(self));
+        NCG_TRY(ncg_choose_undecoded(&self->chooser));
     }
-    while (self->chosen_count > 0) {
-        NCG_TRY(end_step(
-            self, ncg_decode_files(&decoding, &self->inventory, self->chosen, self->chosen_count)));
-        NCG_TRY(link_copies(self));
-        NCG_TRY(choose_undecoded(self));
+    while (self->chooser.chosen_count > 0) {
+        NCG_TRY(end_step(self, ncg_decode_files(&decoding, &self->inventory, self->chooser.chosen,
+                                                self->chooser.chosen_count)));
+        NCG_TRY(ncg_link_copies(&self->chooser));
+        NCG_TRY(ncg_choose_undecoded(&self->chooser));
     }
     return NEOCOG_OK;
 }
@@ -355,7 +224,7 @@ static neocog_status read_folders(scanner *self, const char *const *folders, siz
     NCG_TRY(ncg_finish_erasing(self->context, self->album));
     NCG_TRY(prepare(self, folders, count));
     NCG_TRY(list_files(self));
-    NCG_TRY(link_copies(self));
+    NCG_TRY(ncg_link_copies(&self->chooser));
     NCG_TRY(read_old_tags(self, true));
     NCG_TRY(decode_all(self));
     NCG_TRY(read_old_tags(self, false));
@@ -396,7 +265,7 @@ neocog_status neocog_album_scan(neocog_context *context, neocog_album *album,
     }
     ncg_dismiss_team(self.options.team);
     count_fates(&self);
-    free(self.chosen);
+    free(self.chooser.chosen);
     ncg_buffer_release(&self.outcomes);
     ncg_release_inventory(&self.inventory);
     ncg_close_network(&self.network);

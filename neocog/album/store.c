@@ -4,160 +4,17 @@
  * file held before an edit. Each new face takes over the row of the one that it matches best. If
  * another file still holds the earlier photo, it takes a copy of that row. */
 #include <math.h>
-#include <string.h>
 
-#include "base/half.h"
-#include "neocog/album/outcome.h"
-
-typedef struct {
-    double left, top, right, bottom;
-} area;
-
-typedef struct {
-    int64_t id;
-    bool own, detected, answered;
-    area box;
-    double start, end;
-    const uint16_t *vector; /* or NULL */
-    ptrdiff_t match;        /* among the new faces, or -1 */
-} earlier_face;
+#include "neocog/album/rematch.h"
 
 typedef struct {
     neocog_album *album;
-    const ncg_outcome *outcome;
-    const ncg_outcome_face *faces;
+    ncg_rematch match;
     int64_t photo, before; /* `before` is 0 unless the file was edited */
     int64_t taken;
-    bool before_remains;
-    double threshold, deviation;
-
+    bool before_remains; /* another file holds it */
     ncg_arena arena;
-    earlier_face *earlier;
-    size_t earlier_count;
-    bool *matched; /* for each new face */
-
-    /* From the earlier photo's pixels to the new one's: x·scale[0] + shift[0], and so for y. */
-    double scale[2], shift[2];
 } merger;
-
-static area area_of(neocog_box box)
-{
-    return (area){box.x, box.y, (double)box.x + box.width, (double)box.y + box.height};
-}
-
-static area place_of(const merger *self, const earlier_face *face)
-{
-    area box = face->box;
-    return face->own ? box
-                     : (area){box.left * self->scale[0] + self->shift[0],
-                              box.top * self->scale[1] + self->shift[1],
-                              box.right * self->scale[0] + self->shift[0],
-                              box.bottom * self->scale[1] + self->shift[1]};
-}
-
-static double size_of(area box)
-{
-    return fmax(box.right - box.left, 0) * fmax(box.bottom - box.top, 0);
-}
-
-/* Their intersection over their union. */
-static double overlap(area one, area other)
-{
-    double shared = size_of((area){fmax(one.left, other.left), fmax(one.top, other.top),
-                                   fmin(one.right, other.right), fmin(one.bottom, other.bottom)});
-    return shared > 0 ? shared / (size_of(one) + size_of(other) - shared) : 0;
-}
-
-/* The same for two tracks' times. */
-static double time_overlap(const earlier_face *one, const ncg_outcome_face *other)
-{
-    const double frame = 0.25;
-    return overlap((area){one->start, 0, one->end + frame, 1},
-                   (area){other->start, 0, other->end + frame, 1});
-}
-
-static double cosine(const uint16_t *one, const uint16_t *other, size_t features)
-{
-    double sum = 0;
-    for (size_t i = 0; i < features; i++) {
-        sum += ncg_half_to_float(one[i]) * ncg_half_to_float(other[i]);
-    }
-    return sum;
-}
-
-/* Above zero if they are one face, and the higher the surer. A face that has moved must be more
- * alike than one in the same place. Without a vector, the place alone decides. */
-static double agreement(const merger *self, const earlier_face *earlier,
-                        const ncg_outcome_face *face)
-{
-    double place = overlap(place_of(self, earlier), area_of(face->box));
-    if (self->outcome->is_video) {
-        place = time_overlap(earlier, face) * (0.7 + 0.3 * place);
-    }
-    bool same_place = place >= (earlier->detected ? 0.5 : 0.3);
-    if (!earlier->vector || (earlier->own && place > 0.9)) {
-        return same_place ? place * (earlier->own ? 1 : 1.01) : 0;
-    }
-    double likeness = cosine(earlier->vector, ncg_part_of(self->outcome, face->vector_at),
-                             self->outcome->features);
-    double margin = (likeness - self->threshold) / self->deviation - !same_place;
-    return margin > 0 || (earlier->own && same_place) ? 1 + place + fmax(margin, 0) : 0;
-}
-
-/* Pairs the two that agree best of those that are left; NULL if none do. */
-static const earlier_face *match_best(merger *self, bool with_vector)
-{
-    earlier_face *best = NULL;
-    size_t partner = 0;
-    double most = 0;
-    for (earlier_face *face = self->earlier; face < self->earlier + self->earlier_count; face++) {
-        bool eligible = face->match < 0 && (face->vector != NULL) == with_vector;
-        for (size_t i = 0; eligible && i < self->outcome->face_count; i++) {
-            double value = self->matched[i] ? 0 : agreement(self, face, &self->faces[i]);
-            if (value > most) {
-                most = value;
-                best = face;
-                partner = i;
-            }
-        }
-    }
-    if (best) {
-        best->match = (ptrdiff_t)partner;
-        self->matched[partner] = true;
-    }
-    return best;
-}
-
-/* A face that has moved shows how the picture was cropped or resized. */
-static void follow_face(merger *self, const earlier_face *earlier)
-{
-    area from = earlier->box;
-    area to = area_of(self->faces[earlier->match].box);
-    if (overlap(place_of(self, earlier), to) < 0.8 && size_of(from) > 0) {
-        double scale = self->scale[0] = self->scale[1] = sqrt(size_of(to) / size_of(from));
-        self->shift[0] = (to.left + to.right - scale * (from.left + from.right)) / 2;
-        self->shift[1] = (to.top + to.bottom - scale * (from.top + from.bottom)) / 2;
-    }
-}
-
-/* Returns whether the edited picture is still the same scene, as far as its faces tell. */
-static bool match_faces(merger *self)
-{
-    bool followed = false;
-    for (const earlier_face *face; (face = match_best(self, true));) {
-        if (!face->own && !followed) {
-            follow_face(self, face);
-            followed = true;
-        }
-    }
-    bool had_faces = false;
-    for (size_t i = 0; i < self->earlier_count; i++) {
-        had_faces |= !self->earlier[i].own && self->earlier[i].vector;
-    }
-    while (match_best(self, false)) {
-    }
-    return followed || !had_faces;
-}
 
 static void load_earlier(merger *self)
 {
@@ -166,23 +23,23 @@ static void load_earlier(merger *self)
     size_t count =
         (size_t)ncg_sql_run(album, "SELECT count(*) FROM faces WHERE photo IN (?1, ?2)", photos)
             .value;
-    self->earlier = NCG_TAKE(&self->arena, earlier_face, count + 1);
-    size_t bytes = self->outcome->features * sizeof(uint16_t);
+    self->match.earlier = NCG_TAKE(&self->arena, ncg_earlier_face, count + 1);
+    size_t bytes = self->match.outcome->features * sizeof(uint16_t);
     ncg_query rows = ncg_select_with(album,
                                      "SELECT id, photo = ?1, detected," SQL_IS_ANSWERED
                                      ", x, y, width, height, start_time, end_time, "
                                      "  (SELECT vector FROM vectors WHERE face = id) "
                                      "FROM faces WHERE photo IN (?1, ?2)",
                                      photos);
-    while (self->earlier && self->earlier_count < count && ncg_next_row(&rows)) {
+    while (self->match.earlier && self->match.earlier_count < count && ncg_next_row(&rows)) {
         const ncg_sql_value *at = rows.at;
         bool has_vector = at[10].size > 0 && at[10].size >= bytes;
-        self->earlier[self->earlier_count++] = (earlier_face){
+        self->match.earlier[self->match.earlier_count++] = (ncg_earlier_face){
             .id = at[0].integer,
             .own = at[1].integer,
             .detected = at[2].integer,
             .answered = at[3].integer,
-            .box = area_of(ncg_box_at(at + 4)),
+            .box = ncg_extent_of(ncg_box_at(at + 4)),
             .start = at[8].real,
             .end = at[9].real,
             .vector =
@@ -195,16 +52,16 @@ static void load_earlier(merger *self)
                                 "FROM album LEFT JOIN photos ON id = ?2",
                                 photos);
          ncg_next_row(&rows);) {
-        self->threshold = rows.at[0].real;
-        self->deviation = rows.at[1].real;
-        self->scale[0] = self->outcome->width / fmax(rows.at[2].real, 1);
-        self->scale[1] = self->outcome->height / fmax(rows.at[3].real, 1);
+        self->match.threshold = rows.at[0].real;
+        self->match.deviation = rows.at[1].real;
+        self->match.scale[0] = self->match.outcome->width / fmax(rows.at[2].real, 1);
+        self->match.scale[1] = self->match.outcome->height / fmax(rows.at[3].real, 1);
         self->before_remains = rows.at[4].integer;
     }
 }
 
 /* The row that the new photo is to have for an earlier face. */
-static int64_t take_row(const merger *self, const earlier_face *face)
+static int64_t take_row(const merger *self, const ncg_earlier_face *face)
 {
     neocog_album *album = self->album;
     ncg_sql_value id = ncg_integer(face->id);
@@ -269,16 +126,16 @@ void ncg_store_face_data(neocog_album *album, int64_t face, ncg_sql_value vector
 
 static void store_data(const merger *self, int64_t id, const ncg_outcome_face *face)
 {
-    const ncg_outcome *outcome = self->outcome;
+    const ncg_outcome *outcome = self->match.outcome;
     ncg_store_face_data(
         self->album, id,
         ncg_blob(ncg_part_of(outcome, face->vector_at), outcome->features * sizeof(uint16_t)),
         ncg_blob(ncg_part_of(outcome, face->thumbnail_at), face->thumbnail_size));
 }
 
-static void renew_face(const merger *self, const earlier_face *earlier)
+static void renew_face(const merger *self, const ncg_earlier_face *earlier)
 {
-    const ncg_outcome_face *face = &self->faces[earlier->match];
+    const ncg_outcome_face *face = &self->match.faces[earlier->match];
     int64_t id = take_row(self, earlier);
     ncg_sql(self->album,
             "UPDATE faces SET (" FOUND_COLUMNS ") = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9), "
@@ -286,7 +143,7 @@ static void renew_face(const merger *self, const earlier_face *earlier)
             "ELSE" SQL_AWAITS_GROUP "END), detected = 1, "
             "  state = CASE state WHEN" SQL_WITHDRAWN "THEN" SQL_UNNAMED "ELSE state END "
             "WHERE id = ?1",
-            ncg_integer(id), FOUND_VALUES(face, self->outcome->is_video));
+            ncg_integer(id), FOUND_VALUES(face, self->match.outcome->is_video));
     if (ncg_sql(self->album, "SELECT state !=" SQL_FORGOTTEN "FROM faces WHERE id = ?1",
                 ncg_integer(id))
             .value) {
@@ -296,15 +153,16 @@ static void renew_face(const merger *self, const earlier_face *earlier)
 
 /* An answer about a face that is not found this time stays, as a box that someone drew does. After
  * an edit it stays only if that place is still in the picture, and no other face is there. */
-static void keep_answer(const merger *self, const earlier_face *face)
+static void keep_answer(const merger *self, const ncg_earlier_face *face)
 {
-    area whole = {0, 0, self->outcome->width, self->outcome->height};
-    area box = size_of(face->box) > 0 ? place_of(self, face) : face->box;
-    area part = {fmax(box.left, 0), fmax(box.top, 0), fmin(box.right, whole.right),
-                 fmin(box.bottom, whole.bottom)};
-    bool lost = size_of(part) < size_of(box) / 2;
-    for (size_t i = 0; i < self->outcome->face_count; i++) {
-        lost |= !self->outcome->is_video && overlap(box, area_of(self->faces[i].box)) > 0.3;
+    ncg_extent whole = {0, 0, self->match.outcome->width, self->match.outcome->height};
+    ncg_extent box = ncg_extent_size(face->box) > 0 ? ncg_place_of(&self->match, face) : face->box;
+    ncg_extent part = {fmax(box.left, 0), fmax(box.top, 0), fmin(box.right, whole.right),
+                       fmin(box.bottom, whole.bottom)};
+    bool lost = ncg_extent_size(part) < ncg_extent_size(box) / 2;
+    for (size_t i = 0; i < self->match.outcome->face_count; i++) {
+        lost |= !self->match.outcome->is_video &&
+                ncg_extent_overlap(box, ncg_extent_of(self->match.faces[i].box)) > 0.3;
     }
     if (face->own || !lost) {
         ncg_sql_value id = ncg_integer(take_row(self, face));
@@ -320,12 +178,13 @@ static void keep_answer(const merger *self, const earlier_face *face)
     }
 }
 
-static bool was_replaced(const merger *self, const earlier_face *face)
+static bool was_replaced(const merger *self, const ncg_earlier_face *face)
 {
-    for (size_t i = 0; self->before && i < self->earlier_count; i++) {
-        const earlier_face *other = &self->earlier[i];
+    for (size_t i = 0; self->before && i < self->match.earlier_count; i++) {
+        const ncg_earlier_face *other = &self->match.earlier[i];
         if (!other->own && other->match >= 0 &&
-            overlap(face->box, area_of(self->faces[other->match].box)) > 0.5) {
+            ncg_extent_overlap(face->box, ncg_extent_of(self->match.faces[other->match].box)) >
+                0.5) {
             return true;
         }
     }
@@ -335,17 +194,17 @@ static bool was_replaced(const merger *self, const earlier_face *face)
 static void merge_earlier(merger *self)
 {
     load_earlier(self);
-    if (self->arena.failed) {
+    if (self->arena.failed || !ncg_match_earlier(&self->match)) {
+        ncg_sql_judge(self->album, NCG_SQL_NO_MEMORY);
         return;
     }
-    bool same_scene = match_faces(self);
-    for (const earlier_face *face = self->earlier; face < self->earlier + self->earlier_count;
-         face++) {
+    for (const ncg_earlier_face *face = self->match.earlier;
+         face < self->match.earlier + self->match.earlier_count; face++) {
         if (face->match >= 0) {
             renew_face(self, face);
         } else if (face->own && (!face->answered || was_replaced(self, face))) {
             ncg_sql(self->album, "DELETE FROM faces WHERE id = ?1", ncg_integer(face->id));
-        } else if (face->answered && (face->own || same_scene)) {
+        } else if (face->answered && (face->own || self->match.same_scene)) {
             keep_answer(self, face);
         }
     }
@@ -353,7 +212,7 @@ static void merge_earlier(merger *self)
 
 static int64_t insert_photo(const merger *self, const ncg_album_file *file)
 {
-    const ncg_outcome *outcome = self->outcome;
+    const ncg_outcome *outcome = self->match.outcome;
     char modified[NCG_DATE_BYTES];
     ncg_date_of_time(file->state.modified, modified);
     return ncg_sql(self->album,
@@ -367,7 +226,7 @@ static int64_t insert_photo(const merger *self, const ncg_album_file *file)
 
 int64_t ncg_store_decoded(neocog_album *album, ncg_album_file *file, const ncg_outcome *outcome)
 {
-    merger self = {album, outcome, .faces = ncg_part_of(outcome, outcome->faces_at)};
+    merger self = {album, .match = {outcome, .faces = ncg_part_of(outcome, outcome->faces_at)}};
     int64_t known = ncg_find_content(album, file->state.size, &outcome->hash);
     int64_t held =
         ncg_sql(album, "SELECT photo FROM files WHERE path = ?1", ncg_text(file->path)).value;
@@ -377,14 +236,14 @@ int64_t ncg_store_decoded(neocog_album *album, ncg_album_file *file, const ncg_o
     self.taken = ncg_sql(album, "SELECT" SQL_TAKEN "FROM photos WHERE id = ?1", photo).value;
     file->fate = held || known ? NCG_FILE_CHANGED : NCG_FILE_ADDED;
     ncg_store_file(album, file->path, file->state, self.photo, NULL);
-    self.matched = NCG_TAKE(&self.arena, bool, outcome->face_count + 1);
+    self.match.matched = NCG_TAKE(&self.arena, bool, outcome->face_count + 1);
     if (known || held) {
         merge_earlier(&self);
         ncg_sql(album, "UPDATE photos SET stale = 0 WHERE id = ?1", photo);
     }
     for (size_t i = 0; !self.arena.failed && i < outcome->face_count; i++) {
-        if (!self.matched[i]) {
-            const ncg_outcome_face *face = &self.faces[i];
+        if (!self.match.matched[i]) {
+            const ncg_outcome_face *face = &self.match.faces[i];
             store_data(&self,
                        ncg_insert_face(album, self.photo, self.taken, face, outcome->is_video),
                        face);
