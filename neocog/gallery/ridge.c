@@ -28,6 +28,7 @@ typedef struct {
     bool dual;         /* there are no more of them than features */
     ncg_matrix square; /* XXᵀ if it is dual, else XᵀX; later its eigenvectors */
     ncg_matrix right; /* Yᵀ if it is dual, else YᵀX; in the end, that times (square + λ)⁻¹ */
+    float *mean;      /* of the standardised rows: near 0, but for clipping and the rows not held */
     double unit;      /* the λ of strength 1 */
 
     /* For leaving pictures out. */
@@ -54,12 +55,27 @@ static void add_lower_product(regression *self, ncg_matrix a)
     }
 }
 
-static void add_block(regression *self, size_t first, ncg_matrix block, float *sums)
+static void add_to_mean(regression *self, ncg_matrix block)
+{
+    for (size_t row = 0; row < block.rows; row++) {
+        ncg_add_scaled(self->mean, 1 / (float)self->rows, ncg_row(block, row), block.columns);
+    }
+}
+
+static void centre_held_rows(regression *self)
+{
+    ncg_matrix held = self->examples->rows;
+    for (size_t row = 0; row < held.rows; row++) {
+        ncg_add_scaled(ncg_row(held, row), -1, self->mean, held.columns);
+    }
+}
+
+static void add_block(regression *self, size_t first, ncg_matrix block)
 {
     add_lower_product(self, ncg_transpose(block));
+    add_to_mean(self, block);
     for (size_t row = 0; row < block.rows; row++) {
         int32_t own = self->examples->classes[first + row / self->examples->views];
-        ncg_add_scaled(sums, 1, ncg_row(block, row), block.columns);
         if (own != NEOCOG_NOBODY) {
             ncg_add_scaled(ncg_row(self->right, (size_t)own), 1, ncg_row(block, row),
                            block.columns);
@@ -67,43 +83,32 @@ static void add_block(regression *self, size_t first, ncg_matrix block, float *s
     }
 }
 
-/* The rows were centred by the mean of those held, and all together lie `offset` from that. */
-static void centre(regression *self, const float *offset)
-{
-    ncg_class_readout *classifier = self->classifier;
-    size_t features = classifier->features;
-    for (size_t i = 0; i < features; i++) {
-        ncg_add_scaled(ncg_row(self->square, i), -(float)self->rows * offset[i], offset, features);
-        classifier->mean[i] += offset[i] * classifier->deviation[i];
-    }
-    for (size_t i = 0; i < classifier->classes; i++) {
-        ncg_add_scaled(ncg_row(self->right, i), -(float)self->rows * classifier->bias[i], offset,
-                       features);
-    }
-    for (size_t row = 0; row < self->examples->rows.rows; row++) {
-        ncg_add_scaled(ncg_row(self->examples->rows, row), -1, offset, features);
-    }
-}
-
+/* The mean is known only at the end, so the sums are centred then. */
 static neocog_status sum_primal(regression *self)
 {
     const ncg_examples *examples = self->examples;
     size_t features = examples->rows.columns;
     size_t most = NCG_MIN(BLOCK_ROWS / examples->views, examples->count - examples->held);
     ncg_matrix block = ncg_matrix_take(&self->arena, most * examples->views, features);
-    float *sums = NCG_TAKE(&self->arena, float, features);
     NCG_TRY(check_memory(self));
-    add_block(self, 0, examples->rows, sums);
+    add_block(self, 0, examples->rows);
     for (size_t first = examples->held; first < examples->count; first += most) {
         block.rows = NCG_MIN(most, examples->count - first) * examples->views;
         NCG_TRY(ncg_examples_run(examples, first, block));
         for (size_t row = 0; row < block.rows; row++) {
             ncg_standardise(self->classifier, ncg_row(block, row));
         }
-        add_block(self, first, block, sums);
+        add_block(self, first, block);
     }
-    ncg_scale(sums, 1 / (float)self->rows, features);
-    centre(self, sums);
+    float rows = (float)self->rows;
+    for (size_t i = 0; i < features; i++) {
+        ncg_add_scaled(ncg_row(self->square, i), -rows * self->mean[i], self->mean, features);
+    }
+    for (size_t i = 0; i < self->right.rows; i++) {
+        ncg_add_scaled(ncg_row(self->right, i), -rows * self->classifier->bias[i], self->mean,
+                       features);
+    }
+    centre_held_rows(self);
     return NEOCOG_OK;
 }
 
@@ -122,6 +127,7 @@ static neocog_status set_up(regression *self)
     size_t side = self->dual ? self->rows : classifier->features;
     self->square = ncg_matrix_take(&self->arena, side, side);
     self->right = ncg_matrix_take(&self->arena, classifier->classes, side);
+    self->mean = NCG_TAKE(&self->arena, float, classifier->features);
     NCG_TRY(check_memory(self));
     for (size_t i = 0; i < examples->count; i++) {
         if (examples->classes[i] != NEOCOG_NOBODY) {
@@ -130,6 +136,8 @@ static neocog_status set_up(regression *self)
     }
     ncg_scale(classifier->bias, 1 / (float)examples->count, classifier->classes);
     if (self->dual) {
+        add_to_mean(self, examples->rows);
+        centre_held_rows(self);
         add_lower_product(self, examples->rows);
         for (size_t i = 0; i < classifier->classes * side; i++) {
             self->right.at[i] = target(self, i % side / examples->views, i / side);
@@ -307,6 +315,9 @@ static neocog_status fit(regression *self, const ncg_held_out *held_out, bool as
         ncg_multiply(&self->algebra, weights, self->right, self->examples->rows);
     } else {
         memcpy(weights.at, self->right.at, weights.rows * weights.columns * sizeof(float));
+    }
+    for (size_t i = 0; i < weights.rows; i++) {
+        classifier->bias[i] -= ncg_dot(ncg_row(weights, i), self->mean, weights.columns);
     }
     return NEOCOG_OK;
 }

@@ -19,6 +19,7 @@ ncg_class_readout ncg_class_readout_new(const ncg_hierarchy *hierarchy, size_t c
             made.owner[i] = NEOCOG_NOBODY;
         }
     } else {
+        made.clip = hierarchy->enrolment.clip > 0 ? hierarchy->enrolment.clip : INFINITY;
         made.mean = NCG_TAKE(arena, float, features);
         made.deviation = NCG_TAKE(arena, float, features);
         made.weights = NCG_TAKE(arena, float, classes *features);
@@ -33,7 +34,8 @@ ncg_class_readout ncg_class_readout_new(const ncg_hierarchy *hierarchy, size_t c
 void ncg_standardise(const ncg_class_readout *classifier, float *features)
 {
     for (size_t i = 0; classifier->mean && i < classifier->features; i++) {
-        features[i] = (features[i] - classifier->mean[i]) / classifier->deviation[i];
+        float z = (features[i] - classifier->mean[i]) / classifier->deviation[i];
+        features[i] = NCG_MAX(NCG_MIN(z, classifier->clip), -classifier->clip);
     }
 }
 

@@ -1,6 +1,6 @@
 /* The read-out of a network that runs on the graph: from features x to a score for each class.
  *
- *   ridge, svm   m = bias + Σ weight·(x − mean)/deviation
+ *   ridge, svm   m = bias + Σ weight·(x − mean)/deviation, that quotient kept within ±clip
  *   boosting     m = Σ over the class's stumps of (x[feature] > split ? above : below)
  *
  * Ridge regression's score is m, which it fits to 1 for the right class and to 0 for the others.
@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     ncg_classifier_kind kind;
     size_t features, classes;
+    float clip;
     float *mean, *deviation; /* [features] */
     float *weights, *bias;   /* [classes][features], and [classes] */
     size_t rounds;

@@ -45,7 +45,8 @@ typedef enum {
     NCG_S_RECTIFIED,   /* φ(Σ a·x) */
     NCG_S_ABSOLUTE,    /* |Σ a·x| */
     NCG_S_NORMALISED,  /* |Σ a·x| / √(v² + softness²) */
-    NCG_S_DISTANCE     /* √(mean (x − a)²) */
+    NCG_S_DISTANCE /* √(mean (x − a)²); with a softness, x is first made (x − mean x)/√(var x +
+                      softness²) */
 } ncg_s_output;
 
 #define NCG_S_OUTPUTS "divisive, subtractive, threshold, rectified, absolute, normalised, distance"
@@ -154,6 +155,7 @@ typedef struct {
     float ridge;  /* the smaller, the further a template turns from the other people */
 
     bool standardise; /* for ridge regression and the SVM */
+    float clip;       /* the most deviations that a feature may lie from its mean; 0 for no limit */
     float strength;   /* of ridge regression, 0 to choose it; or the SVM's cost */
     int rounds;       /* of boosting */
 } ncg_enrolment;

@@ -57,6 +57,9 @@ static void read_classifier(ncg_description *description, ncg_enrolment *enrolme
     }
     enrolment->standardise = !ncg_description_has(description, "standardise") ||
                              ncg_description_choice(description, "standardise", "no, yes") == 1;
+    if (ncg_description_has(description, "clip")) {
+        enrolment->clip = (float)ncg_description_number(description, "clip", 0.1, 1000);
+    }
     const char *key = enrolment->kind == NCG_BY_SVM ? "cost" : "strength";
     enrolment->strength = ncg_description_has(description, key)
                               ? (float)ncg_description_number(description, key, 1e-4, 1e6)

@@ -88,6 +88,13 @@ def test_evaluate_with_a_failure_on_the_second_rank(neocog, mpirun, model, orl, 
     assert (tmp_path / "shared.html").read_bytes() == (tmp_path / "alone.html").read_bytes()
 
 
+def test_a_network_that_takes_pictures_whole(neocog, mpirun, training_set, orl, tmp_path):
+    network = orl.parents[1] / "tests/networks/small-hmax.txt"
+    neocog("train", training_set, "--network", network, "-o", tmp_path / "m.ncg")
+    line = ["recognize", tmp_path / "m.ncg", orl / "test.csv", "--format", "csv"]
+    assert mpirun((2, *line)).stdout == neocog(*line).stdout
+
+
 def test_a_rank_that_fails_fails_the_job(mpirun, model, orl):
     done = mpirun((1, "recognize", model, orl), (1, "recognize", "absent.ncg", orl))
     assert (done.returncode, done.stdout) == (2, "")
