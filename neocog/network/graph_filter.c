@@ -25,6 +25,14 @@ static float gain(const ncg_s_cells *filter, int plane)
     return (filter->output == NCG_S_DIVISIVE ? theta * shrinking(filter, plane) : 1) / (1 - theta);
 }
 
+/* For the last node, which is one of distances. */
+static void set_epsilon(ncg_nodes *self, const ncg_s_cells *filter)
+{
+    if (filter->softness > 0) {
+        ncg_set_float(self, "epsilon", filter->softness * filter->softness);
+    }
+}
+
 static int add_weights(ncg_nodes *self, const ncg_level *level, const ncg_s_bank *bank)
 {
     ncg_shape shape = {4, {bank->planes, level[-1].planes, bank->window, bank->window}};
@@ -133,6 +141,7 @@ static int add_distances(const filtering *f)
 {
     int x = ncg_graph_add_border(f->nodes, f->level, f->windows, 0, f->below);
     int distances = NCG_NODE(f->nodes, "PatchDistance", x, f->weights);
+    set_epsilon(f->nodes, &f->level->filter);
     if (f->windows.stride > 1) {
         distances = NCG_NODE(f->nodes, "MaxPool", distances);
         NCG_SET_INTEGERS(f->nodes, "kernel_shape", 1, 1);
@@ -196,6 +205,7 @@ int ncg_graph_add_least_distances(ncg_nodes *self, const ncg_level *filter, cons
     }
     int least = ncg_graph_add_node(self, "LeastPatchDistance", inputs, count);
     NCG_SET_INTEGERS(self, "bands", bands);
+    set_epsilon(self, &filter->filter);
     least = NCG_NODE(self, "Reshape", least);
     NCG_SET_INTEGERS(self, "shape", 1, filter->planes, 1, 1);
     return filter[1].pool.root ? NCG_NODE(self, "Sqrt", least) : least;

@@ -49,6 +49,10 @@ static void read_cosine(ncg_sections *self, ncg_enrolment *enrolment)
 static void read_classifier(ncg_description *description, ncg_enrolment *enrolment)
 {
     read_views(description, enrolment, false);
+    /* Boosting goes by the order of a feature's values alone, and has no use for this. */
+    if (ncg_description_has(description, "clip")) {
+        enrolment->clip = (float)ncg_description_number(description, "clip", 0.1, 1000);
+    }
     if (enrolment->kind == NCG_BY_BOOSTING) {
         enrolment->rounds = ncg_description_has(description, "rounds")
                                 ? ncg_description_count(description, "rounds", 1, NCG_MAX_ROUNDS)
@@ -57,9 +61,6 @@ static void read_classifier(ncg_description *description, ncg_enrolment *enrolme
     }
     enrolment->standardise = !ncg_description_has(description, "standardise") ||
                              ncg_description_choice(description, "standardise", "no, yes") == 1;
-    if (ncg_description_has(description, "clip")) {
-        enrolment->clip = (float)ncg_description_number(description, "clip", 0.1, 1000);
-    }
     const char *key = enrolment->kind == NCG_BY_SVM ? "cost" : "strength";
     enrolment->strength = ncg_description_has(description, key)
                               ? (float)ncg_description_number(description, key, 1e-4, 1e6)

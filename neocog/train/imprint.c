@@ -1,12 +1,14 @@
 /* Imprinting: each plane's weights are the cells in one window of the level below, at a random
- * place in a random picture. For any output but the distance they are then scaled to length 1. */
+ * place in a random picture. For any output but the distance they are then scaled to length 1,
+ * and a distance that standardises its windows has its patches standardised alike. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "neocog/algebra/algebra.h"
 #include "neocog/model/probe.h"
 #include "neocog/train/learners.h"
 
-/* A blank window tells nothing, so the best of a few is taken if they all are. */
+/* A blank window tells nothing, so a few other places are tried. */
 enum { TRIES = 8 };
 
 typedef struct {
@@ -54,6 +56,19 @@ static void copy_window(const imprinter *self, int window, float *patch)
     }
 }
 
+static void standardise(float *patch, size_t count, float softness)
+{
+    double sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        sum += patch[i];
+    }
+    for (size_t i = 0; i < count; i++) {
+        patch[i] -= (float)(sum / (double)count);
+    }
+    float variance = ncg_dot(patch, patch, count) / (float)count;
+    ncg_scale(patch, 1 / sqrtf(variance + softness * softness), count);
+}
+
 static void imprint_plane(const imprinter *self, int plane)
 {
     const ncg_s_bank *bank = self->level->filter.banks;
@@ -65,8 +80,11 @@ static void imprint_plane(const imprinter *self, int plane)
     for (int i = 0; i < TRIES && ncg_dot(patch, patch, connections) == 0; i++) {
         copy_window(self, bank->window, patch);
     }
-    if (self->level->filter.output != NCG_S_DISTANCE) {
+    const ncg_s_cells *filter = &self->level->filter;
+    if (filter->output != NCG_S_DISTANCE) {
         ncg_normalise(patch, connections);
+    } else if (filter->softness > 0) {
+        standardise(patch, connections, filter->softness);
     }
 }
 

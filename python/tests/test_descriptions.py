@@ -46,12 +46,14 @@ def c1_bands(picture):
     return [windows(*x).max((3, 4)) for x in pairs if x[0].shape[2] >= x[1]]
 
 
-def least_distances(bands, patches):
+def least_distances(bands, patches, softness=None):
     side = patches.shape[-1]
     fitting = [band for band in bands if min(band.shape[1:]) >= side]
     short = [(0, 0), *((0, max(side - length, 0)) for length in bands[0].shape[1:])]
     x = [windows(band, side) for band in fitting or [np.pad(bands[0], short)]]
     x = np.concatenate([np.moveaxis(one, 0, 2).reshape(-1, 1, patches[0].size) for one in x])
+    if softness:
+        x = (x - x.mean(2, keepdims=True)) / np.sqrt(x.var(2, keepdims=True) + softness**2)
     return np.sqrt(((x - patches.reshape(len(patches), -1)) ** 2).mean(2).min(0))
 
 
@@ -69,6 +71,15 @@ def test_hmax_follows_its_equations_at_any_width(hmax, probes, width):
     patches = hmax.weights("S2b")
     wanted = np.concatenate([least_distances(bands, patches[x]) for x in ("a", "a2", "a3")])
     np.testing.assert_allclose(hmax.features(picture)[0], wanted, atol=5e-4)
+
+
+def test_standardised_patches_match_their_own_windows(gallery, probes, tmp_path):
+    keys = "output = distance\nstandardise = yes\nsoftness = 0.003"
+    model = neocog.train(*gallery, network=edited(tmp_path, HMAX, "output = distance", keys))
+    assert model.features(gallery[0]).min(0).max() < 1e-2
+    bands, patches = c1_bands(model.crop(probes[0][0])[0]), model.weights("S2")
+    wanted = np.concatenate([least_distances(bands, patches[x], 0.003) for x in ("a", "a2", "a3")])
+    np.testing.assert_allclose(model.features(probes[0][0])[0], wanted, atol=2e-3)
 
 
 def test_the_built_in_hmax_has_serres_filters(gallery):
