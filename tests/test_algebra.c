@@ -1,4 +1,4 @@
-/* Sharing OpenBLAS with an application that uses it too. */
+/* Sharing OpenBLAS with an application that uses it too, and its limits. */
 #include <dlfcn.h>
 #include <stdlib.h>
 
@@ -60,6 +60,26 @@ START_TEST(its_thread_count_stays_and_changes_no_bit)
 }
 END_TEST
 
+/* The least size whose workspace a float cannot count. */
+START_TEST(a_large_matrix_has_eigenvalues)
+{
+    enum { SIZE = 2895 };
+    ncg_algebra algebra;
+    ncg_error error;
+    ncg_arena arena = {0};
+    ncg_matrix matrix = ncg_matrix_take(&arena, SIZE, SIZE);
+    float *values = NCG_TAKE(&arena, float, SIZE);
+    for (size_t i = 0; i < SIZE; i++) {
+        ncg_row(matrix, i)[i] = (float)(i + 1);
+    }
+    ck_assert_msg(ncg_algebra_open(&algebra, NULL, &error) == NEOCOG_OK, "%s", error.text);
+    ck_assert_msg(ncg_eigen(&algebra, matrix, values) == NEOCOG_OK, "%s", error.text);
+    ck_assert_float_eq_tol(values[SIZE - 1], SIZE, 0.01);
+    ncg_algebra_close(&algebra);
+    ncg_arena_release(&arena);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     /* Loading it here, to ask, would spoil the first test. */
@@ -70,4 +90,5 @@ void add_tests(TCase *tests)
     }
     tcase_add_test(tests, loading_it_first_leaves_it_the_threads_asked_for);
     tcase_add_test(tests, its_thread_count_stays_and_changes_no_bit);
+    tcase_add_test(tests, a_large_matrix_has_eigenvalues);
 }

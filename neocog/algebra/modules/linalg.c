@@ -1,7 +1,9 @@
 /* The `linalg` module. LAPACK is column-major, so it sees our rows as its columns. */
 #include <cblas.h>
 #include <lapacke.h>
+#include <limits.h>
 #include <pthread.h>
+#include <stdlib.h>
 
 #include "neocog/algebra/library.h"
 
@@ -62,10 +64,28 @@ static void multiply(ncg_matrix c, float beta, float alpha, ncg_matrix a, ncg_ma
                 (int)NCG_MAX(b.stride, 1), beta, c.at, (int)c.stride);
 }
 
+/* LAPACK reports the size of its workspace as a float. Past 2²⁴ that may round down, and it then
+ * refuses the workspace that it asked for. So large ones are sized here, by its documented formula.
+ */
 static int eigen(ncg_matrix symmetric, float *values)
 {
-    return LAPACKE_ssyevd(LAPACK_COL_MAJOR, 'V', 'L', (int)symmetric.rows, symmetric.at,
-                          (int)symmetric.stride, values);
+    size_t n = symmetric.rows;
+    size_t floats = 1 + 6 * n + 2 * n * n;
+    size_t integers = 3 + 5 * n;
+    if (floats <= 1 << 24) {
+        return LAPACKE_ssyevd(LAPACK_COL_MAJOR, 'V', 'L', (int)n, symmetric.at,
+                              (int)symmetric.stride, values);
+    }
+    float *work = floats <= INT_MAX ? malloc(floats * sizeof *work) : NULL;
+    lapack_int *integer_work = malloc(integers * sizeof *integer_work);
+    int info = work && integer_work
+                   ? LAPACKE_ssyevd_work(LAPACK_COL_MAJOR, 'V', 'L', (int)n, symmetric.at,
+                                         (int)symmetric.stride, values, work, (int)floats,
+                                         integer_work, (int)integers)
+                   : LAPACK_WORK_MEMORY_ERROR;
+    free(work);
+    free(integer_work);
+    return info;
 }
 
 static int orthonormalise(ncg_matrix rows, float *scratch)
