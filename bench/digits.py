@@ -119,7 +119,9 @@ def digits(bench: Bench) -> Rows:
         "`digits-narrow`": NARROW,
         "with `labels = yes` in stage 3": edit(NARROW, "rounds =", {3: "labels = yes\nrounds ="}),
         "with `rounds = 0`": re.sub(r"rounds = \d+", "rounds = 0", NARROW),
-        "with no `ridge`": re.sub(r"\nridge = .*", "", NARROW),
+        "with no `ridge`, and `theta = 0.6`": re.sub(r"\nridge = .*", "", NARROW).replace(
+            "rectified", "threshold\nc = ones\ntheta = 0.6"
+        ),
     }.items():
         yield [title, cell(bench.errors(text))]
 
