@@ -184,8 +184,8 @@ START_TEST(cells_fire_as_the_reference_and_find_four_noisy_regions)
     for (int seed = 0; seed < 4; seed++) {
         int channels = seed % 2 ? 3 : 1;
         neocog_classic *expected =
-            segment_quadrants(reference, channels, 18 - 6 * (float)seed, seed);
-        neocog_classic *network = segment_quadrants(context, channels, 18 - 6 * (float)seed, seed);
+            segment_quadrants(reference, channels, 24 - 8 * (float)seed, seed);
+        neocog_classic *network = segment_quadrants(context, channels, 24 - 8 * (float)seed, seed);
         assert_same_arrays(expected, network, "activity");
         assert_same_arrays(expected, network, "regions");
         ck_assert_double_eq(neocog_classic_figure(network, "regions"), 4);

@@ -98,7 +98,7 @@ def neighbours(levels: NDArray[Any], reach: float) -> Iterator[tuple[int, Any, A
 def brian_cells(picture: NDArray[np.uint8], threads: int) -> Run:
     brian2, side, levels = standalone(threads), len(picture), picture.astype(np.float32)
     for turn in range(12):
-        around = list(neighbours(levels, max(5 * NOISE * (turn + 1) ** -0.7, 12)))
+        around = list(neighbours(levels, max(5 * NOISE * (turn + 1) ** -1.3, 12)))
         levels = levels + sum(d * w for _, d, w in around) / (1 + sum(w for *_, w in around))
     cells = brian2.NeuronGroup(
         side * side,

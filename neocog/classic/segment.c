@@ -77,7 +77,7 @@ static neocog_status make_job(segmentation *self, const neocog_segment_options *
     double noise = estimate_noise(picture);
     job->coupling_reach = (float)(3 * tolerance);
     for (int round = 0; round < NCG_SMOOTHING_ROUNDS; round++) {
-        job->smoothing_reach[round] = (float)fmax(5 * noise * pow(round + 1, -0.7), 3 * tolerance);
+        job->smoothing_reach[round] = (float)fmax(5 * noise * pow(round + 1, -1.3), 3 * tolerance);
     }
     ncg_classic_add_figure(self->network, "noise", noise);
     return NEOCOG_OK;
