@@ -13,7 +13,8 @@ static neocog_status make_room(neocog_album *album, ncg_arrays *arrays, size_t f
     char *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED) {
         ncg_note_refused(bytes);
-        return ncg_sql_judge(album, NCG_SQL_NO_MEMORY);
+        ncg_sql_judge(album, NCG_SQL_NO_MEMORY);
+        return NEOCOG_ERROR_MEMORY;
     }
     madvise(memory, bytes, MADV_HUGEPAGE);
     arrays->memory = memory;

@@ -151,25 +151,26 @@ static void list_found(neocog_album *album, const neocog_album_search *search, c
 }
 
 neocog_status neocog_album_find(neocog_context *context, neocog_album *album,
-                                const neocog_album_search *given, neocog_album_photo_fn callback,
+                                const neocog_album_search *search, neocog_album_photo_fn callback,
                                 void *user)
 {
-    neocog_album_search search;
-    ncg_read_options(&search, sizeof search, given);
+    neocog_album_search ours;
+    ncg_read_options(&ours, sizeof ours, search);
+    search = &ours;
     NCG_TRY(ncg_begin_listing(context, album, callback));
     search_lists lists = {0};
     ncg_buffer sql = {0};
-    lists.people = list_people(album, search.names, search.name_count, &lists.names);
-    list_people(album, search.without, search.without_count, &lists.without);
-    if (search.like || search.like_face) {
-        find_alike(album, &search, &lists.alike);
+    lists.people = list_people(album, search->names, search->name_count, &lists.names);
+    list_people(album, search->without, search->without_count, &lists.without);
+    if (search->like || search->like_face) {
+        find_alike(album, search, &lists.alike);
     }
     bool listed = !lists.names.failed && !lists.without.failed && !lists.alike.failed;
     if (listed) {
-        write_query(&sql, &search, &lists);
+        write_query(&sql, search, &lists);
     }
     ncg_sql_judge(album, listed && !sql.failed ? NCG_SQL_DONE : NCG_SQL_NO_MEMORY);
-    list_found(album, &search, (const char *)sql.data, callback, user);
+    list_found(album, search, (const char *)sql.data, callback, user);
     ncg_buffer_release(&lists.names);
     ncg_buffer_release(&lists.without);
     ncg_buffer_release(&lists.alike);

@@ -236,7 +236,8 @@ neocog_status ncg_lock_scan(neocog_context *context, const neocog_album *album, 
 {
     char real[PATH_MAX];
     if (!album) {
-        return ncg_sql_begin(context, NULL, NCG_WRITING);
+        return ncg_fail(&context->error, NEOCOG_ERROR_ARGUMENT,
+                        "the album is NULL; open one with neocog_album_open()");
     }
     snprintf(lock->path, sizeof lock->path, "%s-scan",
              realpath(album->path, real) ? real : album->path);

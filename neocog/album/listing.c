@@ -145,25 +145,26 @@ static void write_face_query(ncg_buffer *sql, const neocog_album_face_query *que
 }
 
 neocog_status neocog_album_faces(neocog_context *context, neocog_album *album,
-                                 const neocog_album_face_query *given,
+                                 const neocog_album_face_query *query,
                                  neocog_album_face_fn callback, void *user)
 {
     enum { USUAL = NEOCOG_ALBUM_UNNAMED | NEOCOG_ALBUM_SUGGESTED | NEOCOG_ALBUM_CONFIRMED };
-    neocog_album_face_query query;
-    ncg_read_options(&query, sizeof query, given);
+    neocog_album_face_query ours;
+    ncg_read_options(&ours, sizeof ours, query);
+    query = &ours;
     NCG_TRY(ncg_begin_listing(context, album, callback));
-    int64_t person = query.person ? ncg_need_person(album, query.person) : 0;
-    if (query.group != 0 && query.group != -1) {
-        ncg_need_group(album, query.group);
+    int64_t person = query->person ? ncg_need_person(album, query->person) : 0;
+    if (query->group != 0 && query->group != -1) {
+        ncg_need_group(album, query->group);
     }
     ncg_buffer sql = {0};
-    write_face_query(&sql, &query);
+    write_face_query(&sql, query);
     ncg_sql_judge(album, sql.failed ? NCG_SQL_NO_MEMORY : NCG_SQL_DONE);
     for (ncg_query rows = ncg_select(
              album, (const char *)sql.data,
-             ncg_integer(query.states ? query.states & (USUAL | NEOCOG_ALBUM_IGNORED) : USUAL),
-             ncg_id(person), ncg_id(NCG_MAX(query.group, 0)), ncg_id(query.photo),
-             ncg_id(query.face), ncg_limit_of(query.range), ncg_offset_of(query.range));
+             ncg_integer(query->states ? query->states & (USUAL | NEOCOG_ALBUM_IGNORED) : USUAL),
+             ncg_id(person), ncg_id(NCG_MAX(query->group, 0)), ncg_id(query->photo),
+             ncg_id(query->face), ncg_limit_of(query->range), ncg_offset_of(query->range));
          ncg_next_row(&rows);) {
         neocog_album_face face = face_from(rows.at);
         ncg_stop_if(album, callback(user, &face));

@@ -88,8 +88,8 @@ neocog_status ncg_open_own_network(neocog_album *album, ncg_album_settings *sett
 {
     ncg_read_settings(album, settings);
     NCG_TRY(album->status);
-    NCG_TRY(ncg_sql_keep(album, ncg_open_network(album->context, settings, network)));
-    if (has_other_vectors(album, settings, network->network)) {
+    ncg_sql_keep(album, ncg_open_network(album->context, settings, network));
+    if (network->network && has_other_vectors(album, settings, network->network)) {
         ncg_sql_fail(album, NEOCOG_ERROR_DATA,
                      "its network, %s, has changed since its faces were found; scan it with "
                      "--network to find them again",

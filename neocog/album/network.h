@@ -27,7 +27,7 @@ typedef struct {
 
 /* Does nothing if it is open. The settings must outlive it. */
 neocog_status ncg_open_network(neocog_context *context, const ncg_album_settings *settings,
-                               ncg_album_network *network);
+                               ncg_album_network *opened);
 void ncg_close_network(ncg_album_network *network);
 
 /* In a transaction: opens the album's own, and fails if that no longer gives the same vectors. */

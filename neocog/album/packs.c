@@ -126,7 +126,7 @@ void ncg_load_labels(neocog_album *album, ncg_label *labels, size_t numbers)
             make_labels(album, rows.at[0].integer, &made);
             pack = ncg_blob(made.data, made.size);
         }
-        for (size_t at = 0; at + sizeof *labels <= pack.size; at += sizeof *labels) {
+        for (size_t at = 0; pack.bytes && at + sizeof *labels <= pack.size; at += sizeof *labels) {
             ncg_label label;
             memcpy(&label, pack.bytes + at, sizeof label);
             if (label.id < numbers) {

@@ -112,7 +112,7 @@ static ncg_statement *prepare(neocog_album *album, const char *sql)
     return statement;
 }
 
-static bool bind(neocog_album *album, ncg_statement *statement, ncg_parameters parameters)
+static bool bind_values(neocog_album *album, ncg_statement *statement, ncg_parameters parameters)
 {
     return statement && album->status == NEOCOG_OK &&
            ncg_sql_judge(album, album->database->bind(statement, parameters.values + 1,
@@ -140,7 +140,7 @@ ncg_sql_result ncg_sql_run(neocog_album *album, const char *sql, ncg_parameters 
 {
     const ncg_database *database = album->database;
     ncg_statement *statement = kept_statement(album, sql);
-    if (!bind(album, statement, parameters)) {
+    if (!bind_values(album, statement, parameters)) {
         return (ncg_sql_result){0};
     }
     ncg_sql_value first = {NCG_SQL_NULL};
@@ -155,14 +155,14 @@ ncg_sql_result ncg_sql_run(neocog_album *album, const char *sql, ncg_parameters 
 ncg_query ncg_select_with(neocog_album *album, const char *sql, ncg_parameters parameters)
 {
     ncg_query rows = {album, .statement = prepare(album, sql)};
-    bind(album, rows.statement, parameters);
+    bind_values(album, rows.statement, parameters);
     return rows;
 }
 
 ncg_query ncg_select_kept(neocog_album *album, const char *sql, ncg_parameters parameters)
 {
     ncg_query rows = {album, kept_statement(album, sql), .kept = true};
-    bind(album, rows.statement, parameters);
+    bind_values(album, rows.statement, parameters);
     return rows;
 }
 

@@ -69,7 +69,7 @@ static void add_faces(neocog_album *album, neocog_faces *faces, bool suggested)
 }
 
 neocog_status neocog_album_export_model(neocog_context *context, neocog_album *album,
-                                        const neocog_album_export_options *given,
+                                        const neocog_album_export_options *options,
                                         neocog_model **model)
 {
     if (!model) {
@@ -77,8 +77,8 @@ neocog_status neocog_album_export_model(neocog_context *context, neocog_album *a
                         "neocog_album_export_model needs somewhere to put the model");
     }
     *model = NULL;
-    neocog_album_export_options options;
-    ncg_read_options(&options, sizeof options, given);
+    neocog_album_export_options ours;
+    ncg_read_options(&ours, sizeof ours, options);
     ncg_album_settings settings;
     ncg_album_network network = {0};
     NCG_TRY(ncg_sql_begin(context, album, NCG_READING));
@@ -90,7 +90,7 @@ neocog_status neocog_album_export_model(neocog_context *context, neocog_album *a
         if (settings.detector[0]) {
             memcpy(faces->cropping.detector, settings.detector, sizeof settings.detector);
         }
-        add_faces(album, faces, options.suggested != 0);
+        add_faces(album, faces, ours.suggested != 0);
     }
     neocog_status status = ncg_sql_end(album, NEOCOG_OK);
     if (status == NEOCOG_OK) {

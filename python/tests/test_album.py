@@ -203,3 +203,23 @@ def test_a_team_shares_a_scan(empty, photos):
     assert empty.scan(photos, team=Member(0, inboxes)).faces == 4
     thread.join()
     assert helper.sent > 0
+
+
+def test_answers_given_while_a_scan_groups_are_kept(empty, tmp_path):
+    empty.add(given_faces(tmp_path))
+    tasks = []
+
+    def answer(task, _done, _total):
+        if not tasks and task not in ("listing", "comparing"):
+            tasks.append(task)
+            with neocog.Album(empty.path) as other:
+                other.split(faces=[1, 7])
+                other.ignore(faces=[3])
+                other.name("Ana", faces=[4])
+
+    empty.scan(progress=answer)
+    assert tasks
+    faces = {face.face: face for face in empty.faces()}
+    assert [number for number, face in faces.items() if face.group == faces[1].group] == [1, 7]
+    assert 3 not in faces
+    assert (faces[4].state, faces[5].person, faces[5].group) == ("confirmed", "Ana", faces[4].group)

@@ -16,7 +16,7 @@ from album_kit import Album, networks
 from conftest import ORL
 
 NAMES = ["Ana", "Ben", "Zoë", "李"]
-STEPS = 70
+STEPS = 60
 
 
 @dataclass

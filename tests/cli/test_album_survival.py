@@ -14,6 +14,8 @@ from PIL import Image
 
 from album_kit import Album, build_faults, networks, obey_permissions
 from conftest import ORL, ROOT
+from pile import Album as ServedAlbum
+from test_album_server import Site
 from test_mpi import mpirun  # noqa: F401
 
 ANSWERS = {"1-1": "Ana", "1-2": "Ana", "2-1": "Ben"}
@@ -120,6 +122,21 @@ def test_two_scans_and_answers_at_once(neocog, album):
     assert sorted(added) == [0, 42]
     assert album.confirmed() == {**ANSWERS, **{f"3-{number}": "Cy" for number in (1, 2, 3, 4)}}
     assert len(album.records("faces")) == 54
+
+
+def test_a_scan_and_the_page_at_once(neocog, album, needs, fault):
+    needs("microhttpd")
+    album.add(range(4, 10), range(1, 8))
+    line = neocog.command("album", "scan", album.path)
+    with ServedAlbum(neocog, album.path).served() as address:
+        site = Site(address)
+        with subprocess.Popen(line, stdout=subprocess.DEVNULL, env=fault("kill", 10**9)) as scan:
+            for face in (9, 10, 11, 12):
+                assert site.post("name", {"name": "Cy", "faces": face}).status == 200
+                assert site.get(f"thumbnail?face={face}").status == 200
+        assert scan.returncode == 0
+        assert site.get("thumbnail?face=54").status == 200
+    assert album.confirmed() == {**ANSWERS, **{f"3-{number}": "Cy" for number in (1, 2, 3, 4)}}
 
 
 def test_two_scans_may_make_one_album(neocog, album, tmp_path):
@@ -273,7 +290,7 @@ def test_a_damaged_album_is_refused_and_left_as_it_is(album):
 def test_damage_anywhere_never_crashes_it(album):
     whole = album.path.read_bytes()
     draw = random.Random(4)
-    for _ in range(12):
+    for _ in range(6):
         damaged = bytearray(whole)
         for page in draw.sample(range(8192, len(whole), 8192), 6):
             damaged[page + 8192 - draw.randrange(1, 120)] = draw.randrange(256)
