@@ -166,7 +166,7 @@ def main() -> int:
         write_networks(chosen(*BATCHES), Path(folder))
         with Team(Path(folder), arguments.output / "hmax.log", prepare) as team:
             results = list(measure(rows, arguments, team))
-    (arguments.output / "hmax.json").write_text(json.dumps(results, indent=1) + "\n")
+            (arguments.output / "hmax.json").write_text(json.dumps(results, indent=1) + "\n")
     return 1 if any("failure" in x for x in results) else 0
 
 

@@ -20,58 +20,74 @@ float weight_at(const ncg_packing &packing, int filter, int row, int column)
     return inside ? ncg_bank_weights(&bank, filter / 2)[row * bank.side + column] : 0;
 }
 
-/* Filters that lie in a circle have little in their last chunk. */
-ChunkRows rows_in_use(const ncg_packing &packing, int side, int chunk)
+/* Eight columns of one row of the shifted filters. */
+struct Piece {
+    int row, column;
+};
+
+/* Those that are not all zeros, as the corners of filters that lie in a circle are. */
+int list_pieces(const ncg_packing &packing, int side, Piece *pieces)
 {
-    int first = side, last = 0;
+    int count = 0;
     for (int row = 0; row < side; row++) {
-        for (int i = 0; i < 2 * packing.banks->count * CHUNK; i++) {
-            if (weight_at(packing, i / CHUNK, row, chunk * CHUNK + i % CHUNK) != 0) {
-                first = NCG_MIN(first, row);
-                last = row;
+        for (int column = 0; column < side + 7; column += 8) {
+            bool used = false;
+            for (int i = 0; !used && i < 2 * packing.banks->count * 15; i++) {
+                used = weight_at(packing, i / 15, row, column - 7 + i % 15) != 0;
             }
+            pieces[count] = {row, column};
+            count += used;
         }
     }
-    first = NCG_MIN(first, last);
-    return {(short)first, (short)(last - first + 1)};
+    return count;
 }
 
 bool pack_halves(const ncg_packing &packing, ncg_arena *host, DeviceBank &bank)
 {
+    constexpr int MOST_PIECES = NCG_MAX_BANK_SIDE * divide_up(NCG_MAX_BANK_SIDE + 7, 8);
     int side = ncg_largest_side(packing.banks, packing.bank_count);
-    int quads = divide_up(packing.banks->count, DIRECTIONS);
-    size_t count = 0;
-    for (int c = 0; c < divide_up(side, CHUNK); c++) {
-        bank.chunks[c] = rows_in_use(packing, side, c);
-        count += bank.chunks[c].count * CHUNK * FILTERS;
+    Piece pieces[MOST_PIECES];
+    int count = list_pieces(packing, side, pieces);
+    bank.rounds = NCG_MAX(1, divide_up(count, 2 * ROUND_STEPS));
+    size_t steps = bank.rounds * ROUND_STEPS;
+    size_t numbers = divide_up(packing.banks->count, DIRECTIONS) * steps * DIRECTIONS * SHIFTS * 8;
+    __half *weights = NCG_TAKE(host, __half, numbers);
+    unsigned *places = NCG_TAKE(host, unsigned, steps);
+    if (host->failed) {
+        return false;
     }
-    __half *weights = NCG_TAKE(host, __half, quads * count), *to = weights;
-    for (int quad = 0; weights && quad < quads; quad++) {
-        for (int c = 0; c < divide_up(side, CHUNK); c++) {
-            for (int i = 0; i < bank.chunks[c].count * CHUNK * FILTERS; i++) {
-                int lane = i / 4 % WARP, row = bank.chunks[c].first + i / 4 / WARP;
-                int column = c * CHUNK + lane % 4 * 2 + i % 4 / 2 * 8 + i % 2;
-                *to++ = __float2half(weight_at(packing, quad * FILTERS + lane / 4, row, column));
-            }
+    for (int i = 0; i < count; i++) {
+        unsigned place = (pieces[i].row * pixel_pitch(side) + pieces[i].column) / 8;
+        places[i / 2] |= i % 2 == 0 ? place : (place - places[i / 2]) << 16;
+    }
+    /* A lane's eight numbers are [piece][scale][2 columns]. */
+    for (size_t i = 0; i < numbers; i++) {
+        int shift = i / 8 % SHIFTS, direction = i / 8 / SHIFTS % DIRECTIONS;
+        size_t step = i / 8 / SHIFTS / DIRECTIONS;
+        int piece = step % steps * 2 + i / 4 % 2;
+        int filter = step / steps * FILTERS + 2 * direction + i / 2 % 2;
+        if (piece < count) {
+            weights[i] = __float2half(weight_at(packing, filter, pieces[piece].row,
+                                                pieces[piece].column + shift - 7 + i % 2));
         }
     }
-    bank.piece_bytes = count * sizeof *weights;
-    bank.weights = bank.arena.copy(weights, quads * count);
-    return weights;
+    bank.weights = bank.arena.copy(weights, numbers);
+    bank.pieces = bank.arena.copy(places, steps);
+    return true;
 }
 
 bool pack_floats(const ncg_packing &packing, ncg_arena *host, DeviceBank &bank)
 {
     int side = ncg_largest_side(packing.banks, packing.bank_count);
     int quads = divide_up(packing.banks->count, DIRECTIONS);
-    size_t count = side * side * FILTERS;
+    bank.rounds = divide_up(side, ROUND_STEPS);
+    size_t count = bank.rounds * ROUND_STEPS * side * FILTERS;
     float *weights = NCG_TAKE(host, float, quads *count);
     for (size_t i = 0; weights && i < quads * count; i++) {
         int cell = i % count / FILTERS;
         weights[i] =
             weight_at(packing, i / count * FILTERS + i % FILTERS, cell / side, cell % side);
     }
-    bank.piece_bytes = count * sizeof *weights;
     bank.weights = bank.arena.copy(weights, quads * count);
     return weights;
 }
@@ -85,12 +101,11 @@ Scales describe_scales(const ncg_step &step, int first_bank, const DeviceBank &b
     const int *dims = step.output->shape.dims;
     Scales s = {};
     s.weights = static_cast<const uint4 *>(bank.weights);
-    s.piece_vectors = bank.piece_bytes / sizeof(uint4);
-    memcpy(s.chunks, bank.chunks, sizeof s.chunks);
+    s.pieces = reinterpret_cast<const uint4 *>(bank.pieces);
+    s.rounds = bank.rounds;
     s.sides[0] = c.banks[first_bank].side;
     s.sides[1] = c.banks[NCG_MIN(first_bank + 1, c.bank_count - 1)].side;
     s.side = NCG_MAX(s.sides[0], s.sides[1]);
-    s.chunk_count = divide_up(s.side, CHUNK);
     s.planes = dims[NCG_PLANES];
     s.window = c.window;
     s.epsilon = c.epsilon;
@@ -100,46 +115,24 @@ Scales describe_scales(const ncg_step &step, int first_bank, const DeviceBank &b
     return s;
 }
 
-/* Returns the bytes of shared memory that such tiles need. */
-size_t cut_tiles(Correlations &p, int count, bool half, int rows, int columns)
+/* Returns the bytes of shared memory that tiles of so many rows need. The first scales are the
+ * largest. */
+int cut_tiles(Correlations &p, int count, bool half, int rows)
 {
-    int pixels = 0, weights = 0, pooled = 0, blocks = 0;
+    int blocks = 0;
     for (Scales *s = p.scales; s < p.scales + count; s++) {
-        s->summed_columns = columns + s->side - 1;
         s->rows.tiles = divide_up(s->rows.reach, rows);
-        s->columns.tiles = divide_up(s->columns.reach, columns);
+        s->columns.tiles = divide_up(s->columns.reach, TILE_COLUMNS);
         blocks += divide_up(s->planes, DIRECTIONS) * s->rows.tiles.value * s->columns.tiles.value;
         s->end_block = blocks;
-        weights = NCG_MAX(weights, 2 * rows * (s->summed_columns.value | 1));
-        pixels = NCG_MAX(pixels, (rows + s->side - 1) * (columns + s->chunk_count * CHUNK));
-        weights =
-            NCG_MAX(weights, half ? 4 * s->piece_vectors + 2 * WARP : 0); /* it reads a row ahead */
-        pooled = NCG_MAX(pooled, ((rows + s->window) / s->stride.value + 1) * columns * DIRECTIONS);
     }
+    int side = p.scales->side;
     p.item_blocks = blocks;
     p.tile_rows = rows;
-    p.tile_columns = columns;
-    p.pixels_at = rows * (columns + 1) * DIRECTIONS / (half ? 2 : 1);
-    p.weights_at = p.pixels_at + pixels;
-    return sizeof(unsigned) * NCG_MAX(p.weights_at + weights, p.pixels_at + pooled);
-}
-
-/* The largest tiles that leave work for all multiprocessors, and room for their blocks. */
-size_t choose_tiles(Correlations &p, int count, int items, bool half, const Card &card)
-{
-    constexpr int SIZES[][2] = {{32, 64}, {32, 32}, {16, 32}, {16, 16}};
-    constexpr int RESERVED_BYTES = 1024; /* by the system, for each block */
-    size_t bytes = 0;
-    const char *forced = getenv("HMAX_TILE");
-    for (const int *size : SIZES) {
-        bytes = cut_tiles(p, count, half, size[0], size[1]);
-        if (forced ? size[0] * size[1] == atoi(forced)
-                   : RESIDENT_BLOCKS * (bytes + RESERVED_BYTES) <= (size_t)card.processor_shared &&
-                         items * p.item_blocks.value >= 2 * card.processors) {
-            break;
-        }
-    }
-    return bytes;
+    p.gains_at = (rows + side - 1) * pixel_pitch(side) * (half ? sizeof(__half) : sizeof(float));
+    p.sums_at = p.gains_at + rows * GAIN_PITCH * sizeof(float4);
+    static_assert(DIRECTIONS * POOLED_ROWS * POOLED_PITCH <= 2 * STRIP_ROWS * sum_pitch(1));
+    return p.sums_at + 2 * rows * sum_pitch(side) * sizeof(float);
 }
 
 } // namespace
@@ -170,7 +163,6 @@ void launch_correlations(const Stage &stage, const Card &card, Batch &batch)
     const ncg_tensor *x = stage.step.inputs[0];
     Correlations p = {batch.operand(x, true), x->shape.dims[NCG_ROWS], x->shape.dims[NCG_COLUMNS]};
     p.item_maxima = stage.maxima;
-    p.skip = getenv("HMAX_SKIP") ? atoi(getenv("HMAX_SKIP")) : 0;
     p.maxima = batch.maxima;
     MaximaRuns runs = {};
     int count = 0;
@@ -186,8 +178,13 @@ void launch_correlations(const Stage &stage, const Card &card, Batch &batch)
     qsort(p.scales, count, sizeof(Scales), [](const void *one, const void *other) {
         return static_cast<const Scales *>(other)->side - static_cast<const Scales *>(one)->side;
     });
-    size_t shared = choose_tiles(p, count, batch.items, stage.half, card);
-    auto kernel = stage.half ? correlate<true> : correlate<false>;
+    int shared = cut_tiles(p, count, stage.half, 2 * STRIP_ROWS);
+    if (shared > card.block_shared ||
+        (getenv("HMAX_TILE") ? atoi(getenv("HMAX_TILE")) == 16
+                             : batch.items * p.item_blocks.value < card.processors)) {
+        shared = cut_tiles(p, count, stage.half, STRIP_ROWS);
+    }
+    auto kernel = stage.half ? correlate<__half2, float> : correlate<float2, double>;
     allow_shared(kernel, card.block_shared);
     batch.launch(batch.items * p.item_blocks.value, CORRELATION_THREADS, shared)(kernel, p);
     launch_collection(stage, runs, batch);

@@ -1,24 +1,37 @@
-/* HMAX's S1 and C1 (see ncg_correlation). A block takes one tile of a picture through eight
- * filters: four directions at two scales. It pools as far as the tile reaches into each window, so
- * S1 is never stored, and no response is computed twice.
+/* HMAX's S1 and C1 (see ncg_correlation). A block takes a tile of 64 columns through eight filters:
+ * four directions at two scales. It pools as far as the tile reaches into each window, so S1 is
+ * never stored, and no response is computed twice.
  *
- * On tensor cores, A's 16 rows are neighbouring places and its 16 columns the pixels from each
- * place on; B is 16 columns of one row of the eight filters. A warp makes eight rows of responses
- * at once. The next row of the filters needs only one new A, so loads are few. */
+ * Four warps make a strip of 16 rows, one direction each. On tensor cores, B is the pixels as they
+ * lie: its columns are runs of eight pixels, eight runs to a row. A's rows are the filters, each
+ * shifted by 0 to 7 places, which gives the responses within a run. A step of the product takes two
+ * pieces of eight columns from any rows of the filters, and pieces that are all zeros are left out.
+ *
+ * So lane 4g + t has, for each row, the columns 16t + g and 16t + g + 8 at both scales. */
 #ifndef NCG_KERNELS_GRAPH_CUDA_HMAX_CORRELATION_CUH
 #define NCG_KERNELS_GRAPH_CUDA_HMAX_CORRELATION_CUH
 
-#include <type_traits>
-
 #include "kernels/graph/cuda/hmax/hmax.cuh"
+#include "kernels/graph/cuda/tensor/multiply.cuh"
 
 namespace ncg::graph
 {
 
-constexpr int CORRELATION_THREADS = 256, DIRECTIONS = 4, WARP_ROWS = 8, WARP_COLUMNS = 16;
-constexpr int MOST_PAIRS = 64;     /* of columns that a tile reads */
-constexpr int RESIDENT_BLOCKS = 3; /* so that some multiply while others load and pool */
-constexpr int RUN = 16;            /* windows whose Σ x² follow one from another */
+constexpr int CORRELATION_THREADS = 256, DIRECTIONS = 4, TILE_COLUMNS = 64, STRIP_ROWS = 16;
+constexpr int ROUND_STEPS = 4; /* that are fetched together; in fp32, rows of the filters */
+constexpr int SHIFTS = 16;     /* the lanes' parts of A differ only by 2t − g */
+constexpr int GAIN_PITCH = WARP + 1, POOLED_ROWS = 6, POOLED_PITCH = TILE_COLUMNS + 1;
+
+__host__ __device__ constexpr int pixel_pitch(int side)
+{
+    return TILE_COLUMNS + round_up(side - 1, 8);
+}
+
+/* Twice an odd number, which spreads the rows over the banks. */
+__host__ __device__ constexpr int sum_pitch(int side)
+{
+    return (TILE_COLUMNS + side - 1) | 2;
+}
 
 struct PoolAxis {
     int reach, windows; /* responses that are needed, and cells of the output */
@@ -28,305 +41,317 @@ struct PoolAxis {
 /* Up to two scales of a band. */
 struct Scales {
     int end_block; /* an item's blocks up to this one serve it and those before it */
+    /* For each four directions: in fp16 [step][direction][shift], and in fp32
+     * [row][column][direction][scale]. */
     const uint4 *weights;
-    int piece_vectors, chunk_count;
-    ChunkRows chunks[MOST_CHUNKS];
+    /* For each step: where its first piece of B lies, and in the upper half how far on the second
+     * does, in runs. */
+    const uint4 *pieces;
+    int rounds;
     int sides[2], side, planes, window;
     float epsilon;
-    Divisor stride, summed_columns;
+    Divisor stride;
     PoolAxis rows, columns;
     int first; /* among an item's maxima */
 };
 
 struct Correlations {
     Operand picture;
-    int height, width;
-    int tile_rows, tile_columns;
-    int pixels_at, weights_at; /* in shared memory, in words */
+    int height, width, tile_rows;
+    int gains_at, sums_at; /* in shared memory, in bytes */
     Divisor item_blocks;
-    int item_maxima, skip;
+    int item_maxima;
     unsigned *maxima;
     Scales scales[MOST_STAGE_BANKS];
 };
 
-/* A block's work. Its shared memory has three parts, each of which is used twice:
+/* A block's work. Its shared memory has:
  *
- *   cells    [row][column]: each scale's gain, 1/√(Σ x² + ε); then each direction's larger response
- *   pixels   [row][column], in fp16 each with its right neighbour; then the pooled rows
- *   weights  each column's Σ x²; then, in fp16, the filters as B: [chunk][row][lane] */
-template <bool HALF> struct CorrelationTile {
-    using Sum = std::conditional_t<HALF, float, double>;
-    /* Responses are compared by their bits, so that a NaN wins and an overflow is seen. */
-    using Bits = std::conditional_t<HALF, unsigned short, unsigned>;
-
+ *   pixels  [row][column]
+ *   gains   [row][lane][scale][column], each 1/√(Σ x² + ε)
+ *   sums    [scale][row][column], Σ x² down each column; later each warp's pooled rows */
+struct Tile {
     const Correlations &p;
     const Scales &s;
     int item, quad, top, left, pitch;
-    Bits *cells;
-    unsigned *pixels;
-    uint4 *weights;
 
-    __device__ CorrelationTile(const Correlations &plan, const Scales &scales, int picture,
-                               int number)
-        : p(plan), s(scales), item(picture), pitch(plan.tile_columns + scales.chunk_count * CHUNK)
+    __device__ Tile(const Correlations &plan, const Scales &scales, int picture, int number)
+        : p(plan), s(scales), item(picture), pitch(pixel_pitch(scales.side))
     {
-        left = s.columns.tiles.split(number) * p.tile_columns;
+        left = s.columns.tiles.split(number) * TILE_COLUMNS;
         top = s.rows.tiles.split(number) * p.tile_rows;
         quad = number;
-        cells = &shared_as<Bits>();
-        pixels = &shared_as<unsigned>() + p.pixels_at;
-        weights = reinterpret_cast<uint4 *>(&shared_as<unsigned>() + p.weights_at);
     }
 
-    __device__ float pixel(int at) const
+    template <typename T> __device__ static T *shared_from(int bytes)
     {
-        return HALF ? __low2float(as_halves(pixels[at])) : __uint_as_float(pixels[at]);
-    }
-
-    __device__ Bits *cell(int y, int x) const
-    {
-        return cells + (y * (p.tile_columns + 1) + x) * DIRECTIONS;
+        return reinterpret_cast<T *>(&shared_as<uint8_t>() + bytes);
     }
 
     __device__ float *column_sums(int scale, int y) const
     {
-        return reinterpret_cast<float *>(weights) +
-               (scale * p.tile_rows + y) * (s.summed_columns.value | 1);
+        return shared_from<float>(p.sums_at) + (scale * p.tile_rows + y) * sum_pitch(s.side);
     }
 
-    __device__ void load_weights() const
+    __device__ float4 *gains(int y) const
     {
-#if __CUDA_ARCH__ >= 800
-        for (int i = threadIdx.x; HALF && i < s.piece_vectors; i += CORRELATION_THREADS) {
-            start_copy(weights + i, s.weights + quad * s.piece_vectors + i);
-        }
-        end_copy_group();
-        await_copies<0>();
-#endif
-    }
-
-    /* A thread takes two columns, in every fourth row. */
-    template <typename Number> __device__ void load_pixels() const
-    {
-        const Number *picture =
-            static_cast<const Number *>(p.picture.data) + item * p.picture.item_stride;
-        int pair = threadIdx.x % MOST_PAIRS, columns[3];
-#pragma unroll
-        for (int k = 0; k < 3; k++) {
-            columns[k] = ncg_nearest_inside(left - s.side / 2 + 2 * pair + k, p.width) *
-                         p.picture.strides[COLUMN];
-        }
-        int rows = 2 * pair < pitch ? p.tile_rows + s.side - 1 : 0;
-#pragma unroll 6
-        for (int y = threadIdx.x / MOST_PAIRS; y < rows; y += CORRELATION_THREADS / MOST_PAIRS) {
-            int row = ncg_nearest_inside(top - s.side / 2 + y, p.height) * p.picture.strides[ROW];
-            float at[3];
-#pragma unroll
-            for (int k = 0; k < 3; k++) {
-                at[k] = picture[row + columns[k]];
-            }
-            reinterpret_cast<uint2 *>(pixels + y * pitch)[pair] =
-                HALF ? uint2{pack(at[0], at[1]), pack(at[1], at[2])}
-                     : uint2{__float_as_uint(at[0]), __float_as_uint(at[1])};
-        }
-    }
-
-    /* Calls put(k, sum) with the sums of `side` terms from each k below RUN on. */
-    template <typename Term, typename Put>
-    __device__ static void slide(int side, Term term, Put put)
-    {
-        Sum sum = 0;
-#pragma unroll 4
-        for (int k = 0; k < side - 1; k++) {
-            sum += term(k);
-        }
-        Sum sums[RUN];
-#pragma unroll
-        for (int k = 0; k < RUN; k++) {
-            sums[k] = sum + term(k + side - 1);
-            sum = sums[k] - term(k);
-        }
-#pragma unroll
-        for (int k = 0; k < RUN; k++) {
-            put(k, fmaxf((float)sums[k], 0));
-        }
-    }
-
-    __device__ void sum_columns() const
-    {
-        for (int i = threadIdx.x; i < 2 * p.tile_rows / RUN * s.summed_columns.value;
-             i += CORRELATION_THREADS) {
-            int run = i;
-            int x = s.summed_columns.split(run);
-            int scale = run % 2, y = run / 2 * RUN;
-            int first = (y + (s.side - s.sides[scale]) / 2) * pitch + x;
-            auto square = [&](int k) {
-                Sum value = pixel(first + k * pitch);
-                return value * value;
-            };
-            slide(s.sides[scale], square,
-                  [&](int k, float sum) { column_sums(scale, y + k)[x] = sum; });
-        }
-    }
-
-    __device__ void find_gains() const
-    {
-        for (int i = threadIdx.x; i < 2 * p.tile_rows * p.tile_columns / RUN;
-             i += CORRELATION_THREADS) {
-            int y = i % p.tile_rows, run = i / p.tile_rows;
-            int scale = run % 2, x = run / 2 * RUN;
-            const float *sums = column_sums(scale, y) + x + (s.side - s.sides[scale]) / 2;
-            slide(
-                s.sides[scale], [&](int k) { return (Sum)sums[k]; },
-                [&](int k, float sum) {
-                    reinterpret_cast<float *>(cell(y, x + k))[scale] = rsqrtf(sum + s.epsilon);
-                });
-        }
-    }
-
-    __device__ void multiply_halves(int y, int x, float4 (&sums)[WARP_ROWS]) const
-    {
-#if __CUDA_ARCH__ >= 800
-        TilePosition at;
-        const uint2 *b = reinterpret_cast<const uint2 *>(weights) + at.lane;
-        uint2 next_filters = *b;
-        for (int c = 0; c < s.chunk_count; c++) {
-            const unsigned *row =
-                pixels + (y + s.chunks[c].first) * pitch + x + CHUNK * c + at.g + 2 * at.t;
-            auto next_row = [&] {
-                /* Loading one twice costs less than the copies that the compiler would make. */
-                uint4 a = {row[0], row[8], static_cast<const volatile unsigned *>(row)[8], row[16]};
-                row += pitch;
-                return a;
-            };
-            uint4 a[WARP_ROWS];
-#pragma unroll
-            for (int r = 0; r < WARP_ROWS - 1; r++) {
-                a[r] = next_row();
-            }
-            for (int rows = s.chunks[c].count; rows > 0; rows -= WARP_ROWS) {
-#pragma unroll
-                for (int i = 0; i < WARP_ROWS; i++, b += WARP) {
-                    if (i == rows) {
-                        break;
-                    }
-                    uint2 filters = next_filters;
-                    next_filters = b[WARP];
-                    a[(i + WARP_ROWS - 1) % WARP_ROWS] = next_row();
-#pragma unroll
-                    for (int r = 0; r < WARP_ROWS; r++) {
-                        sums[r] = mma(a[(i + r) % WARP_ROWS], filters, sums[r]);
-                    }
-                }
-            }
-        }
-#endif
-    }
-
-    /* The same sums in the same lanes, from weights [row][column][direction][scale]. */
-    __device__ void multiply_floats(int y, int x, float4 (&sums)[WARP_ROWS]) const
-    {
-        TilePosition at;
-        const float2 *w = reinterpret_cast<const float2 *>(s.weights + quad * s.piece_vectors);
-        for (int i = 0; i < s.side; i++) {
-            for (int j = 0; j < s.side; j++) {
-                float2 weight = __ldg(w + (i * s.side + j) * DIRECTIONS + at.t);
-#pragma unroll
-                for (int r = 0; r < WARP_ROWS; r++) {
-                    int first = (y + i + r) * pitch + x + j + at.g;
-                    float near = pixel(first), far = pixel(first + 8);
-                    sums[r] = {fmaf(near, weight.x, sums[r].x), fmaf(near, weight.y, sums[r].y),
-                               fmaf(far, weight.x, sums[r].z), fmaf(far, weight.y, sums[r].w)};
-                }
-            }
-        }
-    }
-
-    __device__ void put_cell(int y, int x, float first, float second) const
-    {
-        float2 gains = *reinterpret_cast<const float2 *>(cell(y, x));
-        unsigned bits =
-            max(__float_as_uint(fabsf(first) * gains.x), __float_as_uint(fabsf(second) * gains.y));
-        __syncwarp();
-        cell(y, x)[threadIdx.x % DIRECTIONS] =
-            HALF ? __half_as_ushort(__float2half(__uint_as_float(bits))) : bits;
-    }
-
-    __device__ void respond() const
-    {
-        TilePosition at;
-        int across = divide_up(min(p.tile_columns, s.columns.reach - left), WARP_COLUMNS);
-        int down = divide_up(min(p.tile_rows, s.rows.reach - top), WARP_ROWS);
-        for (int i = at.warp; i < across * down; i += CORRELATION_THREADS / WARP) {
-            int y = i / across * WARP_ROWS, x = i % across * WARP_COLUMNS;
-            float4 sums[WARP_ROWS] = {};
-            if constexpr (HALF) {
-                multiply_halves(y, x, sums);
-            } else {
-                multiply_floats(y, x, sums);
-            }
-#pragma unroll
-            for (int r = 0; r < WARP_ROWS; r++) {
-                put_cell(y + r, x + at.g, sums[r].x, sums[r].y);
-                put_cell(y + r, x + at.g + 8, sums[r].z, sums[r].w);
-            }
-        }
-    }
-
-    /* Along one axis, the windows that meet the tile. */
-    struct Windows {
-        int cells, first, count, start, size, stride;
-
-        __device__ Windows(const Scales &s, const PoolAxis &axis, int origin, int length)
-            : cells(min(length, axis.reach - origin)),
-              first(max(0, origin - s.window + s.stride.value)), size(s.window),
-              stride(s.stride.value)
-        {
-            int last = origin + cells - 1;
-            s.stride.split(first);
-            s.stride.split(last);
-            count = min(last, axis.windows - 1) - first + 1;
-            start = first * stride - origin;
-        }
-
-        template <typename T> __device__ unsigned largest(int window, const T *line, int step) const
-        {
-            unsigned found = 0;
-            int begin = start + window * stride;
-#pragma unroll 4
-            for (int k = max(begin, 0); k < min(begin + size, cells); k++) {
-                found = max(found, (unsigned)line[k * step]);
-            }
-            return found;
-        }
-    };
-
-    __device__ void pool() const
-    {
-        Windows rows(s, s.rows, top, p.tile_rows), columns(s, s.columns, left, p.tile_columns);
-        int line = p.tile_columns * DIRECTIONS; /* which divides the threads */
-        int x = threadIdx.x % line;
-        for (int y = threadIdx.x / line; x < columns.cells * DIRECTIONS && y < rows.count;
-             y += CORRELATION_THREADS / line) {
-            unsigned bits = rows.largest(y, cells + x, line + DIRECTIONS);
-            pixels[y * line + x] =
-                HALF ? __float_as_uint(__half2float(__ushort_as_half(bits))) : bits;
-        }
-        __syncthreads();
-        int direction = threadIdx.x % DIRECTIONS, plane = quad * DIRECTIONS + direction;
-        unsigned *maxima = p.maxima + item * p.item_maxima + s.first + plane;
-        for (int i = threadIdx.x / DIRECTIONS; plane < s.planes && i < rows.count * columns.count;
-             i += CORRELATION_THREADS / DIRECTIONS) {
-            int row = i / columns.count, column = i % columns.count;
-            int cell = (rows.first + row) * s.columns.windows + columns.first + column;
-            atomicMax(maxima + cell * s.planes,
-                      columns.largest(column, pixels + row * line + direction, DIRECTIONS));
-        }
+        return shared_from<float4>(p.gains_at) + y * GAIN_PITCH;
     }
 };
 
-template <bool HALF>
-__global__ void __launch_bounds__(CORRELATION_THREADS, RESIDENT_BLOCKS)
+/* ---- Pixels and their gains. A Pair is two neighbouring pixels: __half2 or float2. ---- */
+
+template <typename Pair, typename Number> __device__ void load_pixels(const Tile &tile)
+{
+    constexpr int PAIRS = pixel_pitch(NCG_MAX_BANK_SIDE) / 2;
+    const Operand &x = tile.p.picture;
+    const Number *picture = static_cast<const Number *>(x.data) + tile.item * x.item_stride;
+    int pair = threadIdx.x % PAIRS, margin = tile.s.side / 2;
+    int first = ncg_nearest_inside(tile.left - margin + 2 * pair, tile.p.width) * x.strides[COLUMN];
+    int second =
+        ncg_nearest_inside(tile.left - margin + 2 * pair + 1, tile.p.width) * x.strides[COLUMN];
+    int rows = 2 * pair < tile.pitch ? tile.p.tile_rows + 2 * margin : 0;
+    /* A thread's loads all start before it waits for one. */
+    constexpr int TOGETHER = 9, APART = CORRELATION_THREADS / PAIRS;
+    for (int y = threadIdx.x / PAIRS; y < rows; y += TOGETHER * APART) {
+        float2 values[TOGETHER];
+#pragma unroll
+        for (int i = 0; i < TOGETHER; i++) {
+            int row = ncg_nearest_inside(tile.top - margin + y + i * APART, tile.p.height);
+            values[i] = {picture[row * x.strides[ROW] + first],
+                         picture[row * x.strides[ROW] + second]};
+        }
+        Pair *to = &shared_as<Pair>() + y * (tile.pitch / 2) + pair;
+#pragma unroll
+        for (int i = 0; i < TOGETHER; i++, to += APART * (tile.pitch / 2)) {
+            if (y + i * APART < rows) {
+                *to = Pair{values[i].x, values[i].y};
+            }
+        }
+    }
+}
+
+/* A thread slides down two columns of a strip. A Sum is double for fp32, where a dark window must
+ * not suffer from the bright cells that it has passed. */
+template <typename Pair, typename Sum> __device__ void sum_columns(const Tile &tile)
+{
+    int pair = threadIdx.x % 64, scale = threadIdx.x / 64 % 2, y = threadIdx.x / 128 * STRIP_ROWS;
+    int side = tile.s.sides[scale], step = tile.pitch / 2;
+    if (y >= tile.p.tile_rows || 2 * pair >= TILE_COLUMNS + tile.s.side - 1) {
+        return;
+    }
+    const Pair *above = &shared_as<Pair>() + (y + (tile.s.side - side) / 2) * step + pair;
+    const Pair *below = above;
+    Sum sums[2] = {};
+    auto add = [&](Pair two, Sum sign) {
+        Sum first = float(two.x), second = float(two.y);
+        sums[0] += sign * first * first;
+        sums[1] += sign * second * second;
+    };
+#pragma unroll 4
+    for (int k = 0; k < side - 1; k++, below += step) {
+        add(*below, 1);
+    }
+    float2 found[STRIP_ROWS];
+#pragma unroll
+    for (int k = 0; k < STRIP_ROWS; k++) {
+        add(below[k * step], 1);
+        found[k] = {float(sums[0]), float(sums[1])};
+        add(above[k * step], -1);
+    }
+#pragma unroll
+    for (int k = 0; k < STRIP_ROWS; k++) {
+        reinterpret_cast<float2 *>(tile.column_sums(scale, y + k))[pair] = found[k];
+    }
+}
+
+/* A thread slides along 16 columns of a row. */
+template <typename Sum> __device__ void find_gains(const Tile &tile)
+{
+    int scale = threadIdx.x % 2, t = threadIdx.x / WARP % 4;
+    int y = threadIdx.x / 128 * STRIP_ROWS + threadIdx.x % WARP / 2;
+    int side = tile.s.sides[scale];
+    if (y >= tile.p.tile_rows) {
+        return;
+    }
+    const float *columns = tile.column_sums(scale, y) + 16 * t + (tile.s.side - side) / 2;
+    Sum sum = 0;
+#pragma unroll 4
+    for (int k = 0; k < side - 1; k++) {
+        sum += columns[k];
+    }
+    float gains[16];
+#pragma unroll
+    for (int k = 0; k < 16; k++) {
+        sum += columns[side - 1 + k];
+        gains[k] = rsqrtf(fabsf(float(sum)) + tile.s.epsilon);
+        sum -= columns[k];
+    }
+#pragma unroll
+    for (int g = 0; g < 8; g++) {
+        reinterpret_cast<float2 *>(tile.gains(y) + 4 * g + t)[scale] = {gains[g], gains[g + 8]};
+    }
+}
+
+/* ---- A strip's products ---- */
+
+using StripSums = float4[1][STRIP_ROWS];
+
+__device__ inline void multiply_halves(const Tile &tile, int y, StripSums &sums)
+{
+    TilePosition at;
+    constexpr int STEP = DIRECTIONS * SHIFTS;
+    const uint4 *weights = tile.s.weights + tile.quad * tile.s.rounds * ROUND_STEPS * STEP +
+                           at.warp % DIRECTIONS * SHIFTS + 2 * at.t - at.g + 7;
+    uint4 next[ROUND_STEPS], next_pieces;
+    auto fetch = [&](int round) {
+        next_pieces = __ldg(tile.s.pieces + round);
+#pragma unroll
+        for (int i = 0; i < ROUND_STEPS; i++) {
+            next[i] = __ldg(weights + (round * ROUND_STEPS + i) * STEP);
+        }
+    };
+    const __half *strip = &shared_as<__half>() + y * tile.pitch;
+    fetch(0);
+    for (int round = 0; round < tile.s.rounds; round++) {
+        const uint4 a[] = {next[0], next[1], next[2], next[3]};
+        const unsigned pieces[] = {next_pieces.x, next_pieces.y, next_pieces.z, next_pieces.w};
+        fetch(min(round + 1, tile.s.rounds - 1));
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+        pin_sums(sums);
+        begin_products();
+#pragma unroll
+        for (int i = 0; i < ROUND_STEPS; i++) {
+            uint64_t b = (shared_address(strip) / 16 + pieces[i]) | uint64_t(tile.pitch / 8) << 32;
+            start_strip<8 * STRIP_ROWS>(a[i], b, sums[0]);
+        }
+        end_products();
+        await_products<0>();
+        pin_sums(sums);
+#elif __CUDA_ARCH__ >= 800
+#pragma unroll
+        for (int i = 0; i < ROUND_STEPS; i++) {
+            const unsigned *b =
+                reinterpret_cast<const unsigned *>(strip) + 4 * (pieces[i] & 0xffff) + at.lane;
+#pragma unroll
+            for (int r = 0; r < STRIP_ROWS; r++, b += tile.pitch / 2) {
+                sums[0][r] = mma(a[i], {b[0], b[4 * (pieces[i] >> 16)]}, sums[0][r]);
+            }
+        }
+#else
+        (void)a, (void)pieces, (void)strip;
+#endif
+    }
+}
+
+/* Each pixel that is loaded serves four rows of the filters. */
+__device__ inline void multiply_floats(const Tile &tile, int y, StripSums &sums)
+{
+    TilePosition at;
+    int side = tile.s.side, last = tile.p.tile_rows + side - 2;
+    const float2 *weights = reinterpret_cast<const float2 *>(tile.s.weights) + at.warp % DIRECTIONS;
+    weights += tile.quad * tile.s.rounds * ROUND_STEPS * side * DIRECTIONS;
+    for (int row = 0; row < side; row += ROUND_STEPS) {
+        for (int column = 0; column < side; column++) {
+            float2 w[ROUND_STEPS];
+#pragma unroll
+            for (int i = 0; i < ROUND_STEPS; i++) {
+                w[i] = __ldg(weights + ((row + i) * side + column) * DIRECTIONS);
+            }
+#pragma unroll
+            for (int k = 0; k < STRIP_ROWS + ROUND_STEPS - 1; k++) {
+                const float *x = &shared_as<float>() + min(y + row + k, last) * tile.pitch + column;
+                float near = x[16 * at.t + at.g], far = x[16 * at.t + at.g + 8];
+#pragma unroll
+                for (int i = 0; i < ROUND_STEPS; i++) {
+                    if (k - i >= 0 && k - i < STRIP_ROWS) {
+                        float4 &sum = sums[0][k - i];
+                        sum = {fmaf(near, w[i].x, sum.x), fmaf(far, w[i].x, sum.y),
+                               fmaf(near, w[i].y, sum.z), fmaf(far, w[i].y, sum.w)};
+                    }
+                }
+            }
+        }
+    }
+}
+
+/* ---- Pooling. Responses are compared by their bits, so that a NaN wins and an overflow is seen.
+ */
+
+/* Along one axis, the windows that meet so many cells from `origin` on. */
+struct StripWindows {
+    int cells, first, count, start;
+
+    __device__ StripWindows(const Scales &s, const PoolAxis &axis, int origin, int length)
+        : cells(min(length, axis.reach - origin)), first(max(0, origin - s.window + s.stride.value))
+    {
+        int last = origin + cells - 1;
+        s.stride.split(first);
+        s.stride.split(last);
+        count = min(last, axis.windows - 1) - first + 1;
+        start = first * s.stride.value - origin;
+    }
+};
+
+/* So many of a warp's pooled rows, the first of which is that row of the output. */
+__device__ inline void pool_columns(const Tile &tile, const unsigned *pooled, int rows,
+                                    int first_row)
+{
+    const Scales &s = tile.s;
+    StripWindows columns(s, s.columns, tile.left, TILE_COLUMNS);
+    int plane = tile.quad * DIRECTIONS + threadIdx.x / WARP % DIRECTIONS;
+    unsigned *maxima = tile.p.maxima + tile.item * tile.p.item_maxima + s.first + plane;
+    for (int i = threadIdx.x % WARP; plane < s.planes && i < rows * columns.count; i += WARP) {
+        int row = i / columns.count, column = i % columns.count;
+        int begin = columns.start + column * s.stride.value;
+        unsigned largest = 0;
+#pragma unroll 4
+        for (int x = max(begin, 0); x < min(begin + s.window, TILE_COLUMNS); x++) {
+            largest = max(largest, pooled[row * POOLED_PITCH + x]);
+        }
+        int cell = (first_row + row) * s.columns.windows + columns.first + column;
+        atomicMax(maxima + cell * s.planes, largest);
+    }
+}
+
+__device__ inline void pool_strip(const Tile &tile, int y, const StripSums &sums)
+{
+    TilePosition at;
+    auto bits = [](float sum, float gain) { return __float_as_uint(fabsf(sum) * gain); };
+    uint2 cells[STRIP_ROWS];
+#pragma unroll
+    for (int r = 0; r < STRIP_ROWS; r++) {
+        float4 sum = sums[0][r], gain = tile.gains(y + r)[at.lane];
+        cells[r] = {max(bits(sum.x, gain.x), bits(sum.z, gain.z)),
+                    max(bits(sum.y, gain.y), bits(sum.w, gain.w))};
+    }
+    StripWindows rows(tile.s, tile.s.rows, tile.top + y, STRIP_ROWS);
+    unsigned *pooled =
+        Tile::shared_from<unsigned>(tile.p.sums_at) + at.warp * POOLED_ROWS * POOLED_PITCH;
+    for (int done = 0; done < rows.count; done += POOLED_ROWS) {
+        int count = min(POOLED_ROWS, rows.count - done);
+        __syncwarp();
+        for (int i = 0; i < count; i++) {
+            int begin = rows.start + (done + i) * tile.s.stride.value;
+            int end = min(begin + tile.s.window, STRIP_ROWS);
+            unsigned inside = (1U << end) - (1U << max(begin, 0));
+            uint2 largest = {};
+#pragma unroll
+            for (int r = 0; r < STRIP_ROWS; r++) {
+                if (inside >> r & 1) {
+                    largest = {max(largest.x, cells[r].x), max(largest.y, cells[r].y)};
+                }
+            }
+            pooled[i * POOLED_PITCH + 16 * at.t + at.g] = largest.x;
+            pooled[i * POOLED_PITCH + 16 * at.t + at.g + 8] = largest.y;
+        }
+        __syncwarp();
+        pool_columns(tile, pooled, count, rows.first + done);
+    }
+}
+
+template <typename Pair, typename Sum>
+__global__ void __launch_bounds__(CORRELATION_THREADS, 2)
     correlate(const __grid_constant__ Correlations p)
 {
     /* Item after item, so that blocks with much to multiply run beside blocks with little. */
@@ -336,27 +361,28 @@ __global__ void __launch_bounds__(CORRELATION_THREADS, RESIDENT_BLOCKS)
     while (number >= p.scales[which].end_block) {
         which++;
     }
-    CorrelationTile<HALF> tile(p, p.scales[which], item,
-                               number - (which > 0 ? p.scales[which - 1].end_block : 0));
+    Tile tile(p, p.scales[which], item, number - (which > 0 ? p.scales[which - 1].end_block : 0));
     admit_next_kernel();
     await_previous_kernel();
-    if (!(p.skip & 1))
-        p.picture.half ? tile.template load_pixels<__half>() : tile.template load_pixels<float>();
+    p.picture.half ? load_pixels<Pair, __half>(tile) : load_pixels<Pair, float>(tile);
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+#endif
     __syncthreads();
-    if (!(p.skip & 2))
-        tile.sum_columns();
+    sum_columns<Pair, Sum>(tile);
     __syncthreads();
-    if (!(p.skip & 2))
-        tile.find_gains();
+    find_gains<Sum>(tile);
     __syncthreads();
-    if (!(p.skip & 4))
-        tile.load_weights();
-    __syncthreads();
-    if (!(p.skip & 8))
-        tile.respond();
-    __syncthreads();
-    if (!(p.skip & 16))
-        tile.pool();
+    int y = __shfl_sync(ALL_LANES, threadIdx.x / (DIRECTIONS * WARP), 0) * STRIP_ROWS;
+    if (y < min(p.tile_rows, tile.s.rows.reach - tile.top)) {
+        StripSums sums = {};
+        if constexpr (sizeof(Pair) == sizeof(__half2)) {
+            multiply_halves(tile, y, sums);
+        } else {
+            multiply_floats(tile, y, sums);
+        }
+        pool_strip(tile, y, sums);
+    }
 }
 
 } // namespace ncg::graph

@@ -11,21 +11,13 @@
 namespace ncg::graph
 {
 
-/* Filters go in pairs of scales, and in chunks of 16 columns. */
-constexpr int CHUNK = 16, MOST_CHUNKS = divide_up<int>(NCG_MAX_BANK_SIDE, CHUNK);
-
-/* The rows of a chunk that are not all zeros. */
-struct ChunkRows {
-    short first, count;
-};
-
 /* What a graph keeps of some banks on a GPU. */
 struct DeviceBank {
     DeviceArena arena;
     const void *weights;
-    size_t piece_bytes; /* of the weights that one block takes */
 
-    ChunkRows chunks[MOST_CHUNKS]; /* of filters */
+    const unsigned *pieces; /* of filters: see Scales */
+    int rounds;
 
     int groups;           /* of patches: 8 × this are a piece for the tensor cores; 0 in fp32 */
     __half centre;        /* taken from them and from the bands */

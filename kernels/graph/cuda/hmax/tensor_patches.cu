@@ -40,9 +40,8 @@ bool pack_halves(const ncg_packing &packing, ncg_arena *host, DeviceBank &bank)
 {
     const ncg_filter_bank &patches = *packing.banks;
     size_t groups = bank.groups = packing.variant;
-    bank.piece_bytes = piece_bytes(patches, groups);
     bank.centre = __float2half(ncg_common_centre(&packing));
-    size_t piece = bank.piece_bytes / sizeof(__half);
+    size_t piece = piece_bytes(patches, groups) / sizeof(__half);
     size_t count = piece * divide_up<size_t>(patches.count, 8 * groups);
     __half *weights = NCG_TAKE(host, __half, count);
     float *squares = NCG_TAKE(host, float, patches.count);
@@ -370,7 +369,7 @@ void launch_tensor_search(const Stage &stage, const Card &card, PatchSearch &p, 
         bank.steps = divide_up(bank.side, STEP_ROWS) * bank.row_steps;
         bank.tiles = divide_up(batch.items * units, TILE_UNITS);
         /* In quarters of a step. A tile's start and end cost as much as some. */
-        bank.tile_cost = 4 * bank.steps + (getenv("HMAX_COST") ? atoi(getenv("HMAX_COST")) : 6);
+        bank.tile_cost = 4 * bank.steps + (getenv("HMAX_COST") ? atoi(getenv("HMAX_COST")) : 5);
         p.cost += (long long)bank.pieces * bank.tiles * bank.tile_cost;
     }
     void (*const kernels[2][2])(PatchSearch) = {
