@@ -31,6 +31,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--threads", type=int, default=1, help="for every side on the CPU (default: 1)")
     add("--gpu", action="store_true", help="time the GPU too")
     add("--no-peers", dest="peers", action="store_false", help="time only neocog")
+    add("--without", nargs="+", default=[], metavar="WORD", help="leave out what is so named")
     add("--rounds", type=int, default=3, help="turns of each side (default: 3)")
     add("--share", type=float, default=1, help="of the full work, for a quick look (default: 1)")
     add("-o", "--output", type=Path, help="a JSON file for the figures")
@@ -71,6 +72,11 @@ def main() -> int:
     figures = {}
     for name in arguments.networks or NETWORKS:
         for contest in import_module(f"classics.{name}").contests(arguments):
+            for side in list(contest.sides):
+                if any(word in side or word in contest.work for word in arguments.without):
+                    del contest.sides[side]
+            if not contest.sides:
+                continue
             rows = figures[contest.work] = measure(contest, arguments.rounds)
             print(
                 f"\n{contest.work}\n\n| | seconds | speed | {contest.result} |\n|---|---|---|---|"

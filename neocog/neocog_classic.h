@@ -103,7 +103,7 @@ typedef struct neocog_mlp_options {
      * learned; if it is negative, neocog_mlp_learn() saves the time of measuring that. */
     double test;
     /* The last share of the other rows, whose loss picks the pass to keep. The default is none to
-     * classify, and else 0.1 of 200 rows or more. Negative for none. */
+     * classify, and else 0.2 of 200 rows or more. Negative for none. */
     double validation;
     int passes;   /* default: enough for 10,000 updates, and from 10 to 2,000 */
     int batch;    /* rows in an update, or with delays sequences; default 32, or 8 */

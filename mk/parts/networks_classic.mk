@@ -32,3 +32,4 @@ CLASSIC_CUDA := $(wildcard kernels/classic/cuda/*.cu)
 LIBRARY_SOURCES += $(if $(WITH_CUDA),$(CLASSIC_CUDA),kernels/classic/cuda/absent.c)
 $(call objects,$(CLASSIC_CUDA)): override NVCCFLAGS += -fmad=false
 $(call objects,kernels/classic/cuda/mlp.cu): CUDA_TARGETS = $(SM75) $(SM80) $(SM90)
+$(call objects,$(wildcard neocog/table/*.c) neocog/classic/perceptron_learn.c): OBJECT_FLAGS = -O3

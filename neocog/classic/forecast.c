@@ -79,10 +79,11 @@ static neocog_status choose_column(neocog_context *context, const neocog_table *
                         topology->source);
     }
     NCG_TRY(ncg_table_select(context, table, name, NULL, arena, chosen));
-    return chosen->count == 1 ? NEOCOG_OK
-                              : ncg_fail(&context->error, NEOCOG_ERROR_DATA,
-                                         "%s: %d columns could be the series; name one",
-                                         table->name, chosen->count);
+    return chosen->count == 1
+               ? NEOCOG_OK
+               : ncg_fail(&context->error, NEOCOG_ERROR_DATA,
+                          "%s: %d columns could be the series; name one with --column", table->name,
+                          chosen->count);
 }
 
 static neocog_status learn(neocog_context *context, const neocog_table *table,

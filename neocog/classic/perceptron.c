@@ -10,7 +10,7 @@ enum { ROWS_AT_ONCE = 256, STEPS_AT_ONCE = 64, MAX_STATES = 1 << 30 };
 
 /* Measured on one core with AVX2 and on an H100: multiplications a second, and what each product of
  * a batch costs besides. */
-static const double CORE_RATE = 4.5e10, GPU_RATE = 1.5e13, GPU_LAUNCH_SECONDS = 4e-6;
+static const double CORE_RATE = 5e10, GPU_RATE = 1.5e13, GPU_LAUNCH_SECONDS = 4e-6;
 static const double UPLOAD_FLOATS_A_SECOND = 2.5e9;
 
 typedef struct {

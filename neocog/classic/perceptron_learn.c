@@ -116,9 +116,10 @@ static bool scale_examples(const ncg_examples *examples, bool unscaled, ncg_aren
     return true;
 }
 
-/* Glorot's uniform weights, by the neurons that the links join. Returns how many weights exist. */
-static size_t draw_weights(const ncg_mlp_net *net, const float *mask, ncg_random *random,
-                           float *weights)
+/* Glorot's uniform weights. To regress, the output's are zero, so that it begins by giving the
+ * targets' mean. Returns how many weights exist. */
+static size_t draw_weights(const ncg_mlp_net *net, bool regresses, const float *mask,
+                           ncg_random *random, float *weights)
 {
     int fans[NCG_MLP_MAX_LAYERS] = {0};
     for (const ncg_mlp_link *link = net->links; link < net->links + net->link_count; link++) {
@@ -127,7 +128,8 @@ static size_t draw_weights(const ncg_mlp_net *net, const float *mask, ncg_random
     size_t existing = 0;
     for (const ncg_mlp_link *link = net->links; link < net->links + net->link_count; link++) {
         int size = net->layers[link->to].size;
-        float bound = sqrtf(6 / (float)(fans[link->to] + size));
+        float bound =
+            regresses && link->to == net->output ? 0 : sqrtf(6 / (float)(fans[link->to] + size));
         size_t end = link->at + (size_t)size * net->layers[link->from].pitch;
         for (size_t i = link->at; i < end; i++) {
             weights[i] = mask[i] != 0 ? bound * (2 * ncg_random_unit(random) - 1) : 0;
@@ -143,7 +145,7 @@ typedef struct {
     ncg_perceptron_engine engine;
     ncg_random random;
     size_t learned; /* the first rows; the others validate */
-    int passes, passes_done, kept_pass;
+    int passes, passes_done, passes_kept;
     double start_loss;
     float *slot_losses, *losses, *checks, *weights;
 } lesson;
@@ -174,7 +176,7 @@ static neocog_status run_rows(lesson *self, size_t first, size_t end, bool learn
     }
     NCG_TRY(self->engine.backend->pass(self->engine.engine, &pass, &self->context->error));
     *loss = (float)mean_loss(self, pass.batches);
-    if (self->start_loss == 0) {
+    if (learn && self->start_loss == 0) {
         /* The first batch is measured before any update. Guessing blindly is the least start. */
         self->start_loss = fmax(mean_loss(self, 1), job->classes > 1 ? log(job->classes) : 0.5);
     }
@@ -193,14 +195,18 @@ static neocog_status check_loss(const lesson *self, float loss)
                     isnan(loss) ? INFINITY : loss, self->engine.job->rate);
 }
 
-/* With rows to validate, it keeps the pass that did best on them, and stops when a fifth of the
- * passes bring no better one. */
+/* With rows to validate, it keeps the weights that did best on them, which may be the first. It
+ * then stops when a fifth of the passes bring no better ones. */
 static neocog_status run_passes(lesson *self)
 {
     const ncg_perceptron_engine *engine = &self->engine;
     bool validates = self->learned < engine->job->rows;
     int patience = validates ? NCG_MAX(self->passes / 5, FEWEST_PASSES) : self->passes;
-    for (int pass = 0; pass < self->passes && pass - self->kept_pass <= patience; pass++) {
+    float best = 0;
+    if (validates) {
+        NCG_TRY(run_rows(self, self->learned, engine->job->rows, false, &best));
+    }
+    for (int pass = 0; pass < self->passes && pass - self->passes_kept < patience; pass++) {
         NCG_TRY(ncg_progress(self->context, "learning", (size_t)pass, (size_t)self->passes));
         NCG_TRY(run_rows(self, 0, self->learned, true, &self->losses[pass]));
         self->passes_done++;
@@ -209,9 +215,9 @@ static neocog_status run_passes(lesson *self)
             NCG_TRY(run_rows(self, self->learned, engine->job->rows, false, &self->checks[pass]));
             self->checks[pass] = fminf(self->checks[pass], FLT_MAX);
         }
-        if (validates ? self->checks[pass] <= self->checks[self->kept_pass]
-                      : pass == self->passes - 1) {
-            self->kept_pass = pass;
+        if (validates ? self->checks[pass] < best : self->passes_done == self->passes) {
+            best = self->checks[pass];
+            self->passes_kept = self->passes_done;
             NCG_TRY(engine->backend->fetch(engine->engine, self->weights, &self->context->error));
         }
     }
@@ -232,7 +238,7 @@ static neocog_status run_passes(lesson *self)
 static void plan(const neocog_mlp_options *options, ncg_mlp_job *job, lesson *self)
 {
     bool usually_validates = job->classes == 0 && job->rows >= FEWEST_TO_VALIDATE;
-    double share = options->validation == 0 && usually_validates ? 0.1 : options->validation;
+    double share = options->validation == 0 && usually_validates ? 0.2 : options->validation;
     self->learned = NCG_MAX(job->rows - (size_t)(fmax(share, 0) * (double)job->rows), (size_t)1);
     int memory = job->net->memory;
     job->steps = memory == 0 ? 1 : options->steps > 0 ? options->steps : NCG_MAX(16, 2 * memory);
@@ -252,8 +258,8 @@ static void keep_losses(const lesson *self, neocog_classic *network)
     size_t count = (size_t)self->passes_done;
     memmove(self->losses + count, self->checks, count * sizeof *self->losses);
     ncg_classic_add_copy(network, "losses", self->losses, validates ? 2 : 1, count, NCG_SAVED);
-    ncg_classic_add_figure(network, "loss", self->losses[self->kept_pass]);
-    ncg_classic_add_figure(network, "passes", self->kept_pass + 1);
+    ncg_classic_add_figure(network, "loss", self->losses[NCG_MAX(self->passes_kept - 1, 0)]);
+    ncg_classic_add_figure(network, "passes", self->passes_kept);
     ncg_classic_add_figure(network, "learned_rows", (double)self->engine.job->rows);
 }
 
@@ -280,7 +286,7 @@ neocog_status ncg_perceptron_learn(neocog_context *context, const neocog_mlp_opt
     }
     self.checks = self.losses + self.passes;
     ncg_topology_mask(topology, mask);
-    size_t existing = draw_weights(net, mask, &self.random, self.weights);
+    size_t existing = draw_weights(net, job.classes == 0, mask, &self.random, self.weights);
     job.mask = topology->sparse ? mask : NULL;
 
     neocog_status status = ncg_perceptron_open(context, &job, self.passes, arena, &self.engine);

@@ -18,7 +18,7 @@ static int place_layers(const ncg_mlp_net *net, placing *placed)
     int rank[NCG_MLP_MAX_LAYERS];
     int columns = 0;
     for (int i = 0; i < net->layer_count; i++) {
-        placed[i].column = i > 0;
+        placed[i].column = 0;
         for (const ncg_mlp_link *link = net->links; link < net->links + net->link_count; link++) {
             if (link->to == i && link->delay == 0) {
                 placed[i].column = NCG_MAX(placed[i].column, placed[link->from].column + 1);
@@ -70,7 +70,8 @@ static void draw_arc(ncg_plot *plot, placing from, placing to, int delay, int le
 {
     enum { PIECES = 32 };
     ncg_colour colour = ncg_ink_colour(delay > 0 ? NCG_GREEN : NCG_GREY);
-    double spread = from.column == to.column ? 0.06 * plot->axes.x.most * (level + 2) / 2 : 0;
+    double spread =
+        from.column == to.column ? 0.06 * (plot->axes.x.most + 0.2) * (level + 2) / 2 : 0;
     double y0 = from.top + 0.03;
     double y1 = to.top + 0.03;
     double peak = fmax(y0, y1) + (from.column == to.column ? 0.07 : 0.11) + 0.06 * level;
@@ -88,7 +89,7 @@ static void draw_arc(ncg_plot *plot, placing from, placing to, int delay, int le
     ncg_plot_dot(plot, x[PIECES - 1], y[PIECES - 1], 7, colour);
     char text[TITLE_BYTES];
     snprintf(text, sizeof text, "delay %d", delay);
-    ncg_plot_label(plot, x[PIECES / 2], peak + 0.03, delay > 0 ? text : "layer to layer", colour);
+    ncg_plot_label(plot, x[PIECES / 2], peak + 0.03, delay > 0 ? text : "", colour);
 }
 
 static void draw_layer(ncg_plot *plot, const ncg_topology *topology, int index, placing placed,
@@ -127,6 +128,7 @@ static void draw_topology(ncg_plot *plot, const neocog_classic *network,
                          .bare = true});
     ncg_plot_legend(plot, ncg_ink_colour(NCG_RED), "positive");
     ncg_plot_legend(plot, ncg_ink_colour(NCG_BLUE), "negative");
+    ncg_plot_legend(plot, ncg_ink_colour(NCG_GREY), "a link past a layer, towards its dot");
     for (int i = 0; i < net->link_count; i++) {
         const ncg_mlp_link *link = &net->links[i];
         int level = 0;

@@ -152,6 +152,11 @@ typedef struct {
 
 static void count_cell(const char *cell, ncg_table_column *column, mark_votes *votes)
 {
+    enum { ENOUGH_VOTES = 1000 };
+    if (votes->points + votes->commas >= ENOUGH_VOTES) {
+        column->numbers += !isnan(ncg_cell_number(cell, votes->commas > votes->points ? ',' : '.'));
+        return;
+    }
     double by_point = ncg_cell_number(cell, '.');
     bool has_comma = strchr(cell, ',');
     double by_comma = has_comma || strchr(cell, '.') ? ncg_cell_number(cell, ',') : by_point;

@@ -38,10 +38,14 @@ typedef struct {
 static long read_digits(const char **cursor, decimal_number *number, bool in_fraction)
 {
     const char *at = *cursor;
+    uint64_t digits = number->digits;
+    for (; is_digit(*at) && digits < UINT64_C(1000000000000000000); at++) {
+        digits = 10 * digits + (uint64_t)(*at - '0');
+    }
+    number->digits = digits;
+    number->exponent -= in_fraction ? at - *cursor : 0;
     for (; is_digit(*at); at++) {
-        bool fits = number->digits < UINT64_C(1000000000000000000);
-        number->digits = fits ? 10 * number->digits + (uint64_t)(*at - '0') : number->digits;
-        number->exponent += !fits - in_fraction;
+        number->exponent += !in_fraction;
     }
     long count = at - *cursor;
     *cursor = at;
@@ -84,9 +88,10 @@ static double value_of(decimal_number number)
 
 static double read_number(const char *at, char decimal)
 {
-    bool negative = false;
+    bool negative = *at == '-';
+    at += negative;
     if (!is_digit(*at)) {
-        negative = skip(&at, MINUS);
+        negative = negative || skip(&at, MINUS);
         at += !negative && *at == '+';
         if (skip(&at, CURRENCIES)) {
             skip(&at, SPACES);

@@ -100,8 +100,15 @@ static char find_separator(const splitter *self)
 neocog_status ncg_table_split(neocog_table *table, char *separator, ncg_error *error)
 {
     ncg_buffer text = {0};
-    ncg_buffer_add(&text, "", 0);
-    if (table->contents.size > 0) {
+    uint8_t bits = 0;
+    for (size_t i = 0; i < table->contents.size; i++) {
+        bits |= table->contents.data[i];
+    }
+    if (bits < 0x80) {
+        text = table->contents;
+        table->contents = (ncg_buffer){0};
+        ncg_buffer_add(&text, "", 0);
+    } else {
         ncg_add_as_utf8(&text, table->contents.data, table->contents.size);
     }
     table->contents.size = 0;

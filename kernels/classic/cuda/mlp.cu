@@ -168,7 +168,7 @@ static neocog_status open(const ncg_mlp_job *job, const ncg_settings *settings, 
     gpu.note(allow_shared(multiply<false, false>, sizeof(Shared)));
     cudaFuncAttributes built = {};
     gpu.note(cudaFuncGetAttributes(&built, update));
-    self->overlap = built.ptxVersion >= 90 && !getenv("MLP_SERIAL");
+    self->overlap = built.ptxVersion >= 90;
     return gpu.wait("hold the rows and the perceptron", error);
 }
 

@@ -54,6 +54,10 @@ static void put_result(const cli_session *session, const neocog_classic *network
     }
     fields[count++] = (cli_field){"backend", cli_string(neocog_backend_used(session->context))};
     cli_put_fields(fields, count);
+    if (neocog_classic_figure(network, "passes") == 0) {
+        cli_note("no pass did better on the rows that validate than the untrained network, so that "
+                 "is kept");
+    }
     if (neocog_classic_figure(network, "tested_rows") == 0) {
         cli_gap();
         cli_say("No rows were held out, so this is measured on those that it learned.");
@@ -108,7 +112,7 @@ static const cli_option forecast_options[] = {
 static const cli_option learning_options[] = {
     {"test", CLI_NUMBER, "SHARE", "the last rows, which are held out (default 0.2)", .most = 1},
     {"validate", CLI_NUMBER, "SHARE",
-     "the last of the other rows, which pick the pass to keep (default 0.1, but 0 to classify)",
+     "the last of the other rows, which pick the pass to keep (default 0.2, but 0 to classify)",
      .most = 1},
     {"activation", CLI_CHOICE, "relu|tanh|sigmoid|linear",
      .help = "for hidden layers that name none"},
