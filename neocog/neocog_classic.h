@@ -129,6 +129,84 @@ neocog_status neocog_mlp_learn(neocog_context *context, const neocog_table *tabl
 neocog_status neocog_forecast_learn(neocog_context *context, const neocog_table *table,
                                     const neocog_mlp_options *options, neocog_classic **network);
 
+/* ---- Kohonen's map ----------------------------------------------------------------------- */
+
+typedef struct neocog_som_options {
+    size_t size;
+    int width, height;   /* of the grid; default 20 each */
+    const char *columns; /* the inputs */
+    int scale;           /* give each column a deviation of 1 */
+    int online;          /* learn row by row, in place of a pass at a time */
+    int passes;          /* default 20 */
+    /* The deviation of the Gaussian neighbourhood, in units. It falls from the first to the last;
+     * by default from a quarter of the longer side to 0.7. */
+    double first_radius, last_radius;
+    double rate; /* online, at first; default 0.5 */
+    uint64_t seed;
+} neocog_som_options;
+
+/* Units count from 0, along each row of the grid in turn.
+ *
+ * Figures   quantization_error, topographic_error, units_used, passes, rows, seconds
+ * Arrays    u_matrix and hits, shaped as the grid; and these, which are not saved: weights, with a
+ *           row for each unit on the table's own scale; labels, each row's unit
+ * Answers   unit, its x and y, and the distance to it */
+neocog_status neocog_som_learn(neocog_context *context, const neocog_table *table,
+                               const neocog_som_options *options, neocog_classic **network);
+
+/* ---- Fuzzy ART --------------------------------------------------------------------------- */
+
+typedef struct neocog_art_options {
+    size_t size;
+    double vigilance;    /* from 0, for one category, to 1, for one of each different row */
+    const char *columns; /* the inputs; one that is not within 0 and 1 is scaled to lie there */
+} neocog_art_options;
+
+/* Categories count from 0, in the order that they began.
+ *
+ * Figures   categories, scaled_columns, rows, seconds
+ * Arrays    weights, with a row for each category of its least values and then 1 less its greatest;
+ *           members, its number of rows; labels, each row's category, which is not saved
+ * Answers   category, whatever the vigilance; match, which is below it for a novel row */
+neocog_status neocog_art_learn(neocog_context *context, const neocog_table *table,
+                               const neocog_art_options *options, neocog_classic **network);
+
+/* ---- Hopfield's network ------------------------------------------------------------------ */
+
+typedef struct neocog_hopfield_options {
+    size_t size;
+    int hebb;       /* Hebb's rule, in place of the pseudo-inverse */
+    int most_steps; /* of a recall; default 100 */
+} neocog_hopfield_options;
+
+typedef struct neocog_recollection {
+    int32_t nearest; /* the pattern, from 0 */
+    int32_t overlap; /* the neurons that agree with it, less those that do not */
+    int32_t steps;
+    int32_t settled; /* a further step would change nothing */
+} neocog_recollection;
+
+/* Stores each row as a pattern. A number above 0 is a neuron that is on.
+ *
+ * Figures   patterns, neurons, seconds
+ * Arrays    patterns, of 1 and −1
+ * Answers   nearest, overlap as a share of the neurons, steps, settled */
+neocog_status neocog_hopfield_learn(neocog_context *context, const neocog_table *table,
+                                    const neocog_hopfield_options *options,
+                                    neocog_classic **network);
+/* Lets `count` packed states settle, and leaves them as 1 and −1. */
+neocog_status neocog_hopfield_recall(neocog_context *context, const neocog_classic *network,
+                                     int8_t *states, size_t count, neocog_recollection *results);
+
+/* Stores pictures of one size, in which light pixels are on. Unless `damaged` is NULL, it recalls
+ * from that picture, and unless `output` is NULL too, writes the result there.
+ *
+ * Figures   also stable, the patterns that are; after a recall, its answers */
+neocog_status neocog_hopfield_pictures(neocog_context *context, const char *const *paths,
+                                       size_t count, const char *damaged, const char *output,
+                                       const neocog_hopfield_options *options,
+                                       neocog_classic **network);
+
 /* ---- Spiking networks, which are not saved ------------------------------------------------ */
 
 typedef struct neocog_segment_options {

@@ -8,6 +8,9 @@
 static const ncg_classic_kind *const kinds[] = {
     &ncg_mlp_kind,
     &ncg_forecast_kind,
+    &ncg_som_kind,
+    &ncg_art_kind,
+    &ncg_hopfield_kind,
 };
 /* clang-format on */
 
@@ -43,6 +46,21 @@ neocog_status ncg_classic_end(neocog_context *context, neocog_status status,
         *network = NULL;
     }
     return status;
+}
+
+static neocog_status report_learning(void *context, size_t done, size_t total)
+{
+    return ncg_progress(context, "learning", done, total);
+}
+
+static neocog_status report_recall(void *context, size_t done, size_t total)
+{
+    return ncg_progress(context, "recalling", done, total);
+}
+
+ncg_classic_progress ncg_classic_progress_of(neocog_context *context, bool learning)
+{
+    return (ncg_classic_progress){learning ? report_learning : report_recall, context};
 }
 
 void neocog_classic_free(neocog_classic *network)

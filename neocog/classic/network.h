@@ -3,6 +3,7 @@
 #ifndef NCG_CLASSIC_NETWORK_H
 #define NCG_CLASSIC_NETWORK_H
 
+#include "kernels/classic/progress.h"
 #include "neocog/table/table.h"
 
 /* What a kind cannot do is NULL. One without `check` cannot be saved. */
@@ -19,6 +20,7 @@ typedef struct {
 
 extern const ncg_classic_kind ncg_mlp_kind;
 extern const ncg_classic_kind ncg_forecast_kind;
+extern const ncg_classic_kind ncg_som_kind, ncg_art_kind, ncg_hopfield_kind;
 extern const ncg_classic_kind ncg_segment_kind, ncg_spikes_kind; /* never saved, so not listed */
 
 const ncg_classic_kind *ncg_classic_kind_named(const char *name); /* or NULL */
@@ -48,6 +50,9 @@ neocog_status ncg_classic_begin(neocog_context *context, const ncg_classic_kind 
                                 neocog_classic **network);
 neocog_status ncg_classic_end(neocog_context *context, neocog_status status,
                               neocog_classic **network);
+
+/* Passes a job's progress on to the context's callback. */
+ncg_classic_progress ncg_classic_progress_of(neocog_context *context, bool learning);
 
 /* Zeros to fill, or NULL without memory. */
 float *ncg_classic_add(neocog_classic *network, const char *name, size_t rows, size_t columns,

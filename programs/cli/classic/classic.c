@@ -107,6 +107,9 @@ cli_value cli_figure(const neocog_classic *network, const char *name)
 static const cli_command *const commands[] = {
     &cli_classic_mlp,
     &cli_classic_forecast,
+    &cli_classic_som,
+    &cli_classic_art,
+    &cli_classic_hopfield,
     &cli_classic_segment,
     &cli_classic_spikes,
     &cli_classic_apply,

@@ -8,6 +8,9 @@
 
 extern const cli_command cli_classic_mlp;
 extern const cli_command cli_classic_forecast;
+extern const cli_command cli_classic_som;
+extern const cli_command cli_classic_art;
+extern const cli_command cli_classic_hopfield;
 extern const cli_command cli_classic_segment;
 extern const cli_command cli_classic_spikes;
 extern const cli_command cli_classic_apply;

@@ -13,11 +13,17 @@ from neocog.classic._spiking import spikes as spikes
 #: Each estimator's module, which is imported when it is first asked for.
 _ESTIMATORS = {
     "Forecaster": "_mlp",
+    "FuzzyART": "_maps",
+    "HopfieldNetwork": "_maps",
     "PerceptronClassifier": "_mlp",
     "PerceptronRegressor": "_mlp",
+    "SelfOrganizingMap": "_maps",
 }
 
 if TYPE_CHECKING:
+    from neocog.classic._maps import FuzzyART as FuzzyART
+    from neocog.classic._maps import HopfieldNetwork as HopfieldNetwork
+    from neocog.classic._maps import SelfOrganizingMap as SelfOrganizingMap
     from neocog.classic._mlp import Forecaster as Forecaster
     from neocog.classic._mlp import PerceptronClassifier as PerceptronClassifier
     from neocog.classic._mlp import PerceptronRegressor as PerceptronRegressor
