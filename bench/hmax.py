@@ -38,9 +38,10 @@ from objects import model
 CORES = len(os.sched_getaffinity(0))
 MACHINES = {"gpu": ("gpu", 0), "one-thread": ("cpu", 1), "all-threads": ("cpu", CORES)}
 # For each side, the pictures in a batch: on a GPU, and for each thread of a CPU.
-BATCHES = {"64": (1024, 16), "128": (256, 4), "256": (64, 2), "512": (16, 2)}
+BATCHES = {"64": (1024, 16), "128": (256, 4), "256": (64, 2), "512": (16, 1)}
 EVERY_FORM = [f"{x}+{y}" for x in ("conv", "blocks", "fft") for y in ("conv", "matmul")]
-BEST_FORMS = {"gpu": ["blocks+matmul", "fft+matmul"], "cpu": ["blocks+matmul"]}
+# PyTorch's large arrays stay mapped from call to call, which spares it their page faults.
+MALLOC = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(16 << 30)}
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,14 @@ def write_networks(sides: list[str], folder: Path) -> None:
         (folder / f"{side}.onnx").write_bytes(weights.to_onnx())
 
 
+def best_forms(row: Row) -> list[str]:
+    """Compiling takes a minute or two for each, so only those that have won are tried."""
+    small = int(row.network) <= 128
+    if row.device == "gpu":
+        return ["fft+matmul" if small and not row.batched else "blocks+matmul"]
+    return ["fft+matmul" if small else "fft+conv"]
+
+
 def matrix_product(row: Row) -> Contender:
     return Contender(Row(row.device, row.threads, True, PRODUCT), "torch")
 
@@ -111,12 +120,14 @@ def processes(rows: list[Row], forms: list[str] | None) -> list[list[Contender]]
 
     def contender(row: Row, runtime: str) -> Contender:
         batch = BATCHES[row.network][row.device == "cpu"]
-        return Contender(row, runtime, batch if row.batched else 1)
+        return Contender(
+            row, runtime, max(batch, 2 if row.threads == 1 else 1) if row.batched else 1
+        )
 
     peers = [
         [contender(row, form)]
         for row in rows
-        for form in (BEST_FORMS[row.device] if forms is None else forms)
+        for form in (best_forms(row) if forms is None else forms)
     ]
     products = [[x] for x in dict.fromkeys(map(matrix_product, rows))]
     return [[contender(row, OURS) for row in rows], *peers, *products]
@@ -149,6 +160,7 @@ def measure(rows: list[Row], arguments: argparse.Namespace, team: Team) -> Itera
 
 def main() -> int:
     arguments = parse_arguments()
+    os.environ |= MALLOC
     arguments.output.mkdir(parents=True, exist_ok=True)
 
     def chosen(*words: str) -> list[str]:
