@@ -1,6 +1,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "programs/cli/bench/classic.h"
 #include "programs/cli/bench/cnns.h"
 #include "programs/cli/bench/timing.h"
 
@@ -15,9 +16,20 @@ static int run(cli_session *session)
 {
     bool cnns = asks_for(session, "cnns");
     bool hmax = asks_for(session, "hmax");
+    bool classic = asks_for(session, "classic");
     const char *backend = cli_text(session, "backend");
     if (cli_has(session, "only") && !cnns) {
         return cli_misuse(session, "--only goes with 'bench cnns'");
+    }
+    if (cli_has(session, "share") && !classic) {
+        return cli_misuse(session, "--share goes with 'bench classic'");
+    }
+    if (classic && backend &&
+        (strcmp(backend, "reference") == 0 || strcmp(backend, "cuda-chapter") == 0)) {
+        return cli_misuse(session, "'bench classic' times the back ends cpu and cuda");
+    }
+    if (classic) {
+        return cli_bench_classic(session);
     }
     if ((cnns || hmax) && backend && strcmp(backend, "cuda-chapter") == 0) {
         return cli_misuse(session, "cuda-chapter cannot run %s; use cuda",
@@ -45,11 +57,13 @@ static const cli_option options[] = {
     {"cluster-ranks", CLI_INTEGER, "N", "on how many ranks that was measured (default: 8)",
      .least = 1, .most = 1e6},
     {"only", CLI_CHOICE, "vgg16|lenet|alexnet|dense", .help = "with cnns, just that table"},
+    {"share", CLI_NUMBER, "S", "with classic, that share of the work, for a quick look",
+     .least = 1e-4, .most = 1},
     {0}};
 
 const cli_command cli_bench = {
     .name = "bench",
-    .operands = "[MODEL|cnns|hmax]",
+    .operands = "[MODEL|cnns|hmax|classic]",
     .most_operands = 1,
     .summary = "Time this machine, beside the chapter's published tables",
     .details = "Prints Tables 12 and 14 to 17 of Poli and Saito's chapter and the throughput by "
@@ -57,7 +71,8 @@ const cli_command cli_bench = {
                "is first checked against the reference. Without MODEL it uses the built-in chapter "
                "weights. With cnns it prints Garrigus and Bulut's tables for LeNet, AlexNet and "
                "VGG-16, and their sweep over the width of dense layers. With hmax it prints "
-               "Chikkerur's tables for C1 and C2.",
+               "Chikkerur's tables for C1 and C2. With classic it prints the GPU's speed-up for "
+               "each classic network, beside Table 1 of Gauntt's survey.",
     .example = "neocog bench --format json",
     .options = {options, cli_backend_options},
     .run = run,
