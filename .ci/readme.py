@@ -52,7 +52,7 @@ def environment() -> dict[str, str]:
     (packages,) = venv.glob("lib/python*/site-packages")
     (packages / "tools.pth").write_text(sysconfig.get_path("purelib"))
     return os.environ | {
-        "PATH": f"{venv}/bin:{prefix}/bin:{os.environ['PATH']}",
+        "PATH": f"{prefix}/bin:{venv}/bin:{os.environ['PATH']}",
         "PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig",
         "LD_LIBRARY_PATH": f"{prefix}/lib",
     }

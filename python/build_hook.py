@@ -1,4 +1,4 @@
-"""Builds the C library with make, and puts it and its modules inside the wheel.
+"""Builds the C library with make, and puts it, its modules and the program inside the wheel.
 
 make's choices, such as CUDA=0, are taken from the environment.
 """
@@ -15,14 +15,16 @@ ADVICE = """neocog's C library did not build; the compiler's messages are above.
 On Debian and Ubuntu it needs:
     apt-get install build-essential pkg-config libjpeg-dev libpng-dev libopenblas-dev liblapacke-dev
 and, to find faces in photos:
-    apt-get install libopencv-objdetect-dev libopencv-imgproc-dev libopencv-dnn-dev opencv-data"""
+    apt-get install libopencv-objdetect-dev libopencv-imgproc-dev libopencv-dnn-dev opencv-data
+and, for albums:
+    apt-get install libsqlite3-dev libmicrohttpd-dev libcurl4-openssl-dev libbz2-dev"""
 
 
 class LibraryHook(BuildHookInterface):  # type: ignore[type-arg]
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         self.parts = tempfile.TemporaryDirectory()
         # An editable install uses the checkout's own build.
-        goal = ["shared"] if version == "editable" else ["wheel-parts", f"PARTS={self.parts.name}"]
+        goal = ["all"] if version == "editable" else ["wheel-parts", f"PARTS={self.parts.name}"]
         try:
             subprocess.run(["make", f"-j{os.cpu_count() or 1}", *goal], cwd=self.root, check=True)
         except (OSError, subprocess.CalledProcessError) as error:

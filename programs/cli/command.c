@@ -21,7 +21,8 @@ const cli_option cli_face_options[] = {
     {"faces", CLI_CHOICE, "auto|whole|detect",
      .help = "take each picture as one face, or search it for faces; auto decides from the "
              "pictures, or as the model did"},
-    {"detector", CLI_TEXT, "FILE", .help = "a cascade's XML or YuNet's ONNX to find faces with"},
+    {"detector", CLI_TEXT, "yunet|FILE",
+     .help = "what finds faces: the fetched YuNet, a cascade's XML or YuNet's ONNX"},
     {"min-face", CLI_INTEGER, "PIXELS", "the smallest face to look for", .least = 1, .most = 65535},
     {0}};
 

@@ -1,5 +1,5 @@
 /* What a command is, and what it is given. A new command is one file that defines a cli_command,
- * its declaration below, and its line in program.c or in its parent's `subcommands`. */
+ * its declaration below, and its line in jobs.c or in its parent's `subcommands`. */
 #ifndef NCG_CLI_COMMAND_H
 #define NCG_CLI_COMMAND_H
 
@@ -31,8 +31,9 @@ typedef struct {
     double least, most;
     int letter; /* for a short form, as in -o */
     bool required;
-    bool repeats;     /* it may be given again; whole numbers may also follow one another */
-    const char *bare; /* NULL, or a whole number's value when none follows the option */
+    bool repeats;      /* it may be given again; whole numbers may also follow one another */
+    const char *bare;  /* NULL, or a whole number's value when none follows the option */
+    const char *words; /* NULL, or values for a shell to offer that `value` omits, as "a|b" */
 } cli_option;
 
 typedef struct cli_session cli_session;
@@ -40,6 +41,7 @@ typedef struct cli_session cli_session;
 typedef struct cli_command {
     const char *name;     /* all its words, as in "album scan" */
     const char *operands; /* as the usage line shows them */
+    const char *words;    /* as an option's */
     int least_operands, most_operands;
     const char *summary; /* one line */
     const char *details;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "programs/cli/jobs.h"
 #include "programs/cli/options.h"
 
 enum { WIDTH = 80, HELP_COLUMN = 24 };
@@ -37,58 +38,77 @@ static void print_option(const cli_option *option)
     print_wrapped(option->help, HELP_COLUMN, HELP_COLUMN);
 }
 
-static void print_commands(FILE *file, const cli_command *const *commands)
+static void print_summaries(FILE *file, const char *title, const cli_command *const *commands)
 {
-    fputs("Commands:\n", file);
-    for (size_t i = 0; commands[i]; i++) {
-        fprintf(file, "  %-10s %s\n", cli_last_word(commands[i]), commands[i]->summary);
-    }
-    fputs("\nExamples:\n", file);
-    for (size_t i = 0; commands[i]; i++) {
-        fprintf(file, "  %s\n", commands[i]->example);
+    fprintf(file, "\n%s:\n", title);
+    for (; *commands; commands++) {
+        fprintf(file, "  %-10s %s\n", cli_last_word(*commands), (*commands)->summary);
     }
 }
 
-static void print_subcommands(const cli_command *command)
+static void print_examples(FILE *file, const cli_command *parent)
 {
-    printf("Usage: neocog %s COMMAND [ARGUMENT...] [OPTION...]\n\n%s.\n\n", command->name,
-           command->summary);
-    print_wrapped(command->details, 0, 0);
-    putchar('\n');
-    print_commands(stdout, command->subcommands);
-    printf("\n'neocog %s COMMAND --help' lists a command's options.\n", command->name);
+    fputs("\nExamples:\n", file);
+    const cli_command *command;
+    for (int i = 0; (command = cli_command_at(parent, i)); i++) {
+        fprintf(file, "  %s\n", command->example);
+    }
+}
+
+static void append_usage(char *text, size_t size, const char *before, const char *word)
+{
+    size_t used = strlen(text);
+    if (word && *word) {
+        snprintf(text + used, size - used, "%s%s", before, word);
+    }
+}
+
+void cli_compose_usage(const cli_command *command, char *text, size_t size)
+{
+    text[0] = '\0';
+    append_usage(text, size, " ",
+                 command->subcommands ? "COMMAND [ARGUMENT...]" : command->operands);
+    const cli_option *option;
+    for (int i = 0; (option = cli_option_at(command, i)); i++) {
+        char letter[] = {(char)option->letter, '\0'};
+        if (option->required) {
+            append_usage(text, size, *letter ? " -" : " --", *letter ? letter : option->name);
+            append_usage(text, size, " ", option->value);
+        }
+    }
+    append_usage(text, size, " ", "[OPTION...]");
 }
 
 void cli_print_help(const cli_command *command)
 {
+    char usage[256];
+    cli_compose_usage(command, usage, sizeof usage);
+    printf("Usage: neocog %s%s\n\n%s.\n\n", command->name, usage, command->summary);
+    print_wrapped(command->details, 0, 0);
     if (command->subcommands) {
-        print_subcommands(command);
+        print_summaries(stdout, "Commands", command->subcommands);
+        print_examples(stdout, command);
+        printf("\n'neocog %s COMMAND --help' lists a command's options.\n", command->name);
         return;
     }
-    printf("Usage: neocog %s %s", command->name, command->operands);
-    const cli_option *option;
-    for (int i = 0; (option = cli_option_at(command, i)); i++) {
-        if (option->required && option->letter) {
-            printf(" -%c %s", option->letter, option->value);
-        } else if (option->required) {
-            printf(" --%s %s", option->name, option->value);
-        }
-    }
-    printf(" [OPTION...]\n\n%s.\n\n", command->summary);
-    print_wrapped(command->details, 0, 0);
     printf("\nExample:\n  %s\n\nOptions:\n", command->example);
+    const cli_option *option;
     for (int i = 0; (option = cli_option_at(command, i)); i++) {
         print_option(option);
     }
 }
 
-void cli_print_overview(FILE *file, const cli_command *const *commands)
+void cli_print_overview(FILE *file)
 {
     fputs("Usage: neocog COMMAND [ARGUMENT...] [OPTION...]\n\n"
-          "Learns and recognises faces with a Neocognitron.\n\n",
+          "Names the people in your photos and videos.\n",
           file);
-    print_commands(file, commands);
-    fputs("\n'neocog COMMAND --help' lists a command's options, and 'neocog --version' gives\n"
-          "the version. Exit code: 0 all done, 1 some inputs failed, 2 nothing was done.\n",
+    for (const cli_job *job = cli_jobs; job->title; job++) {
+        print_summaries(file, job->title, job->commands);
+    }
+    print_examples(file, NULL);
+    fputs("\n'neocog COMMAND --help' lists a command's options. 'neocog --version' prints the\n"
+          "version, '--man' the man page, and '--completion bash|zsh' a shell's script.\n"
+          "Exit code: 0 all done, 1 some inputs failed, 2 nothing was done.\n",
           file);
 }

@@ -6,32 +6,10 @@
 
 #include "programs/cli/console.h"
 #include "programs/cli/help.h"
+#include "programs/cli/jobs.h"
 #include "programs/cli/options.h"
 #include "programs/cli/output.h"
 #include "programs/cli/scan.h"
-
-/* clang-format off */
-static const cli_command *const commands[] = {
-    &cli_album,
-    &cli_train,
-    &cli_recognize,
-    &cli_evaluate,
-    &cli_validate,
-    &cli_enroll,
-    &cli_remove,
-    &cli_verify,
-    &cli_crop,
-    &cli_features, &cli_inspect,
-    &cli_info,
-    &cli_export,
-    &cli_import,
-    &cli_classify,
-    &cli_classic,
-    &cli_fetch,
-    &cli_bench,
-    NULL,
-};
-/* clang-format on */
 
 void cli_start(void)
 {
@@ -42,19 +20,21 @@ void cli_start(void)
     cli_console_start();
 }
 
-/* The commands that may follow those that the session has found so far. */
-static const cli_command *const *choices(const cli_session *session)
+/* Whether the words found so far are not yet a command that runs. */
+static bool needs_word(const cli_session *session)
 {
-    return session->command ? session->command->subcommands : commands;
+    return !session->command || session->command->subcommands;
 }
 
 static const cli_command *find_choice(const cli_session *session, const char *word)
 {
-    const cli_command *const *choice = choices(session);
-    while (*choice && strcmp(word, cli_last_word(*choice)) != 0) {
-        choice++;
+    const cli_command *choice;
+    for (int i = 0; (choice = cli_command_at(session->command, i)); i++) {
+        if (strcmp(word, cli_last_word(choice)) == 0) {
+            break;
+        }
     }
-    return *choice;
+    return choice;
 }
 
 /* Finds session->command, moves its words to the front of the arguments, and returns how many they
@@ -62,7 +42,7 @@ static const cli_command *find_choice(const cli_session *session, const char *wo
 static int take_command(cli_session *session, int count, char **arguments)
 {
     int words = 0;
-    for (int at = 0; at < count && choices(session); at++) {
+    for (int at = 0; at < count && needs_word(session); at++) {
         const cli_command *found = find_choice(session, arguments[at]);
         if (found) {
             char *word = arguments[at];
@@ -89,8 +69,9 @@ static int refuse_command(const cli_session *session, const char *typed)
     cli_suggestion suggestion = {.typed = typed};
     cli_consider(&suggestion, "--help");
     cli_consider(&suggestion, "--version");
-    for (const cli_command *const *choice = choices(session); *choice; choice++) {
-        cli_consider(&suggestion, cli_last_word(*choice));
+    const cli_command *choice;
+    for (int i = 0; (choice = cli_command_at(session->command, i)); i++) {
+        cli_consider(&suggestion, cli_last_word(choice));
     }
     for (size_t i = 0; i < CLI_COUNT(synonyms); i++) {
         if (strcmp(typed, synonyms[i][0]) == 0 && find_choice(session, synonyms[i][1])) {
@@ -110,7 +91,19 @@ static int print_help(const cli_session *session)
     if (session->command) {
         cli_print_help(session->command);
     } else {
-        cli_print_overview(stdout, commands);
+        cli_print_overview(stdout);
+    }
+    return CLI_DONE;
+}
+
+static int print_completion(const cli_session *session, const char *shell)
+{
+    if (strcmp(shell, "bash") == 0) {
+        cli_print_bash_completion();
+    } else if (strcmp(shell, "zsh") == 0) {
+        cli_print_zsh_completion();
+    } else {
+        return cli_misuse(session, "--completion takes bash|zsh");
     }
     return CLI_DONE;
 }
@@ -123,7 +116,7 @@ static int run_without_command(cli_session *session, int count, char **arguments
                           session->command->example);
     }
     if (count == 0) {
-        cli_print_overview(cli_messages(), commands);
+        cli_print_overview(cli_messages());
         return CLI_FAILED;
     }
     const char *first = arguments[0];
@@ -132,10 +125,20 @@ static int run_without_command(cli_session *session, int count, char **arguments
         printf("neocog %s\n", neocog_version());
         return CLI_DONE;
     }
+    if (strcmp(first, "--man") == 0) {
+        cli_print_man_page();
+        return CLI_DONE;
+    }
+    if (strcmp(first, "--completion") == 0) {
+        return print_completion(session, count > 1 ? arguments[1] : "");
+    }
+    if (strncmp(first, "--completion=", strlen("--completion=")) == 0) {
+        return print_completion(session, strchr(first, '=') + 1);
+    }
     if (strcmp(first, "help") == 0) {
         int at = 1 + take_command(session, count - 1, arguments + 1);
-        return at < count && choices(session) ? refuse_command(session, arguments[at])
-                                              : print_help(session);
+        return at < count && needs_word(session) ? refuse_command(session, arguments[at])
+                                                 : print_help(session);
     }
     if (strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0) {
         return print_help(session);
@@ -179,7 +182,7 @@ static int dispatch(int count, char **arguments, const struct cli_team *team)
 {
     cli_session session = {.team = team};
     int at = 1 + take_command(&session, count - 1, arguments + 1);
-    if (choices(&session)) {
+    if (needs_word(&session)) {
         return run_without_command(&session, count - at, arguments + at);
     }
     int code = CLI_FAILED;

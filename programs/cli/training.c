@@ -8,9 +8,9 @@
 
 const cli_option cli_training_options[] = {
     {"network", CLI_TEXT, "NAME|FILE",
-     .help = "robust (the default), chapter, chapter-wide, hmax, digits, digits-narrow, resnet29, "
-             "sface, or a "
-             "description's file"},
+     "robust (the default), chapter, chapter-wide, hmax, digits, digits-narrow, resnet29, sface, "
+     "or a description's file",
+     .words = "robust|chapter|chapter-wide|hmax|digits|digits-narrow|resnet29|sface"},
     {"from", CLI_TEXT, "MODEL", .help = "keep that model's stages and redo the rest"},
     {"seed", CLI_INTEGER, "N", "the same seed gives the same model (default: 0)",
      .most = (double)UINT64_MAX},

@@ -150,7 +150,7 @@ static int run(cli_session *session)
 }
 
 static const cli_option options[] = {
-    {"network", CLI_TEXT, "NAME",
+    {"network", CLI_TEXT, "resnet29|sface|FILE",
      .help = "resnet29 (the default), sface or a description's file; a change keeps every answer"},
     {"retry", CLI_FLAG, NULL, .help = "try the files that failed again"},
     {"drop", CLI_TEXT, "FOLDER", "stop scanning this folder, and take its files out",

@@ -94,6 +94,7 @@ static const cli_option options[] = {
 const cli_command cli_fetch = {
     .name = "fetch",
     .operands = "[NAME...]",
+    .words = "yunet|resnet29|sface",
     .most_operands = CLI_MANY,
     .summary = "Download pretrained models, or list them",
     .details = "The models are yunet, resnet29 and sface. Each comes from its makers, is checked "
