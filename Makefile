@@ -1,4 +1,5 @@
 # make            build/neocog, the libraries, and a module for each optional library found here
+# make core       only build/neocog and the module that training needs
 # make CUDA=0     without CUDA, even if nvcc is here
 # make check      build and run the Check tests; scripts/test first installs what they need
 #
@@ -34,7 +35,7 @@ LIBRARY_LIBS := -ljpeg -lpng -lz -ldl -lm
 PROGRAM_SOURCES := $(wildcard programs/cli/*.c programs/cli/*/*.c)
 MODULES :=
 
-.PHONY: all clean
+.PHONY: all core clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 all:
@@ -46,6 +47,7 @@ LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES))
 PROGRAM_OBJECTS := $(call objects,$(PROGRAM_SOURCES))
 
 all: $(BUILD)/neocog $(BUILD)/libneocog.a $(MODULES)
+core: $(BUILD)/neocog $(filter %/neocog-linalg.so,$(MODULES))
 
 COMPILER_CHOICE := $(call remember,.compiler,$(CC) $(CPPFLAGS) $(CFLAGS) $(SANITIZERS))
 SOURCE_CHOICE := $(call remember,.sources,$(LIBRARY_SOURCES))
