@@ -100,7 +100,7 @@ static void load_task(void *shared, size_t index, int worker)
     const ncg_mlp_layer *input = &self->job->net->layers[0];
     size_t end = NCG_MIN((index + 1) * ROWS_IN_A_TASK, (size_t)self->job->width * self->job->steps);
     for (size_t slot = index * ROWS_IN_A_TASK; slot < end; slot++) {
-        self->loops->load_row(self->job, self->order[slot],
+        self->loops->load_row(self->job, self->order[slot], self->order[NCG_MIN(slot + 2, end - 1)],
                               self->workspace + self->program.states[0] + slot * input->pitch);
     }
 }

@@ -29,7 +29,7 @@ typedef struct {
     void (*shape)(ncg_mlp_packed *packed);
     void (*pack)(const ncg_mlp_packed *packed, int first_k);
     void (*multiply)(const ncg_mlp_packed *packed, ncg_mlp_block block, void *scratch);
-    void (*load_row)(const ncg_mlp_job *job, int32_t row, float *state);
+    void (*load_row)(const ncg_mlp_job *job, int32_t row, int32_t next_row, float *state);
     void (*update)(const ncg_mlp_job *job, const ncg_mlp_program *program, float *workspace,
                    float step, size_t first, size_t end);
 } ncg_mlp_loops;
