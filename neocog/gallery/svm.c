@@ -18,28 +18,55 @@ neocog_status ncg_load_svm(ncg_error *error)
     return load(&svm, error);
 }
 
+typedef struct {
+    const ncg_svm *svm;
+    ncg_labelled set;
+    double cost;
+    ncg_class_readout *classifier;
+    ncg_svm_rows *rows;
+    double *signs; /* [worker][row] */
+    size_t first;  /* of the classes that are being fitted */
+} machines;
+
+static void fit_class(void *shared, size_t task, int worker)
+{
+    const machines *self = shared;
+    size_t index = self->first + task;
+    size_t features = self->classifier->features;
+    float *weights =
+        memset(self->classifier->weights + index * features, 0, features * sizeof(float));
+    double *signs = self->signs + (size_t)worker * self->set.count;
+    size_t members = 0;
+    for (size_t row = 0; row < self->set.count; row++) {
+        signs[row] = self->set.classes[row] == (int32_t)index ? 1 : -1;
+        members += signs[row] > 0;
+    }
+    self->classifier->bias[index] = members > 0 ? 1 : -1;
+    if (members > 0 && members < self->set.count) {
+        self->svm->fit(self->rows, signs, self->cost, weights, &self->classifier->bias[index]);
+    }
+}
+
 neocog_status ncg_fit_svm(neocog_context *context, ncg_labelled set, double cost,
                           ncg_class_readout *classifier)
 {
-    const ncg_svm *svm;
-    NCG_TRY(load(&svm, &context->error));
-    size_t features = classifier->features;
-    ncg_svm_rows *rows = svm->copy_rows(set.rows, set.count, features);
+    machines self = {.set = set, .cost = cost, .classifier = classifier};
+    NCG_TRY(load(&self.svm, &context->error));
+    size_t workers = (size_t)ncg_threads_count(context->settings.threads);
+    self.rows = self.svm->copy_rows(set.rows, set.count, classifier->features);
+    self.signs = calloc(workers * set.count, sizeof *self.signs);
     /* The solver keeps a few vectors as long as a row or a column, and cannot fail. */
-    bool room = rows && ncg_memory_has_room(16 * sizeof(double) * (set.count + features));
-    neocog_status status = room ? NEOCOG_OK : ncg_fail_memory(&context->error);
-    for (size_t i = 0; status == NEOCOG_OK && i < classifier->classes; i++) {
-        float *weights = memset(classifier->weights + i * features, 0, features * sizeof(float));
-        size_t members = 0;
-        for (size_t row = 0; row < set.count; row++) {
-            members += set.classes[row] == (int32_t)i;
-        }
-        classifier->bias[i] = members > 0 ? 1 : -1;
-        if (members > 0 && members < set.count) {
-            svm->fit(rows, set.classes, (int32_t)i, cost, weights, &classifier->bias[i]);
-        }
-        status = ncg_progress(context, "fitting", i + 1, classifier->classes);
+    size_t vectors = workers * 16 * sizeof(double) * (set.count + classifier->features);
+    bool room = self.rows && self.signs && ncg_memory_has_room(vectors);
+    neocog_status status = room ? ncg_progress(context, "fitting", 0, classifier->classes)
+                                : ncg_fail_memory(&context->error);
+    while (status == NEOCOG_OK && self.first < classifier->classes) {
+        size_t count = NCG_MIN(workers, classifier->classes - self.first);
+        ncg_parallel(context->settings.threads, count, fit_class, &self);
+        self.first += count;
+        status = ncg_progress(context, "fitting", self.first, classifier->classes);
     }
-    free(rows);
+    free(self.signs);
+    free(self.rows);
     return status;
 }

@@ -60,6 +60,19 @@ def test_training_is_seeded_and_from_keeps_the_patches(neocog, hmax, training_se
     assert np.array_equal(np.load(tmp_path / "a.npy"), np.load(tmp_path / "b.npy"))
 
 
+def test_the_strongest_plane_on_the_graph(neocog, training_set, orl, tmp_path):
+    text = (ROOT / "tests/networks/colour.txt").read_text()
+    last = "[filter]\nplanes = 12\nwindow = 9\nstride = 2\nedge = inside\noutput = threshold\n"
+    rule = "c = ones\ntheta = 0.5\nlearning = imprint\n[readout]\nkind = strongest-plane\n"
+    (tmp_path / "planes.txt").write_text(text[: text.index("[filter]\nplanes")] + last + rule)
+    model = tmp_path / "m.ncg"
+    neocog("train", training_set, "--network", tmp_path / "planes.txt", "-o", model)
+    assert neocog.json("evaluate", model, training_set)["rank1"] == 1
+    assert "cannot enroll" in neocog("enroll", model, "s9", orl / "s9/1.png", code=2).stderr
+    neocog("remove", model, "s1")
+    assert named(neocog.records("recognize", model, orl / "s2/1.png")) == ["s2"]
+
+
 def test_validate(neocog, training_set):
     line = ["validate", training_set, "--network", HMAX, "--shots", 2, "--repeats", 3]
     assert neocog.json(*line)["mean"] > 0.5
@@ -89,6 +102,7 @@ def test_what_it_cannot_do_is_refused_with_the_reason(neocog, hmax, orl, tmp_pat
     assert "cannot verify" in neocog("verify", hmax, picture, picture, code=2).stderr
     assert "Delphi" in neocog("export", hmax, "-o", tmp_path / "out", code=2).stderr
     assert "whole" in neocog("recognize", hmax, picture, "--faces", "detect", code=2).stderr
+    assert "bench hmax" in neocog("bench", hmax, code=2).stderr
     faulty = with_readout(tmp_path, "kind = forest")
     done = neocog("train", orl, "--network", faulty, "-o", tmp_path / "m", code=2)
     assert f"{faulty}:44: `kind` cannot be" in done.stderr

@@ -3,7 +3,7 @@
 
 #include "neocog/gallery/modules/svm.h"
 
-/* The labels, the rows' addresses and the rows follow it in one block. */
+/* The rows' addresses and the rows follow it in one block. */
 struct ncg_svm_rows {
     struct problem problem;
 };
@@ -21,15 +21,14 @@ __attribute__((constructor)) static void start(void)
 /* Each row ends with a feature of 1, whose weight is the bias, and with the index −1. */
 static ncg_svm_rows *copy_rows(const float *const *rows, size_t count, size_t features)
 {
-    size_t each = sizeof(double) + sizeof(void *) + (features + 2) * sizeof(struct feature_node);
+    size_t each = sizeof(void *) + (features + 2) * sizeof(struct feature_node);
     ncg_svm_rows *copy = malloc(sizeof *copy + count * each);
     if (!copy) {
         return NULL;
     }
     struct problem *problem = &copy->problem;
     *problem = (struct problem){.l = (int)count, .n = (int)features + 1, .bias = 1};
-    problem->y = (double *)(copy + 1);
-    problem->x = (struct feature_node **)(problem->y + count);
+    problem->x = (struct feature_node **)(copy + 1);
     struct feature_node *next = (struct feature_node *)(problem->x + count);
     for (size_t row = 0; row < count; row++) {
         problem->x[row] = next;
@@ -41,21 +40,20 @@ static ncg_svm_rows *copy_rows(const float *const *rows, size_t count, size_t fe
     return copy;
 }
 
-/* The primal solver draws no random numbers, so its result is always the same. */
-static void fit(ncg_svm_rows *rows, const int32_t *classes, int32_t chosen, double cost,
-                float *weights, float *bias)
+/* The primal solver draws no random numbers, so its result is always the same, and threads may
+ * run it at once. */
+static void fit(const ncg_svm_rows *rows, const double *signs, double cost, float *weights,
+                float *bias)
 {
-    struct problem *problem = &rows->problem;
-    for (int row = 0; row < problem->l; row++) {
-        problem->y[row] = classes[row] == chosen ? 1 : -1;
-    }
-    struct parameter settings = {.solver_type = L2R_L2LOSS_SVC, .eps = 1e-4, .C = cost};
+    struct problem problem = rows->problem;
+    problem.y = (double *)signs;
+    struct parameter settings = {.solver_type = L2R_L2LOSS_SVC, .eps = 1e-3, .C = cost};
 #if LIBLINEAR_VERSION >= 240
     settings.regularize_bias = 1;
 #endif
-    struct model *model = train(problem, &settings);
+    struct model *model = train(&problem, &settings);
     int side = model->label[0] != 1;
-    for (int i = 1; i < problem->n; i++) {
+    for (int i = 1; i < problem.n; i++) {
         weights[i - 1] = (float)get_decfun_coef(model, i, side);
     }
     *bias = (float)get_decfun_bias(model, side);

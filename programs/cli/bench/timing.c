@@ -236,6 +236,12 @@ bool cli_take_timings(cli_session *session, cli_timings *timings)
                   neocog_model_network(model));
         return false;
     }
+    if (!neocog_model_takes_crops(model)) {
+        cli_error("the chapter's tables time a chain on 57x57 crops, and %s goes beyond that; run "
+                  "`neocog bench hmax`, or `evaluate`, which prints its speed",
+                  neocog_model_network(model));
+        return false;
+    }
     *timings = (cli_timings){.stage_count =
                                  neocog_model_layer(model, neocog_model_layers(model) - 1)->stage,
                              .ways = {[CLI_REFERENCE] = {.backend = "reference", .processors = 1},
