@@ -34,7 +34,8 @@ static neocog_status refuse_column(const neocog_table *table, const char *name, 
     }
     ncg_set_error(error, "%s: there is no column \"%.60s\"; give a number from 1 to %d%s",
                   table->name, name, table->columns,
-                  table->has_header ? ", or a heading:" : ", since it has no header");
+                  table->has_header ? ", or a heading:"
+                                    : ", or say --header yes if its first row is one");
     for (int i = 0; table->has_header && i < NCG_MIN(table->columns, LISTED_HEADINGS + 1); i++) {
         ncg_set_error(error, "%s%s %.60s", error->text, i > 0 ? "," : "",
                       i < LISTED_HEADINGS ? table->column[i].heading : "...");

@@ -76,7 +76,7 @@ def as_table(context: Context, rows: Table | StrPath | ArrayLike) -> Table:
     single = array.dtype == np.float32
     if array.ndim not in (1, 2) or array.dtype.kind not in "fiubO":
         raise ArgumentError(f"the rows are {array.dtype} of shape {array.shape}; give real numbers")
-    array = np.require(array, np.float32 if single else np.float64, "CA")
+    array = np.require(array, np.float32 if single else np.float64, ["C", "A"])
     columns = in_range("the number of columns", array.shape[1] if array.ndim == 2 else 1, 0)
     table = Table(array)
     wrap = lib.neocog_table_of_floats if single else lib.neocog_table_of_doubles
