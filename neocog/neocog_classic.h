@@ -139,7 +139,7 @@ typedef struct neocog_som_options {
     int online;          /* learn row by row, in place of a pass at a time */
     int passes;          /* default 20 */
     /* The deviation of the Gaussian neighbourhood, in units. It falls from the first to the last;
-     * by default from a quarter of the longer side to 0.7. */
+     * by default from a quarter of the longer side to 0.85. */
     double first_radius, last_radius;
     double rate; /* online, at first; default 0.5 */
     uint64_t seed;

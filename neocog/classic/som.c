@@ -193,7 +193,7 @@ static neocog_status read_options(const neocog_som_options *given, neocog_som_op
     own->height = own->height ? own->height : USUAL_SIDE;
     own->passes = own->passes ? own->passes : USUAL_PASSES;
     own->rate = own->rate != 0 ? own->rate : 0.5;
-    own->last_radius = own->last_radius != 0 ? own->last_radius : 0.7;
+    own->last_radius = own->last_radius != 0 ? own->last_radius : 0.85;
     int longer = NCG_MAX(own->width, own->height);
     if (own->first_radius == 0) {
         own->first_radius = fmax(longer / 4.0, own->last_radius);

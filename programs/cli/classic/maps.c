@@ -101,7 +101,7 @@ static const cli_option som_options[] = {
     {"first-radius", CLI_NUMBER, "R",
      "of the neighbourhood (default: a quarter of the longer side)", .least = 0.01, .most = 1000},
     {"last-radius", CLI_NUMBER, "R",
-     "less fits the rows better, and more is smoother (default 0.7)", .least = 0.01, .most = 1000},
+     "less fits the rows better, and more is smoother (default 0.85)", .least = 0.01, .most = 1000},
     {"rate", CLI_NUMBER, "R", "with --online, the first learning rate (default 0.5)", .least = 1e-6,
      .most = 1},
     {0}};

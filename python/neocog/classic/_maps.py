@@ -181,3 +181,8 @@ class HopfieldNetwork(TransformerMixin, _Learner):  # type: ignore[misc]
             arguments = states.ctypes.data, len(states), results.ctypes.data
             context.run(lib.neocog_hopfield_recall, self.network_.handle, *arguments)
         return states
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = []
+        return tags
