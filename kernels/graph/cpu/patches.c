@@ -12,54 +12,9 @@
  * a time, so that they and one vector of patches stay in the cache. */
 #include <string.h>
 
-#include "kernels/graph/cpu/spectra.h"
+#include "kernels/graph/cpu/pieces.h"
 
-enum { SIZE = NCG_PATCH_TILE, SLOTS = 6, LEAST_PIECE = 8 };
-
-/* Spectra are 4 to 70 times as large as their patches, so a bank with many planes does without. */
-enum { MOST_SPECTRA_FLOATS = 1 << 24 };
-
-/* Some places of a band. */
-typedef struct {
-    int band, top, left, rows, columns;
-} piece;
-
-static int piece_side(const ncg_filter_bank *bank)
-{
-    return NCG_MAX(LEAST_PIECE, SIZE - bank->side + 1);
-}
-
-/* Start from all zeros. False after the last. */
-static bool next_piece(const ncg_step *step, const ncg_filter_bank *bank, piece *p)
-{
-    int side = piece_side(bank);
-    for (p->left += p->columns; p->band < step->input_count; *p = (piece){.band = p->band + 1}) {
-        ncg_places places = ncg_patch_places(step, bank->side, p->band);
-        if (p->left >= places.columns) {
-            p->left = 0;
-            p->top += side;
-        }
-        if (p->top < places.rows) {
-            p->rows = NCG_MIN(side, places.rows - p->top);
-            p->columns = NCG_MIN(side, places.columns - p->left);
-            return true;
-        }
-    }
-    return false;
-}
-
-/* Rough counts of cycles for a vector of patches. */
-static double direct_cost(const ncg_filter_bank *bank, const piece *p)
-{
-    return 0.5 * p->rows * p->columns * ncg_bank_depth(bank);
-}
-
-static double fourier_cost(const ncg_filter_bank *bank)
-{
-    bool possible = bank->side + LEAST_PIECE - 1 <= SIZE &&
-                    ncg_spectra_floats(SIZE, bank->planes, bank->count) <= MOST_SPECTRA_FLOATS;
-    return possible ? 7000.0 + 1200.0 * bank->planes : INFINITY;
-}
+enum { SIZE = NCG_PATCH_TILE, SLOTS = 6 };
 
 /* ---- A task ---- */
 
@@ -85,7 +40,7 @@ typedef struct {
 static size_t lay_out_memory(search *s, int lanes, ncg_scratch scratch)
 {
     const ncg_filter_bank *bank = s->bank;
-    size_t extent = (size_t)piece_side(bank) + bank->side - 1;
+    size_t extent = (size_t)ncg_piece_side(bank) + bank->side - 1;
     size_t floats = NCG_MAX(extent * extent, 2 * ncg_tile_floats(SIZE)) * bank->planes;
     for (int i = 0; i < SLOTS; i++) {
         s->slots[i].values = ncg_next_array(&scratch, floats);
@@ -99,7 +54,8 @@ static size_t lay_out_memory(search *s, int lanes, ncg_scratch scratch)
 }
 
 /* Each place's ‖x‖², and its gain. */
-static void measure_windows(const search *s, const piece *p, const float *cells, float *energies)
+static void measure_windows(const search *s, const ncg_piece *p, const float *cells,
+                            float *energies)
 {
     float epsilon = s->work->layer->step->patches.epsilon;
     float depth = (float)ncg_bank_depth(s->bank);
@@ -125,7 +81,7 @@ static void measure_windows(const search *s, const piece *p, const float *cells,
 }
 
 /* The cells under a piece, centred and channels last. */
-static void cut_piece(const search *s, const piece *p, float *cells, float *energies)
+static void cut_piece(const search *s, const ncg_piece *p, float *cells, float *energies)
 {
     const ncg_tensor *band = s->work->layer->step->inputs[p->band];
     const ncg_unaligned_float *x = ncg_data(s->work, band) + s->item * ncg_item_stride(band);
@@ -147,7 +103,7 @@ static void cut_piece(const search *s, const piece *p, float *cells, float *ener
     measure_windows(s, p, cells, energies);
 }
 
-static void add_tile(const search *s, const piece *p, slot *pair)
+static void add_tile(const search *s, const ncg_piece *p, slot *pair)
 {
     int planes = s->bank->planes;
     if (pair->tiles == 0) {
@@ -216,9 +172,9 @@ static void search_slots(search *s)
     s->half_full = NULL;
 }
 
-static void add_piece(search *s, const piece *p)
+static void add_piece(search *s, const ncg_piece *p)
 {
-    bool direct = !s->spectra || direct_cost(s->bank, p) <= fourier_cost(s->bank);
+    bool direct = !s->spectra || ncg_direct_cost(s->bank, p) <= ncg_fourier_cost(s->bank);
     slot *into = direct ? NULL : s->half_full;
     if (!into) {
         if (s->slot_count == SLOTS) {
@@ -263,7 +219,7 @@ static void run_part(const void *shared, int index, void *scratch)
     s.spectra = layer->banks[b].spectra;
     lay_out_memory(&s, layer->loops->lanes, (ncg_scratch){.floats = scratch});
     ncg_fill(s.least + s.first, (int)strips.end * width - s.first, INFINITY);
-    for (piece p = {0}; next_piece(step, s.bank, &p);) {
+    for (ncg_piece p = {0}; ncg_next_piece(step, s.bank, &p);) {
         add_piece(&s, &p);
     }
     search_slots(&s);
@@ -295,36 +251,6 @@ static const char *run(const ncg_work *work)
 
 /* ---- Preparing ---- */
 
-/* −2·(p − centre), as [strip][row][column][plane][patch of the strip]. The variant is a strip's
- * width. */
-static void *pack_patches(const ncg_packing *packing)
-{
-    const ncg_filter_bank *bank = packing->banks;
-    int width = packing->variant;
-    int cells = bank->side * bank->side;
-    size_t depth = (size_t)ncg_bank_depth(bank);
-    ncg_cpu_bank *packed = ncg_cpu_bank_new(depth * ncg_round_up(bank->count, width), bank->count);
-    if (!packed) {
-        return NULL;
-    }
-    packed->centre = ncg_common_centre(packing);
-    for (int i = 0; i < bank->count; i++) {
-        const ncg_unaligned_float *from = ncg_bank_weights(bank, i);
-        float *to = packed->weights + depth * (i - i % width) + i % width;
-        float own = ncg_patch_centre(packing, i, packed->centre);
-        double sum = 0;
-        for (int plane = 0; plane < bank->planes; plane++) {
-            for (size_t cell = 0; cell < (size_t)cells; cell++) {
-                float value = *from - packed->centre;
-                to[(cell * bank->planes + plane) * width] = -2 * (*from++ - own);
-                sum += (double)value * value;
-            }
-        }
-        packed->squares[i] = (float)sum;
-    }
-    return packed;
-}
-
 static void *pack_patch_spectra(const ncg_packing *packing)
 {
     return ncg_pack_spectra(packing, ncg_common_centre(packing), -2);
@@ -334,13 +260,14 @@ static void prepare_bank(ncg_cpu_layer *layer, int b, const ncg_layer_setup *set
 {
     const ncg_filter_bank *bank = &layer->step->patches.banks[b];
     double direct = 0;
-    double mixed = 2 * fourier_cost(bank); /* for a pair's empty half, and to fetch the spectra */
-    for (piece p = {0}; next_piece(layer->step, bank, &p);) {
-        direct += direct_cost(bank, &p);
-        mixed += fmin(direct_cost(bank, &p), fourier_cost(bank));
+    double mixed =
+        2 * ncg_fourier_cost(bank); /* for a pair's empty half, and to fetch the spectra */
+    for (ncg_piece p = {0}; ncg_next_piece(layer->step, bank, &p);) {
+        direct += ncg_direct_cost(bank, &p);
+        mixed += fmin(ncg_direct_cost(bank, &p), ncg_fourier_cost(bank));
     }
     ncg_packing packing = {.release = ncg_cpu_bank_free,
-                           .pack = pack_patches,
+                           .pack = ncg_pack_patches,
                            .variant = ncg_strip_width(layer),
                            .bank_count = 1,
                            .banks = {*bank},

@@ -68,6 +68,34 @@ ncg_cpu_bank *ncg_pack_spectra(const ncg_packing *packing, float centre, float s
     return packed;
 }
 
+void *ncg_pack_patches(const ncg_packing *packing)
+{
+    const ncg_filter_bank *bank = packing->banks;
+    int width = packing->variant;
+    int cells = bank->side * bank->side;
+    size_t depth = (size_t)ncg_bank_depth(bank);
+    ncg_cpu_bank *packed = ncg_cpu_bank_new(depth * ncg_round_up(bank->count, width), bank->count);
+    if (!packed) {
+        return NULL;
+    }
+    packed->centre = ncg_common_centre(packing);
+    for (int i = 0; i < bank->count; i++) {
+        const ncg_unaligned_float *from = ncg_bank_weights(bank, i);
+        float *to = packed->weights + depth * (i - i % width) + i % width;
+        float own = ncg_patch_centre(packing, i, packed->centre);
+        double sum = 0;
+        for (int plane = 0; plane < bank->planes; plane++) {
+            for (size_t cell = 0; cell < (size_t)cells; cell++) {
+                float value = *from - packed->centre;
+                to[(cell * bank->planes + plane) * width] = -2 * (*from++ - own);
+                sum += (double)value * value;
+            }
+        }
+        packed->squares[i] = (float)sum;
+    }
+    return packed;
+}
+
 /* Adds a row's sums from its start to the corners above. */
 static inline void add_row(const float *cells, int columns, int planes, bool squared,
                            const double *above, double *below)

@@ -34,6 +34,10 @@ static inline size_t ncg_spectra_floats(int size, int planes, int lanes)
  * the loops, and its variant the size of a tile. */
 ncg_cpu_bank *ncg_pack_spectra(const ncg_packing *packing, float centre, float scale);
 
+/* For direct products, an ncg_cpu_bank of −2·(p − ncg_patch_centre()), as
+ * [strip][row][column][plane][patch of the strip]. The variant is a strip's width. */
+void *ncg_pack_patches(const ncg_packing *packing);
+
 /* Σ x² or Σ x over any window of a tile, from a table of the sums above and left of each corner. It
  * is in double precision, since a dark window may lie beside bright ones. */
 typedef struct {

@@ -1,10 +1,47 @@
-/* The stage of correlation.cuh: neighbouring steps that read one picture go in one launch. */
-#include "kernels/graph/cuda/hmax/correlation.cuh"
+/* The stage of S1 and C1 (tile.cuh has the method): neighbouring steps that read one picture go in
+ * one launch. */
+#include "kernels/graph/cuda/hmax/gains.cuh"
+#include "kernels/graph/cuda/hmax/strip.cuh"
 
 namespace ncg::graph
 {
 namespace
 {
+
+template <typename Pair, typename Sum>
+__global__ void __launch_bounds__(CORRELATION_THREADS, 2)
+    correlate(const __grid_constant__ Correlations p)
+{
+    /* Item after item, so that blocks with much to multiply run beside blocks with little. */
+    int item = blockIdx.x;
+    int number = p.item_blocks.split(item);
+    int which = 0;
+    while (number >= p.scales[which].end_block) {
+        which++;
+    }
+    Tile tile(p, p.scales[which], item, number - (which > 0 ? p.scales[which - 1].end_block : 0));
+    admit_next_kernel();
+    await_previous_kernel();
+    p.picture.half ? load_pixels<Pair, __half>(tile) : load_pixels<Pair, float>(tile);
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+#endif
+    __syncthreads();
+    sum_columns<Pair, Sum>(tile);
+    __syncthreads();
+    find_gains<Sum>(tile);
+    __syncthreads();
+    int y = __shfl_sync(ALL_LANES, threadIdx.x / (DIRECTIONS * WARP), 0) * STRIP_ROWS;
+    if (y < min(p.tile_rows, tile.s.rows.reach - tile.top)) {
+        StripSums sums = {};
+        if constexpr (sizeof(Pair) == sizeof(__half2)) {
+            multiply_halves(tile, y, sums);
+        } else {
+            multiply_floats(tile, y, sums);
+        }
+        pool_strip(tile, y, sums);
+    }
+}
 
 constexpr int FILTERS = 2 * DIRECTIONS;
 
