@@ -168,6 +168,46 @@ static neocog_status run_art_recall(neocog_context *context, double share, cli_c
     return release(&self, status);
 }
 
+/* The plain loops visit every cell in every step. */
+static neocog_status run_segment(neocog_context *context, double share, cli_classic_run *run)
+{
+    enum { SIDE = 512 };
+    static uint8_t pixels[SIDE * SIDE];
+    int side = (int)share_of(SIDE, sqrt(share));
+    uint32_t seed = 1;
+    for (int i = 0; i < side * side; i++) {
+        int region = 2 * (i / side >= side / 2) + (i % side >= side / 2);
+        pixels[i] = (uint8_t)(40 + 60 * region + lrintf(25 * cli_next_noise(&seed)));
+    }
+    neocog_image image = {.size = sizeof image,
+                          .pixels = pixels,
+                          .width = side,
+                          .height = side,
+                          .format = NEOCOG_GREY};
+    held self = {0};
+    neocog_status status = neocog_segment(context, NULL, &image, NULL, &self.network);
+    if (status == NEOCOG_OK) {
+        double steps = neocog_classic_figure(self.network, "steps");
+        *run = (cli_classic_run){neocog_classic_figure(self.network, "seconds"),
+                                 (steps + 1) * side * side, steps};
+    }
+    return release(&self, status);
+}
+
+static neocog_status run_spikes(neocog_context *context, double share, cli_classic_run *run)
+{
+    neocog_spikes_options options = NEOCOG_INIT(neocog_spikes_options);
+    options.neurons = (int)share_of(100000, share);
+    options.synapses = options.neurons < 100 ? options.neurons : 100;
+    held self = {0};
+    neocog_status status = neocog_spikes_run(context, &options, &self.network);
+    if (status == NEOCOG_OK) {
+        *run = (cli_classic_run){neocog_classic_figure(self.network, "seconds"), options.neurons,
+                                 neocog_classic_figure(self.network, "spikes")};
+    }
+    return release(&self, status);
+}
+
 const cli_classic_row cli_classic_rows[] = {
     {"SOM", "a 50x50 map of 100,000 rows of 64 numbers, 20 passes in batch", "0.8-5.3, 2-4", 0.002,
      0.01, run_som},
@@ -179,4 +219,8 @@ const cli_classic_row cli_classic_rows[] = {
      "2.2e-6, 1/87-1/14", 0.04, 0, run_art_learning},
     {"Fuzzy ART, recall", "those rows among the finished categories", "25-46", 0.04, 0,
      run_art_recall},
+    {"Integrate and fire", "segmenting 512x512 pixels into four noisy regions", "5-10", 0.06, 0,
+     run_segment},
+    {"Izhikevich", "a second of 100,000 neurons with ten million synapses", "25", 0.01, 0,
+     run_spikes},
     {0}};
