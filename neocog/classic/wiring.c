@@ -84,6 +84,22 @@ static neocog_status wire_cortex(wiring *self)
 
 enum { FROM, TO, WEIGHT, DELAY, SYNAPSE_COLUMNS };
 
+/* Such a column may be one that is wanted, as "delay (ms)" is. */
+static void warn_of_unused(neocog_context *context, const neocog_table *table, const int *columns,
+                           int count, const char *headings)
+{
+    for (int i = 0; i < table->columns; i++) {
+        bool used = false;
+        for (int k = 0; k < count; k++) {
+            used |= columns[k] == i;
+        }
+        if (!used && table->column[i].heading[0] && table->column[i].numbers > 0) {
+            ncg_warn(context, "%s: column %d (%s) is left out; to use it, head it as one of: %s",
+                     table->name, i + 1, table->column[i].heading, headings);
+        }
+    }
+}
+
 /* By their headings, or without any by their places. The first `needed` must be there, and the
  * others are −1 if they are not. */
 static neocog_status find_columns(const neocog_table *table, const char *const *headings, int count,
@@ -134,6 +150,7 @@ static neocog_status wire_table(wiring *self)
     ncg_error *error = &self->context->error;
     int columns[SYNAPSE_COLUMNS];
     NCG_TRY(find_columns(table, headings, SYNAPSE_COLUMNS, DELAY, columns, error));
+    warn_of_unused(self->context, table, columns, SYNAPSE_COLUMNS, "from, to, weight, delay");
     ncg_synapse *synapses = NCG_TAKE(self->arena, ncg_synapse, table->rows);
     uint32_t *sources = NCG_TAKE(self->arena, uint32_t, table->rows);
     if (self->arena->failed) {
@@ -182,7 +199,10 @@ static neocog_status make_neurons(const wiring *self)
     ncg_error *error = &self->context->error;
     ncg_spiking_net *net = self->net;
     int columns[NCG_V] = {0};
-    NCG_TRY(table ? find_columns(table, headings, NCG_V, 0, columns, error) : NEOCOG_OK);
+    if (table) {
+        NCG_TRY(find_columns(table, headings, NCG_V, 0, columns, error));
+        warn_of_unused(self->context, table, columns, NCG_V, "a, b, c, d, current, noise");
+    }
     for (uint32_t i = 0; i < net->count; i++) {
         bool real = i < self->neurons;
         double r = real ? ncg_noise_unit(ncg_noise_at(net->seed, NEURON_STREAM, 0, i).bits[0]) : 0;

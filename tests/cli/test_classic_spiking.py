@@ -36,6 +36,16 @@ def test_a_wrong_synapse_is_refused(neocog, table, message, tmp_path):
     assert message in neocog("classic", "spikes", tmp_path / "a.csv", code=2).stderr
 
 
+def test_a_column_of_numbers_that_is_left_out_is_told_of(neocog, tmp_path):
+    (tmp_path / "s.csv").write_text("from,to,weight,delay (ms),note\n0,1,2,5,slow\n")
+    (tmp_path / "n.csv").write_text("a,I\n0.02,10\n0.1,0\n")
+    told = neocog(
+        "classic", "spikes", tmp_path / "s.csv", "--parameters", tmp_path / "n.csv"
+    ).stderr
+    assert "column 4 (delay (ms)) is left out" in told and "column 2 (I) is left out" in told
+    assert "note" not in told
+
+
 def test_a_neuron_that_diverges_is_told_of_and_nothing_is_written(neocog, tmp_path):
     (tmp_path / "n.csv").write_text("current\n1e9\n")
     options = "--parameters", tmp_path / "n.csv", "-o", tmp_path / "out.csv"
