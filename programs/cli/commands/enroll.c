@@ -26,7 +26,9 @@ static bool collect(void *user, const neocog_result *result)
         return true;
     }
     const char *other = neocog_model_name(session->model, face->person);
-    if (other && face->person != neocog_model_find(session->model, session->operands[1])) {
+    /* A model without a threshold names every picture, so its name for one means nothing. */
+    if (other && neocog_model_threshold(session->model) > 0 &&
+        face->person != neocog_model_find(session->model, session->operands[1])) {
         cli_warning("%s: this face is recognised as %s; one person under two names raises the "
                     "threshold for everyone, so remove one if that is who it is",
                     result->file ? result->file : "-", other);

@@ -102,8 +102,9 @@ static int recognize_all(cli_session *session, cli_scan *scan, recognition *work
     }
     if (cli_format() == CLI_TABLE && scan->failures < scan->pictures) {
         putchar('\n');
-        cli_say("%zu face%s: %zu named, %zu unknown.", work->faces, cli_plural(work->faces),
-                work->named, work->faces - work->named);
+        cli_say("%zu %s%s: %zu named, %zu unknown.", work->faces,
+                neocog_model_takes_whole(session->model) ? "picture" : "face",
+                cli_plural(work->faces), work->named, work->faces - work->named);
         /* Apart from the results, so that every run writes the same. Tracks hide how many frames
          * there were. */
         if (cli_flush() && !scan->options.tracks) {
