@@ -144,7 +144,7 @@ static const struct {
     int count, neurons, probes, most_steps;
     bool hebb;
 } MEMORIES[] = {{37, 150, 70, 100, true}, {4, 6, 40, 100, true},     {33, 64, 9, 2, true},
-                {1, 1, 2, 9, true},       {41, 611, 20, 100, false}, {3, 97, 1, 100, false}};
+                {1, 1, 2, 9, true},       {41, 611, 20, 100, false}, {3, 2197, 131, 100, false}};
 
 START_TEST(recall_matches_the_reference)
 {

@@ -1,7 +1,7 @@
 """A 50×50 map beside somoclu, which learns in batch, and beside MiniSom, which learns online.
 
 The rows are drawn: ten clusters of 64 numbers. All sides start from rows taken at random, and the
-batch ones shrink the same neighbourhood. A time is of a whole fit from an array in the host's memory.
+batch ones shrink the same neighbourhood. A time is of a whole fit from the host's memory.
 """
 
 import argparse

@@ -331,7 +331,7 @@ static neocog_status plot(neocog_context *context, const neocog_classic *network
     ncg_plot_panel(&page, (ncg_axes){"Rows in each category",
                                      "category",
                                      NULL,
-                                     {-1, (double)categories},
+                                     {-0.5, (double)categories - 0.5},
                                      {0, 1.04 * ncg_interval_of(members, categories).most},
                                      .columns = 2,
                                      .whole_x = true,

@@ -230,7 +230,7 @@ static void plot_overlaps(ncg_plot *page, ncg_hopfield_net net, const float *sta
     ncg_plot_panel(page, (ncg_axes){"Overlap with each pattern",
                                     "pattern",
                                     NULL,
-                                    {-1, net.count},
+                                    {-0.5, net.count - 0.5},
                                     {-1.05, 1.05},
                                     PANELS,
                                     .whole_x = true});

@@ -1,4 +1,4 @@
-"""`neocog classic som`, `art` and `hopfield`, and `bench classic`. tests/test_maps.c has the back ends."""
+"""`neocog classic som`, `art` and `hopfield`, and `bench classic`."""
 
 import numpy as np
 import pytest

@@ -126,7 +126,7 @@ class SelfOrganizingMap(ClusterMixin, TransformerMixin, _Learner):  # type: igno
 
 
 class FuzzyART(ClusterMixin, _Learner):  # type: ignore[misc]
-    """`neocog classic art`. After fit() it has `labels_`, `n_categories_`, `weights_` and `network_`.
+    """`neocog classic art`. fit() leaves `labels_`, `n_categories_`, `weights_` and `network_`.
 
     `labels_` are as the rows chose while learning. predict() chooses among the finished categories.
     """
@@ -149,7 +149,7 @@ class FuzzyART(ClusterMixin, _Learner):  # type: ignore[misc]
 
 
 class HopfieldNetwork(TransformerMixin, _Learner):  # type: ignore[misc]
-    """`neocog classic hopfield`, with a row for each pattern. A number above 0 is a neuron that is on."""
+    """`neocog classic hopfield`, with a row for each pattern. A neuron is on above 0."""
 
     def __init__(
         self,

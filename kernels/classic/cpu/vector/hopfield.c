@@ -7,8 +7,10 @@
 
 #include "kernels/vector/tile.h"
 
-enum { TABLE_BITS = 6, TABLES = 5, GROUP = TABLES * TABLE_BITS, ENTRIES = 1 << TABLE_BITS };
-enum { PROBES_IN_A_TASK = 64, TASKS_IN_A_REPORT = 64, MIXED_AT_ONCE = 8 };
+enum { TABLE_BITS = 6, TABLES = 6, GROUP = TABLES * TABLE_BITS, ENTRIES = 1 << TABLE_BITS };
+/* An entry's number is kept times this, which saves x86 a shift in each address. */
+enum { ENTRY_STEP = 4 };
+enum { PROBES_IN_A_TASK = 128, TASKS_IN_A_REPORT = 64, MIXED_AT_ONCE = 8, FEW_WORDS = 32 };
 
 /* A thread's own. */
 typedef struct {
@@ -22,7 +24,7 @@ typedef struct {
     ncg_hopfield_net net;
     size_t words;
     uint64_t *by_pattern; /* [count][words] */
-    uint32_t *by_neuron;  /* [count / GROUP][neurons] */
+    uint8_t *by_neuron;   /* [count / GROUP][TABLES][neurons]: the entries of the tables */
     double *matrix;
     int pivot;
     const ncg_hopfield_job *job;
@@ -35,11 +37,11 @@ KERNEL void pack_group(void *shared, size_t group, int worker)
     (void)worker;
     const engine *self = shared;
     size_t neurons = (size_t)self->net.neurons;
-    uint32_t *columns = self->by_neuron + group * neurons;
     for (size_t p = group * GROUP; p < NCG_MIN((group + 1) * GROUP, (size_t)self->net.count); p++) {
         const float *x = self->net.patterns + p * neurons;
+        uint8_t *entries = self->by_neuron + p / TABLE_BITS * neurons;
         for (size_t n = 0; n < neurons; n++) {
-            columns[n] |= (uint32_t)(x[n] > 0) << p % GROUP;
+            entries[n] |= x[n] > 0 ? ENTRY_STEP << p % TABLE_BITS : 0;
         }
         for (size_t first = 0; first < neurons; first += 64) {
             uint64_t word = 0;
@@ -56,7 +58,7 @@ static bool pack(engine *self, ncg_threads *threads, ncg_arena *arena)
     size_t groups = ((size_t)self->net.count + GROUP - 1) / GROUP;
     self->words = ((size_t)self->net.neurons + 63) / 64;
     self->by_pattern = NCG_TAKE(arena, uint64_t, self->words * self->net.count);
-    self->by_neuron = NCG_TAKE(arena, uint32_t, (size_t)self->net.neurons * groups);
+    self->by_neuron = NCG_TAKE(arena, uint8_t, (size_t)self->net.neurons * groups * TABLES);
     ncg_parallel(threads, arena->failed ? 0 : groups, pack_group, self);
     return !arena->failed;
 }
@@ -144,7 +146,7 @@ KERNEL void mix(const ncg_hopfield_net *net, const scratch *room)
 }
 
 /* Adds a group of patterns, each times its share, to the fields. */
-KERNEL void add_group(const uint32_t *columns, int neurons, const vector *shares, vector *fields)
+KERNEL void add_group(const uint8_t *entries, size_t neurons, const vector *shares, vector *fields)
 {
     vector tables[TABLES][ENTRIES];
     for (int t = 0; t < TABLES; t++) {
@@ -156,10 +158,11 @@ KERNEL void add_group(const uint32_t *columns, int neurons, const vector *shares
             }
         }
     }
-    for (int n = 0; n < neurons; n++) {
+    for (size_t n = 0; n < neurons; n++) {
         vector sum = fields[n];
         UNROLLED (int t = 0; t < TABLES; t++) {
-            sum += tables[t][columns[n] >> t * TABLE_BITS & (ENTRIES - 1)];
+            sum += load((const float *)tables[t] +
+                        (size_t)entries[t * neurons + n] * (LANES / ENTRY_STEP));
         }
         fields[n] = sum;
     }
@@ -168,6 +171,33 @@ KERNEL void add_group(const uint32_t *columns, int neurons, const vector *shares
 static uint64_t *state_of(const engine *self, const scratch *room, int lane, int step)
 {
     return room->states + (size_t)(3 * lane + step % 3) * self->words;
+}
+
+/* After the first steps few neurons turn, and then only their words are counted again. */
+INLINE void find_overlaps(const engine *self, const scratch *room, int lane, int step)
+{
+    const uint64_t *state = state_of(self, room, lane, step);
+    const uint64_t *before = state_of(self, room, lane, step + 2);
+    size_t changed[FEW_WORDS + 1];
+    size_t changes = 0;
+    int32_t turned = 0;
+    for (size_t i = 0; i < self->words && changes <= FEW_WORDS; i++) {
+        changed[changes] = i;
+        changes += state[i] != before[i];
+        turned += __builtin_popcountll(state[i] ^ before[i]);
+    }
+    bool anew = step == 0 || changes > FEW_WORDS;
+    int32_t *overlaps = room->overlaps + (size_t)lane * self->net.count;
+    for (size_t p = 0; p < (size_t)self->net.count; p++) {
+        int32_t m = anew ? overlap_of(self, state, p) : overlaps[p] + 2 * turned;
+        for (size_t k = 0; !anew && k < changes; k++) {
+            size_t i = changed[k];
+            m -= 4 * __builtin_popcountll((state[i] ^ self->by_pattern[p * self->words + i]) &
+                                          (state[i] ^ before[i]));
+        }
+        overlaps[p] = m;
+        room->m[p][lane] = (float)m;
+    }
 }
 
 /* Each lane goes from the state of its step to that of the next. */
@@ -179,7 +209,7 @@ KERNEL void advance(const engine *self, const scratch *room, const int *steps)
     }
     memset(room->fields, 0, self->words * 64 * sizeof(vector));
     for (int p = 0; p < net->count; p += GROUP) {
-        add_group(self->by_neuron + (size_t)p / GROUP * net->neurons, net->neurons,
+        add_group(self->by_neuron + (size_t)p / TABLE_BITS * net->neurons, (size_t)net->neurons,
                   (net->mixing ? room->shares : room->m) + p, room->fields);
     }
     vector self_weight = splat(net->mixing ? 0 : (float)net->count);
@@ -265,10 +295,8 @@ KERNEL void recall_probes(void *shared, size_t index, int worker)
                 self->job->results[probes[lane]].settled = false;
                 begin_probe(self, probes[lane], state_of(self, room, lane, 0));
             }
-            for (int p = 0; busy[lane] && p < self->net.count; p++) {
-                int32_t m = overlap_of(self, state_of(self, room, lane, steps[lane]), (size_t)p);
-                room->overlaps[lane * self->net.count + p] = m;
-                room->m[p][lane] = (float)m;
+            if (busy[lane]) {
+                find_overlaps(self, room, lane, steps[lane]);
             }
         }
         advance(self, room, steps);
