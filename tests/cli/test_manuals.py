@@ -81,7 +81,7 @@ def test_no_link_is_dead_and_the_readme_leads_to_every_page(orl):
             target = page.parent / name if name else page
             if not target.exists() or (anchor and anchor not in anchors(target)):
                 dead.append(f"{page.name}: {link}")
-    assert dead == []
+    assert not dead, "\n".join(dead)
     assert [page.name for page in pages if f"(docs/{page.name})" not in readme.read_text()] == []
 
 
