@@ -52,11 +52,13 @@ def rate(arguments: argparse.Namespace, scratch: Path, split: int, kinds: tuple[
         for part in ("train", "test")
     )
     model, common = scratch / "model.ncg", ["--backend", arguments.backend, "--format", "json"]
-    for line in (
+    lines: list[list[str | Path]] = [
         ["train", train, "--network", scratch / "network.txt", "-o", model],
         ["evaluate", model, test],
-    ):
-        done = subprocess.run([arguments.neocog, *line, *common], capture_output=True, check=False)
+    ]
+    for line in lines:
+        command = [arguments.neocog, *line, *common]
+        done = subprocess.run(command, capture_output=True, check=False)
         if done.returncode != 0:
             raise SystemExit(done.stderr.decode())
     return 100 * float(json.loads(done.stdout)["rank1"])

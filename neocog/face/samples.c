@@ -86,7 +86,8 @@ bool ncg_faces_same(const neocog_faces *faces, size_t index, const neocog_faces 
     if (!faces->network) {
         neocog_picture a = neocog_faces_picture(faces, index);
         neocog_picture b = neocog_faces_picture(other, other_index);
-        return a.width == b.width && memcmp(a.pixels, b.pixels, ncg_pixel_bytes(a)) == 0;
+        return a.pixels && b.pixels && a.width == b.width &&
+               memcmp(a.pixels, b.pixels, ncg_pixel_bytes(a)) == 0;
     }
     return ncg_faces_id(faces, index) == ncg_faces_id(other, other_index) &&
            ncg_dot(neocog_faces_vector(faces, index), neocog_faces_vector(other, other_index),

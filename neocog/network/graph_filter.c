@@ -170,7 +170,7 @@ void ncg_graph_add_filter(ncg_nodes *self, const ncg_level *level, const ncg_cel
                           ncg_cells *own)
 {
     const ncg_s_cells *filter = &level->filter;
-    int weights[NCG_MAX_LEVEL_SCALES];
+    int weights[NCG_MAX_LEVEL_SCALES] = {0};
     for (int i = 0; i < filter->bank_count; i++) {
         weights[i] = add_weights(self, level, &filter->banks[i]);
     }
