@@ -206,6 +206,9 @@ neocog_status neocog_hopfield_pictures(neocog_context *context, const char *cons
                                        size_t count, const char *damaged, const char *output,
                                        const neocog_hopfield_options *options,
                                        neocog_classic **network);
+/* A picture of the stored ones' size as a table of one row, for neocog_classic_apply(). */
+neocog_status neocog_hopfield_read_picture(neocog_context *context, const neocog_classic *network,
+                                           const char *path, neocog_table **table);
 
 /* ---- Spiking networks, which are not saved ------------------------------------------------ */
 

@@ -1,7 +1,7 @@
 """A 50×50 map beside somoclu, which learns in batch, and beside MiniSom, which learns online.
 
-The rows are drawn: ten clusters of 64 numbers. All sides start from rows taken at random, and the
-batch ones shrink the same neighbourhood. A time is of a whole fit from the host's memory.
+The rows are drawn: ten clusters of 64 numbers. All sides start from rows taken at random, and
+shrink the same neighbourhood. A time is of a whole fit from the host's memory.
 """
 
 import argparse
@@ -48,16 +48,20 @@ def somoclu(rows: NDArray[Any]) -> Run:
 
     first = rows[np.random.default_rng(0).integers(len(rows), size=SIDE * SIDE)]
     som = Somoclu(SIDE, SIDE, initialcodebook=first, compactsupport=False, std_coeff=1.0)
+    beyond = LAST_RADIUS * (LAST_RADIUS / FIRST_RADIUS) ** (1 / (PASSES - 1))  # it stops short
     start = time.perf_counter()
-    som.train(rows, PASSES, FIRST_RADIUS, LAST_RADIUS, "exponential", scale0=1, scaleN=1)
+    som.train(rows, PASSES, FIRST_RADIUS, beyond, "exponential", scale0=1, scaleN=1)
     return finish(start, rows, som.codebook)
 
 
 def minisom(rows: NDArray[Any]) -> Run:
     from minisom import MiniSom
 
-    options = {"sigma_decay_function": "inverse_decay_to_one", "random_seed": 0}
-    som = MiniSom(SIDE, SIDE, COLUMNS, FIRST_RADIUS, 0.5, **options)
+    def falling(factor: float) -> Any:
+        return lambda first, step, steps: first * factor ** (step / steps)
+
+    som = MiniSom(SIDE, SIDE, COLUMNS, FIRST_RADIUS, 0.5, falling(0.2), random_seed=0)
+    som._sigma_decay_function = falling(LAST_RADIUS / FIRST_RADIUS)
     som.random_weights_init(rows)
     start = time.perf_counter()
     som.train(rows, len(rows), random_order=True)

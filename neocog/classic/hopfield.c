@@ -176,6 +176,18 @@ static neocog_status read_probes(neocog_context *context, const neocog_classic *
     return ncg_table_floats(context, table, &chosen, arena, rows);
 }
 
+/* A pattern that was a picture is answered by its file's name. */
+static void name_patterns(const neocog_classic *network, neocog_table *answers)
+{
+    size_t count;
+    const char *const *names = ncg_classic_texts(network, "names", &count);
+    const char **copies = NCG_TAKE(&answers->arena, const char *, count);
+    for (size_t i = 0; copies && i < count; i++) {
+        copies[i] = ncg_arena_string(&answers->arena, names[i]);
+    }
+    answers->column[0].names = count == (size_t)net_of(network).count ? copies : NULL;
+}
+
 static neocog_status apply(neocog_context *context, const neocog_classic *network,
                            const neocog_table *table, ncg_arena *arena, neocog_table **answers)
 {
@@ -196,6 +208,7 @@ static neocog_status apply(neocog_context *context, const neocog_classic *networ
     for (size_t i = 0; i < NCG_COUNT(headings); i++) {
         (*answers)->column[i].heading = headings[i];
     }
+    name_patterns(network, *answers);
     for (size_t row = 0; row < rows.rows; row++) {
         *numbers++ = results[row].nearest;
         *numbers++ = (double)results[row].overlap / rows.columns;

@@ -1,5 +1,5 @@
 /* Hopfield's network, for tables and for pictures. It saves its "patterns", its "most_steps", the
- * pseudo-inverse's "mixing", and its pictures' "width". */
+ * pseudo-inverse's "mixing", and its pictures' "width" and "names". */
 #ifndef NCG_CLASSIC_HOPFIELD_H
 #define NCG_CLASSIC_HOPFIELD_H
 

@@ -59,6 +59,7 @@ static neocog_status read_patterns(memory *self, const char *const *paths, size_
         }
         take_pixels(self, self->patterns + i * self->neurons);
     }
+    ncg_classic_add_texts(self->network, "names", paths, count);
     ncg_classic_add_copy(self->network, "width", &(float){(float)self->size.width}, 1, 1,
                          NCG_SAVED);
     return NEOCOG_OK;
@@ -144,4 +145,37 @@ neocog_status neocog_hopfield_pictures(neocog_context *context, const char *cons
     ncg_loader_release(&self.loader);
     ncg_arena_release(&self.arena);
     return ncg_classic_end(context, status, network);
+}
+
+neocog_status neocog_hopfield_read_picture(neocog_context *context, const neocog_classic *network,
+                                           const char *path, neocog_table **table)
+{
+    *table = NULL;
+    const float *width = ncg_classic_shaped(network, "width", 1, 1);
+    if (network->kind != &ncg_hopfield_kind || !width) {
+        return ncg_fail(&context->error, NEOCOG_ERROR_DATA,
+                        "%s: this network was not made of pictures; give it a table", path);
+    }
+    memory self = {.context = context, .first = "each stored picture"};
+    neocog_classic_array(network, "patterns", NULL, &self.neurons);
+    self.size = (ncg_size){(int)*width, (int)self.neurons / (int)*width};
+    if (self.neurons > NCG_MAX_TABLE_COLUMNS) {
+        return ncg_fail(&context->error, NEOCOG_ERROR_LIMIT,
+                        "%s: a saved network takes pictures of up to %d pixels; recall from the "
+                        "stored pictures themselves",
+                        path, NCG_MAX_TABLE_COLUMNS);
+    }
+    double *numbers;
+    neocog_status status = load(&self, path);
+    if (status == NEOCOG_OK) {
+        status = ncg_table_new(context, 1, (int)self.neurons, &numbers, table);
+    }
+    if (status == NEOCOG_OK) {
+        (*table)->has_header = false;
+        for (size_t n = 0; n < self.neurons; n++) {
+            numbers[n] = self.loader.picture.pixels[n] >= LIGHT;
+        }
+    }
+    ncg_loader_release(&self.loader);
+    return status;
 }

@@ -60,7 +60,10 @@ def test_a_damaged_picture_is_recalled(neocog, pictures, tmp_path):
     np.testing.assert_array_equal(Image.open(tmp_path / "out.png"), wanted * 255)
     np.save(tmp_path / "rows.npy", np.uint8([wanted, ~wanted]))
     rows = neocog.json("classic", "apply", tmp_path / "n.net", tmp_path / "rows.npy")["rows"]
-    assert [(row["nearest"], row["overlap"]) for row in rows] == [(2, 1), (2, -1)]
+    assert [(row["nearest"], row["overlap"]) for row in rows] == [
+        (result["nearest"], x) for x in (1, -1)
+    ]
+    assert neocog.json("classic", "apply", tmp_path / "n.net", pictures[5])["rows"][0]["steps"] == 1
     assert "too alike" in neocog(*command, "--rule", "hebb").stdout
 
 

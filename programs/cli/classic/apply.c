@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "programs/cli/classic/classic.h"
+#include "programs/cli/files.h"
 
 /* Whole numbers, such as a category's, are written in full. */
 static bool is_whole(const neocog_table *answers, int column)
@@ -47,6 +48,19 @@ static int put_answers(const neocog_classic *network, const neocog_table *answer
     return CLI_DONE;
 }
 
+/* Hopfield's network of pictures also takes a picture. */
+static neocog_table *read_rows(const cli_session *session, const neocog_classic *network,
+                               const char *path)
+{
+    if (!neocog_classic_array(network, "width", NULL, NULL) ||
+        cli_has_extension(path, "npy|csv|tsv|txt")) {
+        return cli_classic_read_table(session, path);
+    }
+    neocog_table *table;
+    cli_ok(session, neocog_hopfield_read_picture(session->context, network, path, &table));
+    return table;
+}
+
 static int run(cli_session *session)
 {
     neocog_classic *network = NULL;
@@ -55,7 +69,7 @@ static int run(cli_session *session)
     int code = CLI_FAILED;
     if (cli_classic_check_outputs(session) &&
         cli_ok(session, neocog_classic_load(session->context, session->operands[0], &network))) {
-        table = cli_classic_read_table(session, session->operands[1]);
+        table = read_rows(session, network, session->operands[1]);
     }
     if (table &&
         cli_ok(session, neocog_classic_apply(session->context, network, table, &answers)) &&
@@ -76,9 +90,9 @@ const cli_command cli_classic_apply = {
     .least_operands = 2,
     .most_operands = 2,
     .summary = "Apply a saved network to new rows",
-    .details =
-        "FILE is what --save wrote. The columns that the network learned from are found by "
-        "their headings, or without those by their places. Each row gets one row of answers.",
+    .details = "FILE is what --save wrote. The columns that the network learned from are found by "
+               "their headings, or without those by their places. Each row gets one row of "
+               "answers. For a Hopfield network of pictures, TABLE may be a picture.",
     .example = "neocog classic apply digits.net new.csv --format csv",
     .options = {options, cli_classic_table_options, cli_classic_backend_options},
     .run = run,
