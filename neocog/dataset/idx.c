@@ -244,6 +244,31 @@ neocog_status ncg_idx_open(ncg_idx *idx, const char *path, const ncg_labelling *
     return idx->path ? list_images(idx, pictures, arena, error) : ncg_fail_memory(error);
 }
 
+bool ncg_names_idx_picture(const char *path, char file[PATH_MAX], size_t *index)
+{
+    const char *mark = strrchr(path, '#');
+    if (!mark || !mark[1] || mark[1 + strspn(mark + 1, "0123456789")] || mark - path >= PATH_MAX) {
+        return false;
+    }
+    snprintf(file, PATH_MAX, "%.*s", (int)(mark - path), path);
+    *index = strtoul(mark + 1, NULL, 10);
+    return ncg_is_idx_file(file);
+}
+
+neocog_status ncg_idx_keep_one(ncg_idx *idx, size_t index, ncg_error *error)
+{
+    size_t count = idx->count;
+    if (index >= count) {
+        idx->count = 0;
+        return ncg_fail(error, NEOCOG_ERROR_DATA,
+                        "%s: it has no picture #%zu; give one from #0 to #%zu", idx->path, index,
+                        count - 1);
+    }
+    idx->given = index;
+    idx->count = index + 1;
+    return NEOCOG_OK;
+}
+
 bool ncg_idx_next(ncg_idx *idx, ncg_entry *entry)
 {
     if (idx->given == idx->count) {

@@ -30,6 +30,11 @@ neocog_status ncg_find_idx_in(const char *folder, char path[PATH_MAX], ncg_error
 neocog_status ncg_idx_open(ncg_idx *idx, const char *path, const ncg_labelling *labelling,
                            ncg_arena *arena, ncg_error *error);
 
+/* Whether a path is an IDX file's with "#N" after it. If so, it fills the file's path and N. */
+bool ncg_names_idx_picture(const char *path, char file[PATH_MAX], size_t *index);
+/* Leaves only that picture to be given. */
+neocog_status ncg_idx_keep_one(ncg_idx *idx, size_t index, ncg_error *error);
+
 /* False at the end. An entry's path is the file's with "#0", "#1" and so on after it. */
 bool ncg_idx_next(ncg_idx *idx, ncg_entry *entry);
 

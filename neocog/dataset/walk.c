@@ -101,7 +101,14 @@ static neocog_status open_input(ncg_walk *walk, const char *path)
 {
     struct stat about;
     if (stat(path, &about) != 0) {
-        return ncg_fail_system(&walk->error, path, "open it", errno);
+        int code = errno;
+        char file[PATH_MAX];
+        size_t index;
+        if (!ncg_names_idx_picture(path, file, &index)) {
+            return ncg_fail_system(&walk->error, path, "open it", code);
+        }
+        NCG_TRY(open_idx(walk, file));
+        return ncg_idx_keep_one(&walk->idx, index, &walk->error);
     }
     if (S_ISDIR(about.st_mode)) {
         walk->folder = ncg_folder_new(path, &walk->labelling);

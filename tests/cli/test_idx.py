@@ -42,6 +42,8 @@ def test_a_pair_gives_its_pictures_and_labels(
         ("#2", "s3"),
     ]
     if not gzipped:
+        assert neocog.rows("recognize", model, rows[1]["file"]) == rows[1:2]
+        assert "#0 to #2" in neocog("recognize", model, f"{tmp_path / given}#3", code=None).stderr
         neocog("train", tmp_path / given, "--from", model, "-o", tmp_path / "m.ncg")
         rows = neocog.rows("recognize", tmp_path / "m.ncg", tmp_path / given)
         assert [row["person"] for row in rows] == ["0", "7", "255"]
