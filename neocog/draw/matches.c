@@ -17,14 +17,29 @@ bool ncg_has_matches(const neocog_model *model)
     const ncg_level *last = &hierarchy->levels[hierarchy->level_count - 1];
     return last->kind == NCG_LEVEL_POOL && last->pool.whole && last->scales == 1 &&
            ncg_takes_extreme(last->pool.output) && ncg_level_learns(last - 1) &&
-           model->classifier.weights && last->planes >= EACH_CLASS;
+           (model->classifier.weights || model->classifier.stumps) && last->planes >= EACH_CLASS;
+}
+
+/* How much each feature raises a class's score. Under boosting, that is the sum of its stumps'
+ * steps. */
+static const float *weights_for(ncg_inspection *sheet, int32_t class)
+{
+    const ncg_class_readout *classifier = &sheet->model->classifier;
+    if (classifier->weights) {
+        return classifier->weights + (size_t) class * classifier->features;
+    }
+    float *weights = NCG_TAKE(&sheet->arena, float, classifier->features);
+    for (size_t round = 0; weights && round < classifier->rounds; round++) {
+        const ncg_stump *stump = &classifier->stumps[(size_t) class * classifier->rounds + round];
+        weights[stump->feature] += stump->above - stump->below;
+    }
+    return weights;
 }
 
 /* The planes whose better match raises the class's score most. */
-static void choose_for_class(ncg_study *self, int32_t class)
+static void choose_for_class(ncg_study *self, const float *weights)
 {
     const ncg_level *level = &self->sheet->hierarchy->levels[self->level];
-    const float *weights = self->sheet->model->classifier.weights + (size_t) class * level->planes;
     float sign = level->filter.output == NCG_S_DISTANCE ? -1 : 1;
     int *chosen = self->planes + self->count;
     for (int plane = 0; plane < level->planes; plane++) {
@@ -84,7 +99,11 @@ neocog_status ncg_show_matches(ncg_inspection *sheet, const neocog_picture *pict
     ncg_study self = {.sheet = sheet, .level = sheet->hierarchy->level_count - 2};
     int32_t classes = NCG_MIN(neocog_model_people(sheet->model), CLASSES);
     for (int32_t class = 0; class < classes; class ++) {
-        choose_for_class(&self, class);
+        const float *weights = weights_for(sheet, class);
+        if (!weights) {
+            return ncg_fail_memory(&sheet->context->error);
+        }
+        choose_for_class(&self, weights);
     }
     if (picture) {
         self.pictures[self.picture_count++] = *picture;

@@ -149,14 +149,18 @@ kind = ridge
 )
 
 
-def test_a_class_is_found_where_its_mark_is(neocog, needs, train, tmp_path):
+@pytest.mark.parametrize("kind", ["ridge", "boosting"])
+def test_a_class_is_found_where_its_mark_is(neocog, needs, train, tmp_path, kind):
     needs("freetype")
     corners = [*np.random.default_rng(0).integers(8, 80, (12, 2)), (12, 84)]
     pictures = np.zeros((13, 140, 140), np.uint8)
     for i, (y, x) in enumerate(corners):
         square = pictures[i, y : y + 48, x : x + 48]
         (square.T if i % 2 else square)[::4] = 255
-    _, model = train(write_pair(tmp_path / "marks", pictures[:12], np.arange(12) % 2), PATCHES)
+    _, model = train(
+        write_pair(tmp_path / "marks", pictures[:12], np.arange(12) % 2),
+        PATCHES.replace("ridge", kind),
+    )
     Image.fromarray(pictures[12]).save(tmp_path / "new.png")
     neocog("inspect", model, tmp_path / "new.png", "-o", tmp_path / "sheet.png")
     first_class = np.asarray(Image.open(tmp_path / "sheet.png"))[108:248, 24:164]
