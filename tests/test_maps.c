@@ -153,6 +153,7 @@ START_TEST(recall_matches_the_reference)
     size_t count = (size_t)MEMORIES[_i / WAYS].count;
     size_t neurons = (size_t)MEMORIES[_i / WAYS].neurons;
     size_t probes = (size_t)MEMORIES[_i / WAYS].probes;
+    ck_assert_uint_gt(count * neurons, 0);
     float *patterns = draw(count * neurons, 1, 6);
     for (size_t i = 0; i < count * neurons; i++) {
         patterns[i] = i / neurons == 2 ? patterns[i % neurons] : 2 * patterns[i] - 1;

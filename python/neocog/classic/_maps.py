@@ -175,7 +175,7 @@ class HopfieldNetwork(TransformerMixin, _Learner):  # type: ignore[misc]
         check_is_fitted(self)
         rows = check_array(X)
         self._validate(X[:1] if isinstance(X, np.ndarray) else X, reset=False)
-        states = np.greater(rows, 0, order="C").view(np.int8)
+        states: NDArray[np.int8] = np.greater(rows, 0, order="C").view(np.int8)
         results = np.empty((len(states), 4), np.int32)
         with self.network_.contexts.borrow() as context:
             arguments = states.ctypes.data, len(states), results.ctypes.data
