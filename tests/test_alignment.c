@@ -68,7 +68,7 @@ END_TEST
 /* Red and green tell a pixel's place, and blue is a chequer too fine for the frame to show. */
 START_TEST(a_frame_has_its_points_where_the_face_has_them)
 {
-    const ncg_frame frame = {24, 30, 3, {{7, 11}, {16, 11}, {12, 16}, {8, 21}, {15, 21}}};
+    const ncg_frame frame = {24, 30, 3, .points = {{7, 11}, {16, 11}, {12, 16}, {8, 21}, {15, 21}}};
     const double zoom = _i == 0 ? 0.8 : 4.3;
     ncg_picture source = filled(256, 256, 3, 0);
     for (int y = 0; y < 256; y++) {

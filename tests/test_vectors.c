@@ -62,7 +62,7 @@ static neocog_model *gallery(int people, int pictures, const float *kin)
         draw(own, kin, 0.6F);
         for (int i = 0; i < pictures; i++) {
             draw(vector, own, 3);
-            ncg_sample sample = {(const uint8_t *)"", vector, (uint32_t)faces->count, 1};
+            ncg_sample sample = {(const uint8_t *)"", vector, (uint32_t)faces->count, .quality = 1};
             assert_ok(context, ncg_faces_add_sample(context, faces, &sample, name, NULL));
         }
     }
