@@ -18,7 +18,7 @@ from classics import Contest, Run
 from classics.som import clusters
 from neocog.classic import FuzzyART
 
-VIGILANCE = 0.55
+VIGILANCE = 0.4
 
 
 def timed(model: Any, rows: NDArray[Any], recall: bool) -> Run:

@@ -12,7 +12,7 @@ enum { USUAL_STEPS = 100, MOST_STEPS = 100000, MOST_NUMBERS = 1 << 28, PANELS = 
 
 /* Seconds for a pattern's neuron in the recall of one probe, and for an entry in one step of
  * inverting. A GPU has a hundred or so probes under way at once. */
-static const double CORE_NEURON = 7e-11, GPU_NEURON = 2e-12, CORE_ENTRY = 2e-10, GPU_ENTRY = 5e-12;
+static const double CORE_NEURON = 1e-10, GPU_NEURON = 3e-12, CORE_ENTRY = 2e-10, GPU_ENTRY = 5e-12;
 
 static const ncg_hopfield_backend *const FORMS[] = {&ncg_hopfield_reference, &ncg_hopfield_cpu,
                                                     &ncg_hopfield_cuda};

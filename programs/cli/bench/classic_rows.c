@@ -129,7 +129,7 @@ static neocog_status learn_art(neocog_context *context, double share, held *self
                                cli_classic_run *run)
 {
     size_t rows = share_of(ROWS, share);
-    neocog_art_options options = {sizeof options, .vigilance = 0.55};
+    neocog_art_options options = {sizeof options, .vigilance = 0.4};
     neocog_status status = draw_table(context, rows, COLUMNS, false, &self->values, &self->table);
     double start = cli_seconds();
     if (status == NEOCOG_OK) {
@@ -215,7 +215,7 @@ const cli_classic_row cli_classic_rows[] = {
      run_mlp},
     {"Hopfield", "400 patterns in 4,096 neurons, and 4,096 recalls with a fifth of them turned",
      "2", 0.004, 0, run_hopfield},
-    {"Fuzzy ART, learning", "100,000 rows of 64 numbers at a vigilance of 0.55",
+    {"Fuzzy ART, learning", "100,000 rows of 64 numbers at a vigilance of 0.4",
      "2.2e-6, 1/87-1/14", 0.04, 0, run_art_learning},
     {"Fuzzy ART, recall", "those rows among the finished categories", "25-46", 0.04, 0,
      run_art_recall},

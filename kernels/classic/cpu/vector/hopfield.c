@@ -214,7 +214,7 @@ KERNEL void advance(const engine *self, const scratch *room, const int *steps)
     }
     vector self_weight = splat(net->mixing ? 0 : (float)net->count);
     for (size_t half = 0; half < 2 * self->words; half++) {
-        integers on;
+        integers on = {0};
         for (int lane = 0; lane < LANES; lane++) {
             on[lane] =
                 (int32_t)(state_of(self, room, lane, steps[lane])[half / 2] >> half % 2 * 32);
