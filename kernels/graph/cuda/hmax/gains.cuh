@@ -18,20 +18,20 @@ template <typename Pair, typename Number> __device__ void load_pixels(const Tile
         ncg_nearest_inside(tile.left - margin + 2 * pair + 1, tile.p.width) * x.strides[COLUMN];
     int rows = 2 * pair < tile.pitch ? tile.p.tile_rows + 2 * margin : 0;
     /* A thread's loads all start before it waits for one. */
-    constexpr int TOGETHER = 9, APART = CORRELATION_THREADS / PAIRS;
+    constexpr int TOGETHER = 18, APART = CORRELATION_THREADS / PAIRS;
     for (int y = threadIdx.x / PAIRS; y < rows; y += TOGETHER * APART) {
-        float2 values[TOGETHER];
+        Number values[TOGETHER][2];
 #pragma unroll
         for (int i = 0; i < TOGETHER; i++) {
-            int row = ncg_nearest_inside(tile.top - margin + y + i * APART, tile.p.height);
-            values[i] = {picture[row * x.strides[ROW] + first],
-                         picture[row * x.strides[ROW] + second]};
+            int row = min(max(tile.top - margin + y + i * APART, 0), tile.p.height - 1);
+            values[i][0] = picture[row * x.strides[ROW] + first];
+            values[i][1] = picture[row * x.strides[ROW] + second];
         }
         Pair *to = &shared_as<Pair>() + y * (tile.pitch / 2) + pair;
 #pragma unroll
         for (int i = 0; i < TOGETHER; i++, to += APART * (tile.pitch / 2)) {
             if (y + i * APART < rows) {
-                *to = Pair{values[i].x, values[i].y};
+                *to = Pair{values[i][0], values[i][1]};
             }
         }
     }

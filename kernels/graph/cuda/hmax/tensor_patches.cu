@@ -158,7 +158,7 @@ void launch_tensor_search(const Stage &stage, const Card &card, PatchSearch &p, 
         bank.steps = divide_up(bank.side, STEP_ROWS) * bank.row_steps;
         bank.tiles = divide_up(batch.items * units, TILE_UNITS);
         /* In quarters of a step. A tile's start and end cost as much as some. */
-        bank.tile_cost = 4 * bank.steps + (getenv("HMAX_COST") ? atoi(getenv("HMAX_COST")) : 5);
+        bank.tile_cost = 4 * bank.steps + 5;
         p.cost += (long long)bank.pieces * bank.tiles * bank.tile_cost;
     }
     void (*const kernels[2][2])(PatchSearch) = {
