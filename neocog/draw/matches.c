@@ -36,8 +36,9 @@ static const float *weights_for(ncg_inspection *sheet, int32_t class)
     return weights;
 }
 
-/* The planes whose better match raises the class's score most. */
-static void choose_for_class(ncg_study *self, const float *weights)
+/* The planes whose better match raises the class's score most. Returns how many of them raise it at
+ * all: boosting may need only one. */
+static int choose_for_class(ncg_study *self, const float *weights)
 {
     const ncg_level *level = &self->sheet->hierarchy->levels[self->level];
     float sign = level->filter.output == NCG_S_DISTANCE ? -1 : 1;
@@ -54,16 +55,21 @@ static void choose_for_class(ncg_study *self, const float *weights)
         }
     }
     self->count += EACH_CLASS;
+    int used = 0;
+    while (used < EACH_CLASS && sign * weights[chosen[used]] > 0) {
+        used++;
+    }
+    return used;
 }
 
-static ncg_picture draw_matches(const ncg_study *self, size_t index, int32_t class)
+static ncg_picture draw_matches(const ncg_study *self, size_t index, int32_t class, int used)
 {
     neocog_picture picture = self->pictures[index];
     double zoom = fmin((double)PHOTO / picture.height, (double)WIDEST_PHOTO / picture.width);
     neocog_box all = {0, 0, (int)ceil(picture.width * zoom), (int)ceil(picture.height * zoom)};
     ncg_picture canvas = ncg_new_canvas(self->sheet, all.width, all.height);
     ncg_draw_part(&canvas, all, picture, (neocog_box){0, 0, picture.width, picture.height});
-    for (int rank = EACH_CLASS; rank-- > 0;) {
+    for (int rank = used; rank-- > 0;) {
         ncg_best_cell best = self->best[index * self->count + class * EACH_CLASS + rank];
         neocog_box box = {(int)(best.field.x * zoom), (int)(best.field.y * zoom),
                           (int)(best.field.width * zoom), (int)(best.field.height * zoom)};
@@ -74,21 +80,21 @@ static ncg_picture draw_matches(const ncg_study *self, size_t index, int32_t cla
     return canvas;
 }
 
-static void show_class(const ncg_study *self, int32_t class)
+static void show_class(const ncg_study *self, int32_t class, int used)
 {
     ncg_inspection *sheet = self->sheet;
-    ncg_panel *panel = ncg_add_panel(sheet, "%.100s: the %d planes of %s that speak most for it",
-                                     neocog_model_name(sheet->model, class), EACH_CLASS,
+    ncg_panel *panel = ncg_add_panel(sheet, "%.100s: the planes of %s that speak most for it",
+                                     neocog_model_name(sheet->model, class),
                                      sheet->hierarchy->levels[self->level].name);
     ncg_make_room(sheet, panel, EACH_CLASS + EXAMPLES,
-                  "each projected back to the input, with its best windows; below, in its colour, "
+                  "each projected back to the input, with its best windows; then, in its colour, "
                   "where it matches best in pictures of the class");
-    for (int rank = 0; rank < EACH_CLASS; rank++) {
+    for (int rank = 0; rank < used; rank++) {
         ncg_add_card(self, panel, class * EACH_CLASS + rank, &COLOURS[rank]);
     }
     for (size_t i = 0, shown = 0; i < self->picture_count && shown < EXAMPLES; i++) {
         if (self->classes[i] == class) {
-            ncg_add_picture(panel, draw_matches(self, i, class), "");
+            ncg_add_picture(panel, draw_matches(self, i, class, used), "");
             shown++;
         }
     }
@@ -98,12 +104,13 @@ neocog_status ncg_show_matches(ncg_inspection *sheet, const neocog_picture *pict
 {
     ncg_study self = {.sheet = sheet, .level = sheet->hierarchy->level_count - 2};
     int32_t classes = NCG_MIN(neocog_model_people(sheet->model), CLASSES);
+    int used[CLASSES] = {0};
     for (int32_t class = 0; class < classes; class ++) {
         const float *weights = weights_for(sheet, class);
         if (!weights) {
             return ncg_fail_memory(&sheet->context->error);
         }
-        choose_for_class(&self, weights);
+        used[class] = choose_for_class(&self, weights);
     }
     if (picture) {
         self.pictures[self.picture_count++] = *picture;
@@ -113,16 +120,15 @@ neocog_status ncg_show_matches(ncg_inspection *sheet, const neocog_picture *pict
     NCG_TRY(ncg_study_run(&self));
     ncg_panel *panel = NULL;
     if (picture) {
-        panel = ncg_add_panel(
-            sheet, "Where the %d planes that speak most for each class match best", EACH_CLASS);
+        panel = ncg_add_panel(sheet, "Where the planes that speak most for each class match best");
         ncg_make_room(sheet, panel, classes, "from the strongest: orange, blue, green, pink");
     }
     for (int32_t class = 0; class < classes; class ++) {
         if (panel) {
-            ncg_add_picture(panel, draw_matches(&self, 0, class),
+            ncg_add_picture(panel, draw_matches(&self, 0, class, used[class]),
                             neocog_model_name(sheet->model, class));
         } else {
-            show_class(&self, class);
+            show_class(&self, class, used[class]);
         }
     }
     return NEOCOG_OK;

@@ -166,3 +166,5 @@ def test_a_class_is_found_where_its_mark_is(neocog, needs, train, tmp_path, kind
     first_class = np.asarray(Image.open(tmp_path / "sheet.png"))[108:248, 24:164]
     rows, columns = np.nonzero((first_class == ORANGE).all(-1))
     assert abs(rows.mean() - 36) < 40 and abs(columns.mean() - 108) < 40
+    # One stump parts these classes, so boosting has no fourth patch to frame in pink.
+    assert kind == "ridge" or not (first_class == (204, 121, 167)).all(-1).any()
