@@ -1,6 +1,8 @@
 /* Forecasting a series one step ahead. The perceptron sees a window of the last changes and gives
  * the next, so an output of zero is "the last value again"; or with `levels` it sees and gives the
  * values themselves. Besides a perceptron's arrays it saves "levels", as 0 or 1. */
+#include <string.h>
+
 #include "neocog/classic/perceptron.h"
 
 typedef struct {
@@ -69,6 +71,37 @@ static void test(const series *self, size_t first, const float *outputs, neocog_
     ncg_classic_add_figure(network, "next", base_of(self, self->count) + outputs[count]);
 }
 
+/* The first run of just four digits, or NULL. */
+static const char *find_year(const char *cell)
+{
+    for (size_t digits = 0; *cell; cell += NCG_MAX(digits, (size_t)1)) {
+        digits = strspn(cell, "0123456789");
+        if (digits == 4) {
+            return cell;
+        }
+    }
+    return NULL;
+}
+
+/* A date that begins with its year is compared whole, and any other by its year. */
+static void warn_if_backwards(neocog_context *context, const neocog_table *table)
+{
+    for (int i = 0; table->row && i < table->columns; i++) {
+        const char *first = neocog_table_text(table, 0, i);
+        const char *last = neocog_table_text(table, table->rows - 1, i);
+        const char *from = table->column[i].numbers == 0 ? find_year(first) : NULL;
+        const char *to = find_year(last);
+        if (from && to && (from == first ? strverscmp(from, to) : strncmp(from, to, 4)) > 0) {
+            ncg_warn(
+                context,
+                "%s: column %d runs back from %.30s to %.30s, so this forecasts the past; sort "
+                "the rows oldest first",
+                table->name, i + 1, first, last);
+            return;
+        }
+    }
+}
+
 static neocog_status choose_column(neocog_context *context, const neocog_table *table,
                                    const char *name, const ncg_topology *topology, ncg_arena *arena,
                                    ncg_selection *chosen)
@@ -95,6 +128,7 @@ static neocog_status learn(neocog_context *context, const neocog_table *table,
     ncg_selection chosen;
     NCG_TRY(ncg_perceptron_options(context, given, arena, &options, &topology));
     NCG_TRY(choose_column(context, table, options.target, topology, arena, &chosen));
+    warn_if_backwards(context, table);
     size_t tested = (size_t)lrint(fmax(options.test, 0) * (double)table->rows);
     series self = {.levels = options.levels != 0};
     NCG_TRY(read_series(table, chosen.places[0], topology->net.layers[0].size, tested + 1, arena,
@@ -154,6 +188,7 @@ static neocog_status apply(neocog_context *context, const neocog_classic *networ
     if (!topology) {
         return ncg_fail_memory(&context->error);
     }
+    warn_if_backwards(context, table);
     series self = {.levels = *ncg_classic_shaped(network, "levels", 1, 1) != 0};
     NCG_TRY(read_series(table, chosen.places[0], topology->net.layers[0].size, 0, arena, &self,
                         &context->error));

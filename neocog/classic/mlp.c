@@ -136,6 +136,11 @@ static neocog_status read_examples(neocog_context *context, const neocog_table *
     }
     ncg_selection targets;
     NCG_TRY(ncg_table_select(context, of_targets, options->target, NULL, arena, &targets));
+    if (options->target && !of_targets->has_header && targets.count == 1 &&
+        targets.places[0] == of_targets->columns - 2) {
+        ncg_note(context, "%s: columns count from 1, so the target is the last but one",
+                 of_targets->name);
+    }
     NCG_TRY(ncg_classic_take_inputs(context, network, table, options->columns,
                                     options->targets ? NULL : &targets, arena, &examples->inputs));
     if (examples->inputs.columns != topology->net.layers[0].size) {
@@ -153,6 +158,13 @@ static neocog_status read_examples(neocog_context *context, const neocog_table *
         NCG_TRY(ncg_table_floats(context, of_targets, &targets, arena, &numbers));
     } else {
         ncg_classic_add_texts(network, "classes", classes.names, (size_t)classes.count);
+    }
+    int outputs = topology->net.layers[topology->net.output].size;
+    if (classes.count > 0 && classes.count < outputs) {
+        ncg_warn(context,
+                 "%s: the target, column %d of %d, has only %d classes for %d outputs; check it",
+                 of_targets->name, targets.places[0] + 1, of_targets->columns, classes.count,
+                 outputs);
     }
     if (classes.count > 0 && options->test > 0) {
         warn_if_sorted(context, table, &classes);

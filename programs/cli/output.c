@@ -61,6 +61,13 @@ cli_value cli_real(double number, int decimals)
                        .decimals = decimals};
 }
 
+cli_value cli_precise(double number, int decimals)
+{
+    cli_value value = cli_real(number, decimals);
+    value.is_precise = true;
+    return value;
+}
+
 cli_value cli_share(double share)
 {
     return (cli_value){.kind = isfinite(share) ? CLI_IS_SHARE : CLI_IS_NULL, .number = share};
@@ -111,7 +118,11 @@ static int write_for_people(FILE *file, cli_value value)
 static void write_number(cli_value value)
 {
     char text[32];
-    strfromd(text, sizeof text, value.kind == CLI_IS_REAL ? "%.7g" : "%.16g", value.number);
+    strfromd(text, sizeof text,
+             value.kind != CLI_IS_REAL ? "%.16g"
+             : value.is_precise        ? "%.12g"
+                                       : "%.7g",
+             value.number);
     fputs_unlocked(text, stdout);
     fputs_unlocked(value.kind == CLI_IS_COUNT || strpbrk(text, ".e") ? "" : ".0", stdout);
 }

@@ -35,6 +35,7 @@ typedef struct {
     const char *text;
     double number;
     int decimals;
+    bool is_precise;
     bool is_path;
     neocog_box box;
 } cli_value;
@@ -43,9 +44,10 @@ typedef struct {
 cli_value cli_null(void);
 cli_value cli_string(const char *text);
 cli_value cli_count(size_t count);
-cli_value cli_real(double number, int decimals); /* people see that many; programs, 7 digits */
-cli_value cli_share(double share);               /* from 0 to 1; people see a percentage */
-cli_value cli_ratio(size_t part, size_t whole);  /* a share; null of nothing */
+cli_value cli_real(double number, int decimals);    /* people see that many; programs, 7 digits */
+cli_value cli_precise(double number, int decimals); /* the same, with 12 digits */
+cli_value cli_share(double share);                  /* from 0 to 1; people see a percentage */
+cli_value cli_ratio(size_t part, size_t whole);     /* a share; null of nothing */
 cli_value cli_truth(bool truth);
 /* If its bytes are not UTF-8, JSON has them in a further member, KEY_hex. */
 cli_value cli_path(const char *path);

@@ -177,3 +177,18 @@ def test_the_plot_has_all_its_panels(neocog, sides, tmp_path):
     coloured = np.ptp(np.asarray(Image.open(tmp_path / "p.png")), axis=2) > 40
     for panel in coloured[110:470], coloured[550:, :600], coloured[550:, 600:]:
         assert panel.sum() > 300
+
+
+def test_a_series_keeps_its_digits_and_must_run_forwards(neocog, tmp_path):
+    lines = [f"{2000 + i}-01-31,{10**9 + 2 * i}" for i in range(30)]
+    command = ["classic", "forecast", tmp_path / "s.csv", "--topology", "2-1", "--passes", 1]
+    for step in 1, -1:
+        (tmp_path / "s.csv").write_text("\n".join(lines[::step]))
+        assert ("forecasts the past" in neocog(*command).stderr) == (step < 0)
+    assert neocog.json(*command)["next"] == 10**9 - 2
+
+
+def test_a_target_that_may_be_the_wrong_column_is_pointed_out(neocog, tmp_path):
+    table = write(tmp_path / "t.csv", [np.arange(9) / 2, np.arange(9) % 2, np.arange(9) % 3])
+    said = neocog("classic", "mlp", table, "--target", 2, "--topology", "2-3").stderr
+    assert "the last but one" in said and "only 2 classes for 3 outputs" in said

@@ -38,7 +38,7 @@ static int put_answers(const neocog_classic *network, const neocog_table *answer
             double number = neocog_table_number(answers, row, i);
             fields[i + 1].value = text       ? cli_string(text)
                                   : whole[i] ? cli_count((size_t)number)
-                                             : cli_real(number, 6);
+                                             : cli_precise(number, 6);
         }
         cli_put_row(fields, (size_t)columns + 1);
     }

@@ -44,8 +44,9 @@ static void put_result(const cli_session *session, const neocog_classic *network
     double naive_error = neocog_classic_figure(network, "naive_mae");
     if (forecasts) {
         fields[count++] = (cli_field){"naive_mae", cli_significant(naive_error, 4)};
-        fields[count++] =
-            (cli_field){"next", cli_significant(neocog_classic_figure(network, "next"), 6)};
+        double next = neocog_classic_figure(network, "next");
+        int decimals = cli_significant(naive_error, 3).decimals;
+        fields[count++] = (cli_field){"next", cli_precise(next, decimals)};
     }
     static const char *const names[] = {"tested_rows", "learned_rows", "weights",
                                         "passes",      "loss",         "seconds"};
