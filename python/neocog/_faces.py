@@ -253,7 +253,7 @@ def largest_faces(
 def labelled_faces(
     context: Context,
     pictures: Pictures,
-    people: str | Iterable[str],
+    people: str | Iterable[str | int],
     reading: Reading,
     like: Handle | None,
     progress: Progress | None = None,
@@ -269,7 +269,8 @@ def labelled_faces(
     if not sources:
         raise DataError("there are no pictures; give at least one")
     (source,) = sources
-    names = [encoded(people)] * source.count if isinstance(people, str) else [*map(encoded, people)]
+    labels = [people] * source.count if isinstance(people, str) else people
+    names = [encoded(str(x) if isinstance(x, (int, np.integer)) else x) for x in labels]
     if len(names) != source.count:
         raise ArgumentError(f"{source.count} pictures have {len(names)} names; give one for each")
     faces = _collect(context, source, names, read, progress=progress)

@@ -31,7 +31,7 @@ def _split(keywords: TrainKeywords) -> tuple[Reading, Settings]:
 def _faces(
     context: Context,
     data: Pictures,
-    people: Iterable[str] | None,
+    people: Iterable[str | int] | None,
     reading: Reading,
     progress: Progress | None,
     labels: int,
@@ -47,7 +47,7 @@ def _faces(
 
 def train(
     data: Pictures,
-    people: Iterable[str] | None = None,
+    people: Iterable[str | int] | None = None,
     *,
     network: StrPath | None = None,
     seed: int = 0,
@@ -60,7 +60,7 @@ def train(
     """Learns the stages without labels, then enrols the people. Ctrl-C cancels it.
 
     data          a folder of people's folders, a flat folder or a list; or pictures, with
-    people        the name of the person in each
+    people        the name of the person in each, or a class's number, which becomes its name
     network       "robust" (the default), "chapter", "chapter-wide" or a description's path;
                   "hmax" or "digits", which take pictures whole; or, best on photos of people,
                   a pretrained face network that fetch() gets: "resnet29" or "sface"
