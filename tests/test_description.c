@@ -50,6 +50,8 @@ static const struct {
      "limits are 1 and 8"},
     {"hmax", "scales = all", "scales = 4", "scales = 4", "write `scales = all`"},
     {"hmax", "kind = ridge", "kind = whitened-cosine", "whitened-cosine", "cannot go with line 5"},
+    {"hmax", "aspect =", "aspct =", "aspct", "did you mean `aspect`"},
+    {"hmax", "weights =", "weigths =", "weigths", "did you mean `weights`"},
     {"hmax", "kind = ridge", "kind = svm\nstrength = 1", "strength", "no meaning"},
     {"digits", "width = 28", "width = any", "[readout]", "changes with a picture's width"},
 };

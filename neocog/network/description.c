@@ -4,10 +4,11 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/text.h"
 
-enum { MAX_NAME_BYTES = 64 };
+enum { MAX_NAME_BYTES = 64, LEAST_GUESSED_KEY = 4 };
 
 static void fault_at(ncg_description *description, neocog_status status, int line,
                      const char *cause)
@@ -138,9 +139,47 @@ const char *ncg_description_next(ncg_description *description)
     return entry->key;
 }
 
+/* Whether they differ only in case, and by one letter or one swap of neighbours. */
+static bool differ_by_a_slip(const char *typed, const char *key)
+{
+    while (*key && strncasecmp(typed, key, 1) == 0) {
+        typed++;
+        key++;
+    }
+    if (!*typed || !*key) {
+        return strlen(typed) + strlen(key) <= 1;
+    }
+    bool swapped = typed[0] == key[1] && typed[1] == key[0] && strcasecmp(typed + 2, key + 2) == 0;
+    return swapped || strcasecmp(typed + 1, key + 1) == 0 || strcasecmp(typed + 1, key) == 0 ||
+           strcasecmp(typed, key + 1) == 0;
+}
+
+/* The current section's entry of that key. One that misspells it is a fault at its own line. */
+static ncg_description_entry *look_up(ncg_description *description, const char *key)
+{
+    ncg_description_entry *found = find(description, description->section, key);
+    const ncg_description_entry *end = description->entries + description->entry_count;
+    for (const ncg_description_entry *entry = &description->entries[description->section + 1];
+         !found && strlen(key) >= LEAST_GUESSED_KEY && entry < end && entry->value; entry++) {
+        if (!entry->read && differ_by_a_slip(entry->key, key)) {
+            ncg_description_fault(description, NEOCOG_ERROR_FORMAT, entry->key,
+                                  "`%s` has no meaning here; did you mean `%s`?", entry->key, key);
+        }
+    }
+    return found;
+}
+
 bool ncg_description_has(ncg_description *description, const char *key)
 {
-    return find(description, description->section, key) != NULL;
+    return look_up(description, key) != NULL;
+}
+
+void ncg_description_skip(ncg_description *description, const char *key)
+{
+    ncg_description_entry *entry = find(description, description->section, key);
+    if (entry) {
+        entry->read = true;
+    }
 }
 
 const char *ncg_description_name(ncg_description *description)
@@ -155,7 +194,7 @@ const char *ncg_description_name(ncg_description *description)
 
 const char *ncg_description_text(ncg_description *description, const char *key)
 {
-    ncg_description_entry *entry = find(description, description->section, key);
+    ncg_description_entry *entry = look_up(description, key);
     if (!entry) {
         ncg_description_fault(
             description, NEOCOG_ERROR_FORMAT, NULL,

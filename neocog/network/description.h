@@ -40,6 +40,8 @@ void ncg_description_fault(ncg_description *description, neocog_status status, c
                            const char *format, ...) NCG_PRINTF(4, 5);
 
 bool ncg_description_has(ncg_description *description, const char *key);
+/* Lets a key stand, if it is there, that belongs to something turned off. */
+void ncg_description_skip(ncg_description *description, const char *key);
 
 /* The `name` that precedes the first section. */
 const char *ncg_description_name(ncg_description *description);

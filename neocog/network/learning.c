@@ -59,6 +59,16 @@ static int read_scale(ncg_description *description, ncg_learner learner)
                : ncg_description_count(description, "scale", 1, learner.scales);
 }
 
+/* So that changing one word turns a rule off. */
+static void skip_rules(ncg_description *description)
+{
+    static const char *const keys[] = {"samples", "rounds",         "ridge",
+                                       "labels",  "learning-theta", "scale"};
+    for (size_t i = 0; i < NCG_COUNT(keys); i++) {
+        ncg_description_skip(description, keys[i]);
+    }
+}
+
 /* The rules that suit each output. */
 static ncg_rule_kind read_kind(ncg_description *description, ncg_learner learner)
 {
@@ -103,6 +113,7 @@ void ncg_read_learning(ncg_description *description, ncg_learner learner, ncg_le
         learning->scale = read_scale(description, learner);
         break;
     default:
+        skip_rules(description);
         break;
     }
 }

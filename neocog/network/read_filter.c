@@ -57,6 +57,8 @@ static void read_output(ncg_sections *self, ncg_level *level)
                         ncg_description_choice(description, "standardise", "no, yes") == 1;
     if (output == NCG_S_SUBTRACTIVE || output == NCG_S_NORMALISED || standardised) {
         filter->softness = (float)ncg_description_number(description, "softness", 0.001, 1000);
+    } else if (output == NCG_S_DISTANCE && ncg_description_has(description, "standardise")) {
+        ncg_description_skip(description, "softness");
     }
 }
 

@@ -191,3 +191,12 @@ def test_a_model_changes_and_survives_pickling(hmax, probes, orl):
 def test_the_classifier_takes_a_description(gallery):
     pytest.importorskip("sklearn")
     assert neocog.NeocogClassifier(HMAX).fit(*gallery).score(*gallery) == 1
+
+
+def test_classes_may_be_numbers_and_one_word_turns_a_rule_off(tmp_path):
+    pictures = np.random.default_rng(0).integers(0, 256, (4, 40, 40), np.uint8)
+    network = edited(tmp_path, HMAX, "learning = imprint", "learning = none")
+    text = network.read_text().replace("learning =", "standardise = no\nsoftness = 1\nlearning =")
+    network.write_text(text)
+    model = neocog.train(pictures, np.array([7, 3, 7, 3]), network=network)
+    assert sorted(model.people) == ["3", "7"] and "scale = " in model.description

@@ -38,7 +38,8 @@ def test_each_readout_trains_changes_and_sets_a_threshold(
     about = neocog.json("train", training_set, "--network", network, "-o", model)
     assert (about["readout"], about["threshold"], about["features"]) == (kind, 0, 23)
     assert neocog.json("evaluate", model, training_set)["rank1"] == 1
-    neocog("enroll", model, "s9", orl / "s9/1.png", orl / "s9/2.png")
+    enrolled = neocog("enroll", model, "s9", orl / "s9/1.png", orl / "s9/2.png")
+    assert "recognised as" not in enrolled.stderr
     neocog("remove", model, "s1")
     assert neocog.json("info", model)["people"] == ["s2", "s3", "s4", "s9"]
     assert named(neocog.records("recognize", model, orl / "s9/2.png")) == ["s9"]
