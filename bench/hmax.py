@@ -7,6 +7,9 @@ PyTorch's plain answers in fp32 are the standard that every contender must meet 
 Pictures and answers lie where the computing is. Loading and compiling are left out. The peer has
 several forms (see objects/peer.py), and the fastest counts. The exit code is 1 if anything failed.
 
+--forms names the peer's forms, such as fft+conv. By default a row takes the one that won there.
+With :eager after it, a form is not compiled, which saves a minute or two for each row of a CPU.
+
 --only takes any of these words, and leaves out the others of the same line:
   gpu one-thread all-threads
   64 128 256 512
@@ -28,6 +31,7 @@ from typing import Any
 import numpy as np
 
 from comparison import ROOT
+from comparison.timing import Timed
 from comparison.workers import PeerError
 from exported import runtimes, table
 from exported.rows import OURS, PRODUCT, Contender, Row
@@ -39,7 +43,8 @@ CORES = len(os.sched_getaffinity(0))
 MACHINES = {"gpu": ("gpu", 0), "one-thread": ("cpu", 1), "all-threads": ("cpu", CORES)}
 # For each side, the pictures in a batch: on a GPU, and for each thread of a CPU.
 BATCHES = {"64": (1024, 16), "128": (256, 4), "256": (64, 2), "512": (16, 1)}
-EVERY_FORM = [f"{x}+{y}" for x in ("conv", "blocks", "fft") for y in ("conv", "matmul")]
+COMPILED = [f"{x}+{y}" for x in ("conv", "blocks", "fft") for y in ("conv", "matmul")]
+EVERY_FORM = [*COMPILED, *(f"{form}:eager" for form in COMPILED)]
 # PyTorch's large arrays stay mapped from call to call, which spares it their page faults.
 MALLOC = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(16 << 30)}
 
@@ -59,7 +64,7 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     words = (*MACHINES, *BATCHES, "lone", "batched")
     add("--only", nargs="+", choices=words, default=[], metavar="WORD", help="see above")
-    add("--forms", nargs="*", choices=EVERY_FORM, help="the peer's (default: those that have won)")
+    add("--forms", nargs="*", choices=EVERY_FORM, metavar="FORM", help="see above")
     add("--rounds", type=int, default=7, help="samples of each contender (default: 7)")
     add("--limit", type=float, default=3600, help="seconds to get ready (default: 3600)")
     add("--jobs", type=int, default=CORES, help="processes that get ready at once")
@@ -76,8 +81,13 @@ def make_peer(
     from objects.peer import Hmax
 
     weights = pickle.loads(path.with_name("weights").read_bytes())
-    module = Hmax(weights, pictures.shape[-1], contender.runtime, dtype).to(device)
+    form, _, eager = contender.runtime.partition(":")
+    module = Hmax(weights, pictures.shape[-1], form, dtype).to(device)
     inputs = torch.from_numpy(pictures).to(device, dtype)
+    if eager:
+        wait = torch.cuda.synchronize if device == "cuda" else lambda: None
+        timed = Timed(lambda: module(inputs), len(inputs), wait)
+        return runtimes.Ready(timed, [module(inputs)[0].cpu().numpy()], torch.__version__)
     return runtimes.compile_torch(contender, module, inputs, turn)
 
 
@@ -124,13 +134,12 @@ def processes(rows: list[Row], forms: list[str] | None) -> list[list[Contender]]
             row, runtime, max(batch, 2 if row.threads == 1 else 1) if row.batched else 1
         )
 
-    peers = [
-        [contender(row, form)]
-        for row in rows
-        for form in (best_forms(row) if forms is None else forms)
-    ]
-    products = [[x] for x in dict.fromkeys(map(matrix_product, rows))]
-    return [[contender(row, OURS) for row in rows], *peers, *products]
+    groups: dict[object, list[Contender]] = {}
+    for row in rows:
+        for runtime in (OURS, *(best_forms(row) if forms is None else forms)):
+            x = contender(row, runtime)
+            groups.setdefault(x if runtime in COMPILED else (runtime, row.threads), []).append(x)
+    return [*groups.values(), *([x] for x in dict.fromkeys(map(matrix_product, rows)))]
 
 
 def measure(rows: list[Row], arguments: argparse.Namespace, team: Team) -> Iterator[dict[str, Any]]:

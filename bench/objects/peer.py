@@ -57,9 +57,12 @@ class Bands(nn.Module):  # type: ignore[misc]
     def _responses(self, padded: Tensor) -> Sequence[Tensor]:
         """For each band, [picture][filter][row][column]."""
         if self.form == "fft":
-            x = torch.view_as_real(torch.fft.rfft2(padded.float(), s=[self.length] * 2))
-            (a, b), (c, d) = x.unbind(-1), self.banks[0].unbind(-1)
-            product = torch.view_as_complex(torch.stack([a * c - b * d, a * d + b * c], -1))
+            x = torch.fft.rfft2(padded.float(), s=[self.length] * 2)
+            if torch.compiler.is_compiling():  # which fuses only real numbers
+                (a, b), (c, d) = torch.view_as_real(x).unbind(-1), self.banks[0].unbind(-1)
+                product = torch.view_as_complex(torch.stack([a * c - b * d, a * d + b * c], -1))
+            else:
+                product = x * torch.view_as_complex(self.banks[0])
             whole = torch.fft.irfft2(product, s=[self.length] * 2, norm="forward")
             return list(whole[..., : self.side, : self.side].chunk(BANDS, 1))
         responses = []
