@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ENGINES = ["kernels/neocognitron", "kernels/graph", "kernels/neighbours", "kernels/classic"]
-LIBRARY = """algebra context picture video dataset table tags fetch network graph face model gallery train
-    store scan draw classify classic grouping album web parts"""
+LIBRARY = """algebra context picture video dataset table tags fetch network graph face model
+    gallery train store scan draw classify classic grouping album web parts"""
 PUBLIC = "neocog"
 #: Each may include only itself and those before it. A subfolder belongs to its parent, but for
 #: those of kernels/, neocog/ and programs/, which here stand for just their loose files.

@@ -32,6 +32,7 @@ enum { NCG_DRIVE_STREAM = 0x5345, NCG_NEIGHBOURS = 8 };
 
 /* Unless it is unrolled, a loop over the cells around it cannot become vector code. */
 #if defined(__CUDACC__) || defined(__clang__)
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares k
 #define NCG_EACH_NEIGHBOUR(k) for (int k = 0; (k) < NCG_NEIGHBOURS; (k)++)
 #else
 #define NCG_EACH_NEIGHBOUR(k) _Pragma("GCC unroll 8") for (int k = 0; (k) < NCG_NEIGHBOURS; (k)++)

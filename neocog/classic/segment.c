@@ -292,8 +292,8 @@ static bool paint(const neocog_classic *network, bool means_shown, ncg_picture *
         size_t label = (size_t)labels[i];
         for (size_t k = 0; k < (size_t)picture->channels; k++) {
             /* Steps of an irrational share of the range keep any few regions far apart. */
-            double share =
-                fmod(((double)label + 1) * (double[]){0.819, 0.671, 0.55}[k] + 0.3 * (double)k, 1);
+            double share = fmod(
+                ((double)label + 1) * (double[]){0.819, 0.671, 0.55}[k % 3] + 0.3 * (double)k, 1);
             *sample++ =
                 (uint8_t)(means_shown ? means[label * channels + k] + 0.5 : 40 + 200 * share);
         }

@@ -3,10 +3,12 @@
 
 #include "base/memory.h"
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares the cell
 #define FOR_CELLS(grid, cell)                                                                      \
     for (int row = 0; row < (grid).height; row++)                                                  \
         for (int cell = ncg_row_cell(grid, row); (cell) < ncg_row_cell(grid, row) + (grid).width;  \
              (cell)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static void couple(const ncg_segment_job *job, float *other, uint64_t *weights)
 {
