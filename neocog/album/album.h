@@ -51,6 +51,8 @@ bool ncg_is_good_name(const char *name);
 int64_t ncg_add_person(neocog_album *album, const char *name);
 /* What a face's `former` holds of a name. */
 int64_t ncg_name_checksum(const char *name);
+/* With that as ?3: whether an answer has ever taken the name from the row of `faces` at hand. */
+#define SQL_HAD_THE_NAME " instr(coalesce(former, ''), ',' || ?3 || ',') "
 
 /* These are a failure unless it is there to be listed. */
 void ncg_need_group(neocog_album *album, int64_t group);

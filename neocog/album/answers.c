@@ -77,8 +77,9 @@ void ncg_note_former_names(neocog_album *album, ncg_sql_value answer)
          ncg_next_row(&rows);) {
         int64_t checksum = ncg_name_checksum(ncg_text_of(rows.at[1]));
         ncg_sql(album,
-                "UPDATE faces SET former = ?3 "
-                "WHERE id IN" SQL_CHOSEN "AND +person = ?2 AND +state =" SQL_CONFIRMED,
+                "UPDATE faces SET former = coalesce(former, ',') || ?3 || ',' "
+                "WHERE id IN" SQL_CHOSEN "AND +person = ?2 AND +state =" SQL_CONFIRMED
+                "AND NOT" SQL_HAD_THE_NAME,
                 answer, rows.at[0], ncg_integer(checksum));
     }
 }

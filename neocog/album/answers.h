@@ -16,6 +16,9 @@
 /* For SET: the face has no suggestion, until it is given one. */
 #define SQL_RESCORE " score = NULL, fresh = max(fresh," SQL_AWAITS_SUGGESTION ") "
 
+/* Of a row of `rejections`: the user chose that face. A split only guesses which faces to shed. */
+#define SQL_NOT_BY_SPLIT " answer NOT IN (SELECT id FROM answers WHERE kind = 'split') "
+
 typedef struct {
     neocog_album *album;
     ncg_sql_value id;

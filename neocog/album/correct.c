@@ -175,6 +175,10 @@ neocog_status neocog_album_merge(neocog_context *context, neocog_album *album,
     for (size_t i = 0; i < count; i++) {
         ncg_need_group(album, groups[i]);
         ncg_sql(album, SQL_CHOOSE "WHERE group_id = ?2", answer.id, ncg_integer(groups[i]));
+        ncg_sql(album,
+                "INSERT INTO rejections (face, group_id, answer) SELECT face, ?3, ?1 "
+                "FROM rejections WHERE group_id = ?2 AND ?2 != ?3 AND" SQL_NOT_BY_SPLIT,
+                answer.id, ncg_integer(groups[i]), ncg_integer(groups[0]));
     }
     move_chosen(&answer, groups[0]);
     answer.change.groups = count;

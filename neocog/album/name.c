@@ -57,6 +57,21 @@ static void pass_over_rejected(ncg_answer *answer)
     }
 }
 
+/* A face that was rejected from a group is not the person whom most of that group now is. */
+static void reject_those_that_left(ncg_answer *answer)
+{
+    ncg_sql(answer->album,
+            "WITH theirs(id) AS (SELECT group_id FROM faces WHERE present = 1 AND group_id IN ("
+            "    SELECT group_id FROM rejections "
+            "    INTERSECT SELECT group_id FROM undo_faces WHERE answer = ?1) "
+            "  GROUP BY group_id "
+            "  HAVING 2 * sum(person IS ?2 AND state =" SQL_CONFIRMED ") > count(*)) "
+            "INSERT INTO rejections (face, person, answer) "
+            "SELECT face, ?2, ?1 FROM rejections WHERE group_id IN theirs AND" SQL_NOT_BY_SPLIT
+            "EXCEPT SELECT face, ?2, ?1 FROM rejections WHERE person = ?2",
+            answer->id, ncg_integer(answer->person));
+}
+
 neocog_status neocog_album_name(neocog_context *context, neocog_album *album, const char *name,
                                 const neocog_album_selection *selection, const char *born,
                                 neocog_album_change *change)
@@ -76,6 +91,7 @@ neocog_status neocog_album_name(neocog_context *context, neocog_album *album, co
         pass_over_rejected(&answer);
     }
     confirm_chosen(&answer);
+    reject_those_that_left(&answer);
     return ncg_end_answer(&answer, change);
 }
 

@@ -84,13 +84,14 @@ CREATE TABLE faces (
     detected INTEGER NOT NULL,          -- 0: a user or a tag gave the box
     by_tag INTEGER NOT NULL DEFAULT 0,  -- 1: a tag confirmed it, and not the user
     pinned INTEGER NOT NULL DEFAULT 0,  -- 1: the user chose its group, or that it has none
-    former INTEGER,                     -- a checksum of the name that an answer last took from it
+    former TEXT,                        -- checksums of the names that answers took from it: ,1,2,
     pack AS (CASE WHEN place >> 31 THEN place >> 31 << 31 ELSE place >> 9 << 9 END)
 );
 CREATE INDEX faces_by_photo ON faces (photo);
 CREATE INDEX faces_by_person ON faces (person, present, state, quality, id)
     WHERE person IS NOT NULL;
 CREATE INDEX faces_by_group ON faces (group_id, present, state, quality, id);
+CREATE INDEX absent_faces ON faces (x, y) WHERE NOT present;
 CREATE INDEX fresh_faces ON faces (fresh) WHERE fresh;
 
 CREATE TABLE vectors (

@@ -3,8 +3,6 @@
  * The earlier faces are the photo's own, if it is decoded again, and those of the photo that its
  * file held before an edit. Each new face takes over the row of the one that it matches best. If
  * another file still holds the earlier photo, it takes a copy of that row. */
-#include <math.h>
-
 #include "neocog/album/rematch.h"
 
 typedef struct {
@@ -12,7 +10,7 @@ typedef struct {
     ncg_rematch match;
     int64_t photo, before; /* `before` is 0 unless the file was edited */
     int64_t taken;
-    bool before_remains; /* another file holds it */
+    bool before_remains; /* another file holds it, or may again */
     ncg_arena arena;
 } merger;
 
@@ -39,7 +37,7 @@ static void load_earlier(merger *self)
             .own = at[1].integer,
             .detected = at[2].integer,
             .answered = at[3].integer,
-            .box = ncg_extent_of(ncg_box_at(at + 4)),
+            .box = ncg_box_at(at + 4),
             .start = at[8].real,
             .end = at[9].real,
             .vector =
@@ -54,9 +52,8 @@ static void load_earlier(merger *self)
          ncg_next_row(&rows);) {
         self->match.threshold = rows.at[0].real;
         self->match.deviation = rows.at[1].real;
-        self->match.scale[0] = self->match.outcome->width / fmax(rows.at[2].real, 1);
-        self->match.scale[1] = self->match.outcome->height / fmax(rows.at[3].real, 1);
-        self->before_remains = rows.at[4].integer;
+        self->match.earlier_size = (ncg_size){(int)rows.at[2].integer, (int)rows.at[3].integer};
+        self->before_remains |= rows.at[4].integer != 0;
     }
 }
 
@@ -152,28 +149,28 @@ static void renew_face(const merger *self, const ncg_earlier_face *earlier)
 }
 
 /* An answer about a face that is not found this time stays, as a box that someone drew does. After
- * an edit it stays only if that place is still in the picture, and no other face is there. */
+ * an edit it stays only if that place is still in the picture, and no other face is there. If the
+ * place is unknown, it becomes a name on the whole photo. */
 static void keep_answer(const merger *self, const ncg_earlier_face *face)
 {
-    ncg_extent whole = {0, 0, self->match.outcome->width, self->match.outcome->height};
-    ncg_extent box = ncg_extent_size(face->box) > 0 ? ncg_place_of(&self->match, face) : face->box;
-    ncg_extent part = {fmax(box.left, 0), fmax(box.top, 0), fmin(box.right, whole.right),
-                       fmin(box.bottom, whole.bottom)};
-    bool lost = ncg_extent_size(part) < ncg_extent_size(box) / 2;
-    for (size_t i = 0; i < self->match.outcome->face_count; i++) {
-        lost |= !self->match.outcome->is_video &&
-                ncg_extent_overlap(box, ncg_extent_of(self->match.faces[i].box)) > 0.3;
+    const ncg_outcome *outcome = self->match.outcome;
+    neocog_box box = ncg_place_of(&self->match, face);
+    neocog_box whole = {0, 0, outcome->width, outcome->height};
+    bool lost = 2 * ncg_shared_area(box, whole) < (double)box.width * box.height;
+    for (size_t i = 0; i < outcome->face_count; i++) {
+        lost |= !outcome->is_video && ncg_box_overlap(box, self->match.faces[i].box) > 0.3;
     }
     if (face->own || !lost) {
+        ncg_geometry upright = {{whole.width, whole.height}, 1};
+        neocog_box part = ncg_box_of_area(ncg_area_of_box(box, upright), upright);
         ncg_sql_value id = ncg_integer(take_row(self, face));
         ncg_sql(self->album,
                 "UPDATE faces SET x = ?2, y = ?3, width = ?4, height = ?5, detected = 0, "
                 "  state = CASE WHEN state <" SQL_CONFIRMED "THEN" SQL_WITHDRAWN "ELSE state END, "
                 "  person = CASE WHEN state =" SQL_CONFIRMED "THEN person END, score = NULL, "
                 "  group_id = NULL WHERE id = ?1",
-                id, ncg_integer(lround(part.left)), ncg_integer(lround(part.top)),
-                ncg_integer(lround(part.right - part.left)),
-                ncg_integer(lround(part.bottom - part.top)));
+                id, ncg_integer(part.x), ncg_integer(part.y), ncg_integer(part.width),
+                ncg_integer(part.height));
         ncg_sql(self->album, "DELETE FROM vectors WHERE face = ?1", id);
     }
 }
@@ -183,8 +180,7 @@ static bool was_replaced(const merger *self, const ncg_earlier_face *face)
     for (size_t i = 0; self->before && i < self->match.earlier_count; i++) {
         const ncg_earlier_face *other = &self->match.earlier[i];
         if (!other->own && other->match >= 0 &&
-            ncg_extent_overlap(face->box, ncg_extent_of(self->match.faces[other->match].box)) >
-                0.5) {
+            ncg_box_overlap(face->box, self->match.faces[other->match].box) > 0.5) {
             return true;
         }
     }
@@ -224,6 +220,25 @@ static int64_t insert_photo(const merger *self, const ncg_album_file *file)
         .id;
 }
 
+/* A file that was moved and had its tags edited is known by neither its path nor its content. But
+ * its faces are exactly those of a photo that has gone. Returns that, or 0. */
+static int64_t find_same_pixels(const merger *self)
+{
+    const ncg_outcome *outcome = self->match.outcome;
+    int64_t photo = 0;
+    for (size_t i = 0; i < outcome->face_count && !photo; i++) {
+        const ncg_outcome_face *face = &self->match.faces[i];
+        photo = ncg_sql(self->album,
+                        "SELECT photo FROM faces CROSS JOIN vectors ON face = id "
+                        "WHERE NOT present AND x = ?1 AND y = ?2 AND vector = ?3 ORDER BY id DESC",
+                        ncg_integer(face->box.x), ncg_integer(face->box.y),
+                        ncg_blob(ncg_part_of(outcome, face->vector_at),
+                                 outcome->features * sizeof(uint16_t)))
+                    .value;
+    }
+    return photo;
+}
+
 int64_t ncg_store_decoded(neocog_album *album, ncg_album_file *file, const ncg_outcome *outcome)
 {
     merger self = {album, .match = {outcome, .faces = ncg_part_of(outcome, outcome->faces_at)}};
@@ -232,12 +247,16 @@ int64_t ncg_store_decoded(neocog_album *album, ncg_album_file *file, const ncg_o
         ncg_sql(album, "SELECT photo FROM files WHERE path = ?1", ncg_text(file->path)).value;
     self.photo = known ? known : insert_photo(&self, file);
     self.before = held == self.photo ? 0 : held;
+    if (!known && !held) {
+        self.before = find_same_pixels(&self);
+        self.before_remains = true;
+    }
     ncg_sql_value photo = ncg_integer(self.photo);
     self.taken = ncg_sql(album, "SELECT" SQL_TAKEN "FROM photos WHERE id = ?1", photo).value;
     file->fate = held || known ? NCG_FILE_CHANGED : NCG_FILE_ADDED;
     ncg_store_file(album, file->path, file->state, self.photo, NULL);
     self.match.matched = NCG_TAKE(&self.arena, bool, outcome->face_count + 1);
-    if (known || held) {
+    if (known || self.before) {
         merge_earlier(&self);
         ncg_sql(album, "UPDATE photos SET stale = 0 WHERE id = ?1", photo);
     }

@@ -6,7 +6,7 @@
 
 /* With a person as ?2 and the checksum of a name as ?3, for the row of `faces` at hand. */
 #define REFUSES_THEM                                                                               \
-    " (state =" SQL_FORGOTTEN "OR former IS ?3 OR EXISTS (SELECT 1 FROM rejections "               \
+    " (state =" SQL_FORGOTTEN "OR" SQL_HAD_THE_NAME "OR EXISTS (SELECT 1 FROM rejections "         \
     "WHERE face = faces.id AND rejections.person = ?2)) "
 
 /* `face` is 0 for a tag that overlaps none. Returns whether the name is new there. */

@@ -51,6 +51,20 @@ def test_naming_a_group_passes_over_other_answers(album):
     assert album.faces()["2-2"]["group"] == group
 
 
+def test_a_face_that_left_a_group_is_not_suggested_as_its_person(album):
+    face = album.faces()["6-1"]["face"]
+    album("reject", "--face", face)
+    album("name", "Ana", "--group", 2)
+    album.add((6,), (5,))
+    album.scan()
+    assert (people(album)["6-1"], people(album)["6-5"]) == (None, "Ana")
+    album("undo")
+    album("merge", "--group", 1, 2)
+    album("name", "Ben", "--group", 1)
+    rejected = "SELECT face, name FROM rejections JOIN people ON id = person"
+    assert album.sql(rejected) == [(face, "Ben")]
+
+
 def test_nothing_is_suggested_from_before_a_birth(album):
     album.add((2,), (5,))
     os.utime(album.photos / "2-5.png", (1e9, 1e9))
@@ -116,6 +130,29 @@ def test_our_own_sidecars_overrule_nothing(album, needs):
     assert album.confirmed()["2-4"] == "Anna"
 
 
+def test_a_sidecar_brings_back_no_name_that_a_face_ever_lost(album, needs):
+    needs("exempi")
+    album.name("Ana", "2-1")
+    album("export", "--xmp")
+    album.name("Ben", "2-1")
+    album("reject", "--face", album.faces()["2-1"]["face"])
+    assert (album.scan()["tags"], album.confirmed()) == (0, {})
+
+
+def test_answers_follow_a_file_that_is_moved_and_tagged_at_once(album):
+    album.name("Ana", "2-1")
+    album("reject", "--face", album.faces()["2-2"]["face"])
+    originals = {name: (album.photos / f"{name}.png").read_bytes() for name in ("2-1", "2-2")}
+    for name, content in originals.items():
+        (album.photos / f"{name}.png").unlink()
+        (album.photos / f"new {name}.png").write_bytes(content + b"other tags")
+    album.scan()
+    assert (album.confirmed(), people(album)["new 2-2"]) == ({"new 2-1": "Ana"}, None)
+    (album.photos / "back.png").write_bytes(originals["2-1"])
+    album.scan()
+    assert album.confirmed() == {"new 2-1": "Ana", "back": "Ana"}
+
+
 @pytest.fixture
 def party(neocog, needs, tmp_path):
     """One photo of Ana and Ben, with Rex drawn in, on resnet29."""
@@ -138,7 +175,7 @@ def lefts(album):
     return {each["person"]: each["box"][0] for each in records}
 
 
-def test_answers_follow_a_crop_and_a_mirror(party):
+def test_answers_follow_a_crop_a_mirror_and_a_turn(party):
     path = party.photos / "party.png"
     before = lefts(party)
     Image.open(path).crop((100, 20, 480, 260)).save(path)
@@ -147,6 +184,21 @@ def test_answers_follow_a_crop_and_a_mirror(party):
     Image.open(path).transpose(Image.Transpose.FLIP_LEFT_RIGHT).save(path)
     party.scan()
     assert lefts(party)["Ben"] < lefts(party)["Ana"]
+    x, y, width, height = party.faces("--person", "Rex")["party"]["box"]
+    assert (x, y) == pytest.approx((180, 180), abs=12)
+    Image.open(path).transpose(Image.Transpose.ROTATE_90).save(path)
+    party.scan()
+    assert party.faces("--person", "Rex")["party"]["box"] == [y, 380 - x - width, height, width]
+
+
+def test_a_box_whose_place_is_unknown_after_a_turn_names_the_whole_photo(party):
+    path = party.photos / "lawn.png"
+    photo((200, 120)).save(path)
+    party.scan()
+    party("name", "Tom", "--photo", path, "--box", "10,10,30,30")
+    Image.open(path).transpose(Image.Transpose.ROTATE_90).save(path)
+    party.scan()
+    assert party.faces("--person", "Tom")["lawn"]["box"] is None
 
 
 def test_a_change_to_sface_keeps_every_answer(party, tmp_path):

@@ -26,6 +26,7 @@ class Answer:
     person: str | None = None
     hidden: str | None = None  # "ignored" or "forgotten"
     rejected: set = field(default_factory=set)
+    left: set = field(default_factory=set)  # the groups that it was rejected from
 
 
 class Run:
@@ -117,6 +118,15 @@ class Run:
         self.people.add(name)
         for file in files:
             self.answers[self.files[file]].person = name
+        for group in {self.faces[file]["group"] for file in files} - {None}:
+            people = self.people_in(group)
+            for said in self.answers.values():
+                if group in said.left and 2 * people.count(name) > len(people):
+                    said.rejected.add(name)
+
+    def people_in(self, group):
+        photos = {self.files[file] for file, each in self.faces.items() if each["group"] == group}
+        return [self.answers[photo].person for photo in photos]
 
     def name_group(self):
         for group in self.draw.sample(self.groups(), min(len(self.groups()), 1)):
@@ -135,6 +145,10 @@ class Run:
             said = self.answers[self.files[file]]
             said.person, said.hidden = None, "ignored" if ignore else None
             said.rejected |= set() if ignore else {self.faces[file]["person"]} - {None}
+        for file in [] if ignore else files:
+            person, group = self.faces[file]["person"], self.faces[file]["group"]
+            if group and (not person or person in self.people_in(group)):
+                self.answers[self.files[file]].left.add(group)
 
     def ignore(self):
         self.reject(["--ignore"])
@@ -143,6 +157,8 @@ class Run:
         groups = self.draw.sample(self.groups(), min(len(self.groups()), self.draw.randint(1, 2)))
         if groups:
             self.answer("split" if len(groups) == 1 else "merge", "--group", *groups)
+            for said in self.answers.values():
+                said.left |= {groups[0]} if said.left & set(groups) else set()
 
     def rename(self):
         old, new = self.draw.sample(NAMES, 2)

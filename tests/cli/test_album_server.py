@@ -1,14 +1,18 @@
 """What the page's server gives, and what it refuses."""
 
 import http.client
+import itertools
 import json
 import re
+import shutil
+import subprocess
+import time
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
 import pytest
 
-from conftest import ROOT
+from conftest import ORL, ROOT
 
 
 class Site:
@@ -69,6 +73,23 @@ def test_only_the_page_itself_is_answered(site, pile_album):
     assert site.get("summary", Host=f"localhost:{site.port}").status == 200
     assert site.post("name", naming, Origin=f"http://{here}").status == 200
     assert pile_album.people()[0] == ("Ana", 5)
+
+
+def test_a_scan_and_the_page_run_at_once(neocog, site, pile_album, tmp_path):
+    shutil.copytree(ORL / "s30", tmp_path / "more")
+    face = pile_album.face("a1.png")["face"]
+    before = json.loads(site.get("summary").body)["photos"]
+    line = neocog.command("album", "scan", pile_album.path, tmp_path / "more")
+    with subprocess.Popen(line, stdout=subprocess.DEVNULL) as scan:
+        for number in itertools.count():
+            ended = scan.poll() is not None
+            assert site.post("name", {"name": f"Ana {number}", "faces": face}).status == 200
+            photos = json.loads(site.get("summary").body)["photos"]
+            if ended:
+                break
+            time.sleep(0.03)
+    assert (scan.returncode, pile_album.face("a1.png")["person"]) == (0, f"Ana {number}")
+    assert photos == before + 10
 
 
 def test_it_listens_on_loopback_with_a_new_token_each_time(site, pile_album):

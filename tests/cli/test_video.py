@@ -1,4 +1,4 @@
-"""`recognize` on clips that ffmpeg makes from ORL."""
+"""`recognize` and albums on clips that ffmpeg makes from ORL."""
 
 import json
 import shutil
@@ -7,6 +7,7 @@ import subprocess
 import pytest
 from PIL import Image
 
+from album_kit import Album
 from conftest import ORL
 from pictures import face, photo
 
@@ -133,6 +134,26 @@ def test_a_damaged_video_costs_only_itself(neocog, network_model, clip, tmp_path
     assert (nobody["box"], nobody["track"], picture["person"]) == (None, None, "s4")
     warning, *errors = done.stderr.splitlines()
     assert ("cut short" in warning, len(errors)) == (True, 4)
+
+
+@pytest.mark.usefixtures("network_model")
+def test_an_album_keeps_its_tracks_names_through_damage_and_a_cut(neocog, needs, clip, tmp_path):
+    needs("sqlite")
+    album = Album(neocog, tmp_path)
+    film = shutil.copy(clip, album.photos / "film.mp4")
+    album.start()
+    tracks = sorted(album.records("faces"), key=lambda track: track["start"])
+    for track, (who, *_) in zip(tracks, CAST, strict=True):
+        album("name", who, "--face", track["face"])
+    assert_cast(sorted(album.records("faces"), key=lambda track: track["start"]))
+
+    film.write_bytes(clip.read_bytes()[:100])
+    (failure,) = album.scan(code=1)["failures"]
+    assert "unreadable video" in failure["error"]
+    ffmpeg("-ss", 2.2, "-i", clip, "-c:v", "mpeg4", "-q:v", 3, film)
+    album.scan()
+    ends = {track["person"]: track["end"] for track in album.records("faces")}
+    assert (ends["s2"], ends["s3"]) == pytest.approx((1.4, 0.8), abs=0.4)
 
 
 def test_without_the_module_it_gives_the_command(bare_neocog, model, tmp_path):
