@@ -11,7 +11,7 @@
 enum { MOST_CATEGORIES = 250000, MOST_WEIGHTS = 1 << 28, SAMPLED_ROWS = 4096 };
 
 /* Seconds for a row's number against a category's. To learn, a GPU also takes GPU_ROW a row. */
-static const double CORE_PAIR = 4e-11, GPU_PAIR = 2e-13, GPU_ROW = 2e-6;
+static const double CORE_PAIR = 4e-11, GPU_PAIR = 2e-13, GPU_ROW = 4e-6;
 
 static neocog_status make_job(neocog_context *context, const neocog_classic *network,
                               ncg_float_rows rows, ncg_arena *arena, ncg_art_job *job)

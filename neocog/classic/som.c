@@ -17,7 +17,7 @@ enum { USUAL_SIDE = 20, USUAL_PASSES = 20, MOST_PASSES = 10000, ONLINE_STAGES = 
 enum { MOST_WEIGHTS = 1 << 26 };
 
 /* Seconds for a row's number against a unit's. Online, a GPU also takes GPU_STEP for each row. */
-static const double CORE_BATCH = 3e-11, CORE_ONLINE = 2e-10, GPU_BATCH = 1e-13, GPU_STEP = 3e-6;
+static const double CORE_BATCH = 3e-11, CORE_ONLINE = 2e-10, GPU_BATCH = 1e-13, GPU_STEP = 4e-6;
 
 typedef struct {
     const float *means, *deviations;
