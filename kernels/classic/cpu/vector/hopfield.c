@@ -214,11 +214,13 @@ KERNEL void advance(const engine *self, const scratch *room, const int *steps)
     }
     vector self_weight = splat(net->mixing ? 0 : (float)net->count);
     for (size_t half = 0; half < 2 * self->words; half++) {
-        integers on = {0};
+        int32_t bits[LANES];
         for (int lane = 0; lane < LANES; lane++) {
-            on[lane] =
+            bits[lane] =
                 (int32_t)(state_of(self, room, lane, steps[lane])[half / 2] >> half % 2 * 32);
         }
+        integers on;
+        memcpy(&on, bits, sizeof on);
         integers stays_on = {0};
         integers turns_on = {0};
         UNROLLED (int bit = 0; bit < 32; bit++) {
