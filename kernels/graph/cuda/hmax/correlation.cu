@@ -20,10 +20,6 @@ __global__ void __launch_bounds__(CORRELATION_THREADS, 2)
         which++;
     }
     Tile tile(p, p.scales[which], item, number - (which > 0 ? p.scales[which - 1].end_block : 0));
-    if (sizeof(Pair) == sizeof(__half2) && threadIdx.x / WARP < ROUNDS_AHEAD) {
-        expect_round(tile, threadIdx.x / WARP);
-        prefetch(tile.s.pieces, tile.s.rounds);
-    }
     admit_next_kernel();
     await_previous_kernel();
     p.picture.half ? load_pixels<Pair, __half>(tile) : load_pixels<Pair, float>(tile);
@@ -204,7 +200,6 @@ void launch_correlations(const Stage &stage, const Card &card, Batch &batch)
     const ncg_tensor *x = stage.step.inputs[0];
     Correlations p = {batch.operand(x, true), x->shape.dims[NCG_ROWS], x->shape.dims[NCG_COLUMNS]};
     p.item_maxima = stage.maxima;
-    p.ahead = getenv("HMAX_AHEAD") ? atoi(getenv("HMAX_AHEAD")) : 1;
     p.maxima = batch.maxima;
     MaximaRuns runs = {};
     int count = 0;

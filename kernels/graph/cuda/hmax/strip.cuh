@@ -10,30 +10,18 @@ namespace ncg::graph
 
 using StripSums = float4[1][STRIP_ROWS];
 
-constexpr int STEP_WEIGHTS = DIRECTIONS * SHIFTS, ROUND_WEIGHTS = ROUND_STEPS * STEP_WEIGHTS;
-constexpr int ROUNDS_AHEAD = 4;
-
-/* Draws a round's weights into the cache, a line for each lane. */
-__device__ inline void expect_round(const Tile &tile, int round)
-{
-    const uint4 *line = tile.s.weights + (tile.quad * tile.s.rounds + round) * ROUND_WEIGHTS +
-                        threadIdx.x % WARP * (ROUND_WEIGHTS / WARP);
-    if (round < tile.s.rounds && tile.p.ahead == 1) {
-        asm volatile("prefetch.global.L1 [%0];" ::"l"(line));
-    }
-}
-
 __device__ inline void multiply_halves(const Tile &tile, int y, StripSums &sums)
 {
     TilePosition at;
-    const uint4 *weights = tile.s.weights + tile.quad * tile.s.rounds * ROUND_WEIGHTS +
+    constexpr int STEP = DIRECTIONS * SHIFTS;
+    const uint4 *weights = tile.s.weights + tile.quad * tile.s.rounds * ROUND_STEPS * STEP +
                            at.warp % DIRECTIONS * SHIFTS + 2 * at.t - at.g + 7;
     uint4 next[ROUND_STEPS], next_pieces;
     auto fetch = [&](int round) {
         next_pieces = __ldg(tile.s.pieces + round);
 #pragma unroll
         for (int i = 0; i < ROUND_STEPS; i++) {
-            next[i] = __ldg(weights + (round * ROUND_STEPS + i) * STEP_WEIGHTS);
+            next[i] = __ldg(weights + (round * ROUND_STEPS + i) * STEP);
         }
     };
     const __half *strip = &shared_as<__half>() + y * tile.pitch;
@@ -42,9 +30,6 @@ __device__ inline void multiply_halves(const Tile &tile, int y, StripSums &sums)
         const uint4 a[] = {next[0], next[1], next[2], next[3]};
         const unsigned pieces[] = {next_pieces.x, next_pieces.y, next_pieces.z, next_pieces.w};
         fetch(min(round + 1, tile.s.rounds - 1));
-        if (at.warp == 0) {
-            expect_round(tile, round + ROUNDS_AHEAD);
-        }
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
         pin_sums(sums);
         begin_products();

@@ -56,7 +56,7 @@ struct Scales {
 
 struct Correlations {
     Operand picture;
-    int height, width, tile_rows, ahead;
+    int height, width, tile_rows;
     int gains_at, sums_at; /* in shared memory, in bytes */
     Divisor item_blocks;
     int item_maxima;
