@@ -136,13 +136,14 @@ static void count_batch(void *shared, int runner, ncg_order *batch)
 {
     workshop *shop = shared;
     size_t weight = 0;
+    bool several = batch->next != NULL;
     shop->faults += shop->running[runner]++ != 0;
     sched_yield();
     for (ncg_order *each = batch; each; each = each->next) {
         ((counted_order *)each)->times_done++;
         weight += each->weight;
     }
-    shop->faults += batch->next && weight > shop->batcher.room[runner];
+    shop->faults += several && weight > shop->batcher.room[runner];
     shop->running[runner]--;
 }
 
