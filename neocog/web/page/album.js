@@ -18,12 +18,23 @@ export function encode(parameters) {
 // This script's own address holds the token.
 const address = (route, parameters = {}) => new URL(`${route}?${encode(parameters)}`, import.meta.url);
 
-async function request(url, options) {
+async function exchange(url, options) {
   const response = await fetch(url, options).catch(() => {
     throw new Error('The server has stopped. Start it again with “neocog album serve”.');
   });
   if (!response.ok) throw new Error((await response.text()).trim() || response.statusText);
   return response.json();
+}
+
+// The page is busy while any request is under way, which screen readers and the tests wait for.
+let requests = 0;
+
+function request(url, options) {
+  requests++;
+  document.documentElement.ariaBusy = 'true';
+  return exchange(url, options).finally(() => {
+    if (--requests === 0) document.documentElement.ariaBusy = null;
+  });
 }
 
 export const get = (route, parameters) => request(address(route, parameters));
