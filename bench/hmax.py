@@ -17,6 +17,7 @@ With :eager after it, a form is not compiled, which saves a minute or two for ea
 """
 
 import argparse
+import ctypes
 import json
 import os
 import pickle
@@ -45,8 +46,6 @@ MACHINES = {"gpu": ("gpu", 0), "one-thread": ("cpu", 1), "all-threads": ("cpu", 
 BATCHES = {"64": (1024, 16), "128": (256, 4), "256": (64, 2), "512": (16, 1)}
 COMPILED = [f"{x}+{y}" for x in ("conv", "blocks", "fft") for y in ("conv", "matmul")]
 EVERY_FORM = [*COMPILED, *(f"{form}:eager" for form in COMPILED)]
-# PyTorch's large arrays stay mapped from call to call, which spares it their page faults.
-MALLOC = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(16 << 30)}
 
 
 @dataclass(frozen=True)
@@ -72,6 +71,14 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
+def keep_memory_mapped() -> None:
+    """PyTorch's large arrays then take no page faults from call to call. Only glibc has this."""
+    trim_threshold, most_mappings = -1, -4
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(trim_threshold, -1)
+        mallopt(most_mappings, 0)
+
+
 def make_peer(
     contender: Contender, path: Path, pictures: model.Floats, turn: runtimes.Lock
 ) -> runtimes.Ready:
@@ -87,8 +94,12 @@ def make_peer(
     if eager:
         wait = torch.cuda.synchronize if device == "cuda" else lambda: None
         timed = Timed(lambda: module(inputs), len(inputs), wait)
-        return runtimes.Ready(timed, [module(inputs)[0].cpu().numpy()], torch.__version__)
-    return runtimes.compile_torch(contender, module, inputs, turn)
+        ready = runtimes.Ready(timed, [module(inputs)[0].cpu().numpy()], torch.__version__)
+    else:
+        ready = runtimes.compile_torch(contender, module, inputs, turn)
+    if device == "cpu":
+        keep_memory_mapped()
+    return ready
 
 
 def prepare(
@@ -169,7 +180,6 @@ def measure(rows: list[Row], arguments: argparse.Namespace, team: Team) -> Itera
 
 def main() -> int:
     arguments = parse_arguments()
-    os.environ |= MALLOC
     arguments.output.mkdir(parents=True, exist_ok=True)
 
     def chosen(*words: str) -> list[str]:
