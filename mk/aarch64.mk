@@ -18,6 +18,7 @@ check-aarch64:
 
 $(BUILD)/agree: $(call objects,tests/aarch64/agree.c tests/support/agreement.c \
 		tests/support/sample_networks.c $(CPU_SOURCES) $(wildcard kernels/neocognitron/*.c \
-		kernels/neocognitron/reference/*.c neocog/network/*.c) \
+		kernels/neocognitron/reference/*.c) \
+		$(filter-out %/nodes.c %/to_graph.c neocog/network/graph_%,$(wildcard neocog/network/*.c)) \
 		$(patsubst %,base/%.c,error file memory text threads))
 	$(LINK) $^ -lm -o $@
