@@ -27,11 +27,12 @@ static inline uint64_t lanes_of(const uint8_t *pixel, int channels)
                : pixel[0] | (uint64_t)pixel[1] << LANE_BITS | (uint64_t)pixel[2] << 2 * LANE_BITS;
 }
 
-/* The place lies between the source's first and last pixels. */
-static inline void blend(const ncg_picture *source, int channels, int64_t x, int64_t y,
-                         uint8_t *colours)
+static inline void sample(const ncg_picture *source, int channels, int64_t x, int64_t y,
+                          uint8_t *colours)
 {
     const uint64_t one = 1 << WEIGHT_BITS;
+    x = NCG_MAX(NCG_MIN(x, (int64_t)(source->width - 1) << PLACE_BITS), 0);
+    y = NCG_MAX(NCG_MIN(y, (int64_t)(source->height - 1) << PLACE_BITS), 0);
     uint64_t right = (uint64_t)x >> (PLACE_BITS - WEIGHT_BITS) & (one - 1);
     uint64_t lower = (uint64_t)y >> (PLACE_BITS - WEIGHT_BITS) & (one - 1);
     const uint8_t *above =
@@ -47,13 +48,6 @@ static inline void blend(const ncg_picture *source, int channels, int64_t x, int
     for (int channel = 0; channel < channels; channel++) {
         colours[channel] = (uint8_t)(sum >> (channel * LANE_BITS + 2 * WEIGHT_BITS));
     }
-}
-
-static inline void sample(const ncg_picture *source, int channels, int64_t x, int64_t y,
-                          uint8_t *colours)
-{
-    blend(source, channels, NCG_MAX(NCG_MIN(x, (int64_t)(source->width - 1) << PLACE_BITS), 0),
-          NCG_MAX(NCG_MIN(y, (int64_t)(source->height - 1) << PLACE_BITS), 0), colours);
 }
 
 typedef uint8_t eight_bytes __attribute__((vector_size(8)));

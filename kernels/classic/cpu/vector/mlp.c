@@ -22,9 +22,9 @@ INLINE vector times_slope(ncg_mlp_function function, vector error, vector y)
 KERNEL void finish_row(ncg_mlp_function function, float *c, const float *y, int columns)
 {
     for (int j = 0; j < columns; j += LANES) {
-        vector z = load_up_to(c + j, columns - j);
-        z = y ? times_slope(function, z, load_up_to(y + j, columns - j)) : activate(function, z);
-        store_up_to(c + j, z, columns - j);
+        vector z = load_some(c + j, columns - j);
+        z = y ? times_slope(function, z, load_some(y + j, columns - j)) : activate(function, z);
+        store_some(c + j, z, columns - j);
     }
 }
 
@@ -90,9 +90,9 @@ KERNEL void load_row(const ncg_mlp_job *job, int32_t row, int32_t next_row, floa
     const float *next = job->inputs + (size_t)NCG_MAX(next_row, 0) * size;
     for (int i = 0; i < size; i += LANES) {
         prefetch(next + i, 1);
-        vector x = load_up_to(inputs + i, size - i) - load_up_to(job->shift + i, size - i);
-        store_up_to(state + i, row < 0 ? splat(0) : x * load_up_to(job->scale + i, size - i),
-                    size - i);
+        vector x = load_some(inputs + i, size - i) - load_some(job->shift + i, size - i);
+        store_some(state + i, row < 0 ? splat(0) : x * load_some(job->scale + i, size - i),
+                   size - i);
     }
 }
 
@@ -111,7 +111,7 @@ KERNEL void update(const ncg_mlp_job *job, const ncg_mlp_program *program, float
         vector weight = load(at + program->weights);
         vector mean = load(at + program->means);
         vector g = load(at + program->gradients);
-        g = job->mask ? g * load_up_to(job->mask + i, (int)(end - i)) : g;
+        g = job->mask ? g * load_some(job->mask + i, (int)(end - i)) : g;
         g = flush(g + job->decay * weight, 1e-17F);
         if (job->sgd) {
             mean = NCG_MLP_MOMENTUM * mean + g;

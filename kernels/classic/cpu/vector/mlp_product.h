@@ -50,7 +50,7 @@ KERNEL void pack(const ncg_mlp_packed *packed, int first_k)
         for (int first = 0; first < product->n; first += width) {
             float *to = panel_at(packed, first_k, depth, first) + k * width;
             for (int j = 0; j < NCG_MIN(width, product->n - first); j += LANES) {
-                store(to + j, load_up_to(from + first + j, product->n - first - j));
+                store(to + j, load_some(from + first + j, product->n - first - j));
             }
         }
     }
@@ -85,7 +85,7 @@ INLINE void dense_tiles(part self, int panel_width, int vectors)
             c[i] = self.c + NCG_MIN(first + i, self.rows - 1) * self.c_pitch;
             UNROLLED (int v = 0; v < vectors; v++) {
                 int count = v < vectors - 1 ? LANES : self.columns - v * LANES;
-                sums[i][v] = self.add ? load_up_to(c[i] + v * LANES, count) : splat(0);
+                sums[i][v] = self.add ? load_some(c[i] + v * LANES, count) : splat(0);
             }
         }
         const float *row = self.panel;
@@ -95,7 +95,7 @@ INLINE void dense_tiles(part self, int panel_width, int vectors)
         UNROLLED (int i = 0; i < CELLS; i++) {
             UNROLLED (int v = 0; v < vectors; v++) {
                 int count = v < vectors - 1 ? LANES : self.columns - v * LANES;
-                store_up_to(c[i] + v * LANES, sums[i][v], count);
+                store_some(c[i] + v * LANES, sums[i][v], count);
             }
         }
     }
@@ -167,7 +167,7 @@ INLINE void sparse_tiles(part self, const sparse_rows *sparse, int columns, int 
 
         UNROLLED (int v = 0; v < vectors; v++) {
             int count = columns - v * LANES;
-            sums[v] = self.add && count > 0 ? load_up_to(self.c + v * LANES, count) : splat(0);
+            sums[v] = self.add && count > 0 ? load_some(self.c + v * LANES, count) : splat(0);
         }
         for (const struct term *end = sparse->terms + sparse->ends[i]; term < end; term++) {
             const float *row = self.panel + term->place;
@@ -179,7 +179,7 @@ INLINE void sparse_tiles(part self, const sparse_rows *sparse, int columns, int 
         }
         UNROLLED (int v = 0; v < vectors; v++) {
             if (columns > v * LANES) {
-                store_up_to(self.c + v * LANES, sums[v], columns - v * LANES);
+                store_some(self.c + v * LANES, sums[v], columns - v * LANES);
             }
         }
     }

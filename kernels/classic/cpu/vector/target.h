@@ -14,19 +14,6 @@
 #define FOR_ISA(name) name##_portable
 #endif
 
-/* The first `count` lanes, which may be all of them. */
-INLINE vector load_up_to(const float *from, int count)
-{
-    return count >= LANES ? load(from) : load_first(from, count);
-}
-
-INLINE void store_up_to(float *to, vector value, int count)
-{
-    if (count >= LANES) {
-        store(to, value);
-    } else {
-        store_first(to, value, count);
-    }
-}
+#include "kernels/vector/partial.h"
 
 #endif

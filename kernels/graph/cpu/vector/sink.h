@@ -6,26 +6,13 @@
 
 enum { STRIP = NCG_STRIP_VECTORS * LANES };
 
+#include "kernels/vector/partial.h"
+
 /* Keeps a pointer as it is. The compiler would otherwise work it out anew from a base and an offset
  * at each use. */
 #define IN_REGISTER(pointer) __asm__("" : "+r"(pointer))
 
-/* `count` lanes, or all of them if it is more. */
-INLINE vector load_some(const float *from, int count)
-{
-    return count >= LANES ? load(from) : load_first(from, count);
-}
-
-INLINE void store_some(float *to, vector value, int count)
-{
-    if (count >= LANES) {
-        store(to, value);
-    } else {
-        store_first(to, value, count);
-    }
-}
-
-/* Likewise, from places that are `stride` apart. */
+/* As load_some(), from places that are `stride` apart. */
 INLINE vector gather(const float *from, ptrdiff_t stride, int count)
 {
     vector value = {0};
